@@ -1,0 +1,101 @@
+//! Patterns that data files hold.
+
+use std::sync::OnceLock;
+
+use regex::{Captures, Regex, RegexBuilder};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+/// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))).is_some()
+}
+
+/// Names with `*` in them, any of which may match.
+#[derive(Clone, Debug, Default)]
+pub struct Glob(pub Vec<String>);
+
+/// From a list, or from one name alone.
+impl<'de> Deserialize<'de> for Glob {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Names;
+        impl<'de> Visitor<'de> for Names {
+            type Value = Vec<String>;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("a name or a list of names")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
+                Ok(vec![name.into()])
+            }
+
+            fn visit_u64<E>(self, name: u64) -> Result<Self::Value, E> {
+                Ok(vec![name.to_string()])
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(names))
+            }
+        }
+        input.deserialize_any(Names).map(Self)
+    }
+}
+
+impl Glob {
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.iter().any(|pattern| wildcard(pattern, text))
+    }
+}
+
+/// A regular expression, compiled at first use so that unused data costs nothing at start-up.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    source: String,
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl From<String> for Pattern {
+    fn from(source: String) -> Self {
+        Self { source, compiled: OnceLock::new() }
+    }
+}
+
+impl Pattern {
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.compile().map(drop).map_err(|error| anyhow::anyhow!("`{}` is not a usable pattern: {error}", self.source))
+    }
+
+    fn compile(&self) -> Result<&Regex, &regex::Error> {
+        self.compiled.get_or_init(|| RegexBuilder::new(&self.source).multi_line(true).build()).as_ref()
+    }
+
+    pub fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.compile().ok()?.captures(text)
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.compile().is_ok_and(|regex| regex.is_match(text))
+    }
+
+    /// The first group that took part in the first match.
+    pub fn group<'t>(&self, text: &'t str) -> Option<&'t str> {
+        self.captures(text)?.iter().skip(1).flatten().next().map(|group| group.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_matches_any_run() {
+        assert!(wildcard("lib*.so*", "libcuda.so.1") && wildcard("*", "") && wildcard("a*b*c", "abbc"));
+        assert!(!wildcard("ab*ba", "aba") && !wildcard("lib*.so", "libcuda.so.1") && !wildcard("a*x*c", "abc"));
+    }
+}
