@@ -1,0 +1,328 @@
+source: >-
+  The import code and binaries of the wheels in testdata/corpus; the projects' install pages and release notes
+date: 2026-12-25
+
+# Paths are relative to the import path, or to a program's folder. `*` matches within one name.
+# `versions` limits a row to some releases of the package.
+#
+# distributions: the packages that provide it. parts: packages that it loads itself. programs: its executables.
+# module: its top-level Python package.
+# framework: an image is built around it, so it counts for cpu-only-build and for the import-path rules.
+# cpu_too: the same wheel is widely used without a GPU.
+# imports: frameworks that are taken to be imported before it, if they are installed.
+# built_for: the framework that its extensions are compiled against.
+# exports: the libraries and symbols by which an extension of it is recognised.
+# labels: values read from its files or the environment; the first place that matches counts.
+#   `cuda`, `built_for` and `other_vendor` have a meaning of their own, and any label can fill a `{name}`.
+# steps: what it loads, in order.
+#   load: files opened by path. preload: the same, but a failure is ignored.
+#   open: libraries opened by name from the loaded file that `by` matches. `{cublas}` is a soname suffix from
+#     cuda.yaml, and `*` stands for the name that the binary itself holds.
+#   global: with RTLD_GLOBAL.
+#   need: what a failure costs: import (the default), gpu, feature or optional.
+# rescue: folders in which it finds a library that the loader does not; `only_if` the user's code does something.
+# driver_libraries: what it needs from the driver besides libcuda.
+# kernels: how its GPU code is judged: build-list (its commonest set of targets must fit), any (some code must fit),
+#   extension (the same, as a warning; the default) or not-judged (it compiles at run time).
+# checks: library versions that it tests at start: `at_least` a release, or the minor that it pins (`pinned_by`).
+# same_cuda: it must have its host's CUDA major, or `minor` too.
+# same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
+# compiles_with: tools from tools.yaml. compiles_on_request: only if the user's code asks.
+# other_vendors: packages whose presence means that it serves another vendor's GPUs.
+# gpu_install: how to get a GPU build. symptoms: its own error text, by rule.
+#
+# For a Dockerfile, where no file can be read:
+# wheels: the CUDA and GPU code of its amd64 wheels. The first row that is not `index_only` is the default wheel, and
+#   one with no `cuda` is for CPUs. `newest` is the last release that such a row covers.
+# system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
+frameworks:
+  - name: torch
+    distributions: [torch, pytorch, pytorch-gpu]
+    module: torch
+    framework: true
+    exports:
+      libraries: [libtorch*.so, libc10*.so]
+      symbols: '^_Z[A-Z]*(2at|3c10|5torch|6caffe2)|^THP'
+    labels:
+      cuda: [{ file: torch/version.py, pattern: '^cuda\b[^=\n]*= *.([0-9]+\.[0-9]+)' }]
+      other_vendor: [{ file: torch/version.py, pattern: '^(?:hip|xpu)\b[^=\n]*= *.([0-9][0-9.]*)' }]
+    steps:
+      - { load: [torch/_C.*so], global: true, versions: <1.5 }
+      - { load: [torch/lib/libtorch_global_deps.so], global: true }
+      - { preload: [nvidia/cuda_nvrtc/lib/libnvrtc.so.*, nvidia/cu1*/lib/libnvrtc.so.*], versions: ">=2.6" }
+      - { load: [torch/_C.*so], versions: ">=1.5" }
+    rescue: [{ folders: [nvidia/*/lib, cusparselt/lib], versions: ">=1.13" }]
+    kernels: build-list
+    checks: [{ library: libcudnn, pinned_by: [nvidia-cudnn-cu*], unless: PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK }]
+    gpu_install: install torch from PyTorch's index for your CUDA (cu126, cu128, cu130), not from the cpu one
+    symptoms:
+      driver-too-old: The NVIDIA driver on your system is too old
+      driver-not-on-path: Found no NVIDIA driver on your system
+      cuda-too-old-for-gpu: "UserWarning: Found GPU0 which requires CUDA_VERSION >= ... for optimal performance and fast startup time"
+      cpu-only-build: "AssertionError: Torch not compiled with CUDA enabled"
+    wheels:
+      - { versions: ==0.4.0, cuda: "8.0", unconfirmed: true }
+      - { versions: ">=0.4.1,<1.2", cuda: "9.0", newest: 1.1.0, unconfirmed: true }
+      - { versions: ==1.2.*, cuda: "10.0", newest: 1.2.0 }
+      - { versions: ==1.3.*, cuda: "10.1", newest: 1.4.0 }
+      - { versions: ==1.4.*, cuda: "10.1", newest: 1.4.0, unconfirmed: true }
+      - { versions: ">=1.5,<1.13", cuda: "10.2", newest: 1.12.1, code: sm_37 sm_50 sm_60 sm_70, unconfirmed: true }
+      - { versions: ==1.13.*, cuda: "11.7", newest: 2.0.1, code: sm_37 sm_50 sm_60 sm_70 sm_75 sm_80 sm_86, unconfirmed: true }
+      - { versions: ==2.0.*, cuda: "11.7", newest: 2.0.1 }
+      - { versions: ">=2.1,<2.5", cuda: "12.1", newest: 2.4.1, code: &maxwell-to-hopper sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90 }
+      - { versions: ">=2.5,<2.7", cuda: "12.4", newest: 2.6.0, code: *maxwell-to-hopper }
+      - { versions: ==2.7.*, cuda: "12.6", newest: 2.7.1, code: *maxwell-to-hopper }
+      - { versions: ">=2.8,<2.11", cuda: "12.8", newest: 2.10.0, code: sm_70 sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
+      - { versions: ">=2.11,<2.15", cuda: "13.0", code: &turing-on sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
+      - { versions: ">=2.15,<2.17", cuda: "13.2", code: *turing-on }
+      - { versions: ">=2.6,<2.15", cuda: "12.6", index_only: true, code: *maxwell-to-hopper }
+      - { versions: ==2.11.*, cuda: "12.8", index_only: true, code: *turing-on }
+      - { versions: ">=2.4,<2.7", cuda: "12.4", index_only: true, code: *maxwell-to-hopper }
+
+  - name: torchvision
+    distributions: [torchvision]
+    imports: [torch]
+    built_for: torch
+    steps: [{ load: [torchvision/_C.*so] }]
+    same_cuda: [{}]
+    symptoms: { package-mismatch: "RuntimeError: operator torchvision::nms does not exist" }
+
+  - name: torchaudio
+    distributions: [torchaudio]
+    imports: [torch]
+    built_for: torch
+    # Its FFmpeg and SoX bindings are tried one after another, and none is needed.
+    steps: [{ load: [torchaudio/lib/libtorchaudio.*so, torchaudio/lib/_torchaudio.*so, torchaudio/_torchaudio.so] }]
+    same_cuda: [{ minor: true, versions: ">=0.12,<2.9" }, {}]
+
+  - name: tensorflow
+    distributions: [tensorflow, tensorflow-gpu, tensorflow-cpu, tensorflow-rocm, tf-nightly, tf-nightly-gpu]
+    module: tensorflow
+    framework: true
+    cpu_too: true
+    exports: { libraries: [libtensorflow_framework.so*], symbols: '^_Z[A-Z]*(10tensorflow|3tsl)' }
+    labels:
+      cuda: [{ file: tensorflow*/python/platform/build_info.py, pattern: 'cuda_version(?:_number)?\W+([0-9]+\.[0-9]+)' }]
+      cudnn: [{ file: tensorflow*/python/platform/build_info.py, pattern: 'cudnn_version(?:_number)?\W+([0-9]+)' }]
+      other_vendor: [{ file: tensorflow*/python/platform/build_info.py, pattern: 'is_rocm_build\W+(True)' }]
+    steps:
+      - { load: [tensorflow/python/_pywrap_tensorflow_internal.so, tensorflow_core/python/_pywrap_tensorflow_internal.so] }
+      - by: [libtensorflow_framework.so*]
+        open: ["libcudart.so.{cudart}", "libcublas.so.{cublas}", "libcufft.so.{cufft}", "libcusolver.so.{cusolver}",
+          "libcusparse.so.{cusparse}", "libcudnn.so.{cudnn}"]
+        need: gpu
+        versions: ">=1.14"
+      - { by: [libtensorflow_framework.so*], open: ["libcublasLt.so.{cublasLt}"], need: gpu, versions: ">=2.4" }
+      - { by: [libtensorflow_framework.so*], open: ["libcurand.so.{curand}"], need: gpu, versions: ">=1.14,<2.5" }
+    kernels: build-list
+    checks: [{ library: libcudnn, pinned_by: [nvidia-cudnn-cu*] }]
+    compiles_with: [ptxas, libdevice]
+    compiles_on_request: true
+    system_cuda: true
+    gpu_install: pip install 'tensorflow[and-cuda]'
+    symptoms:
+      library-missing: Cannot dlopen some GPU libraries ... Skipping registering GPU devices
+      driver-not-on-path: "Could not load dynamic library 'libcuda.so.1'; failed call to cuInit"
+    wheels:
+      - { distributions: [tensorflow-cpu] }
+      - { distributions: [tensorflow], versions: <1.15 }
+      - { distributions: [tensorflow], versions: ==2.0.* }
+      - { versions: <1.5, cuda: "8.0", newest: 1.4.1 }
+      - { versions: ">=1.5,<1.13", cuda: "9.0", newest: 1.12.3 }
+      - { versions: ">=1.13,<2.1", cuda: "10.0", newest: 2.0.4 }
+      - { versions: ">=2.1,<2.4", cuda: "10.1", newest: 2.3.4 }
+      - { versions: ==2.4.*, cuda: "11.0", newest: 2.4.4 }
+      - { versions: ">=2.5,<2.12", cuda: "11.2", newest: 2.11.1, code: &tf-11 sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
+      - { versions: ">=2.12,<2.15", cuda: "11.8", newest: 2.14.1, code: *tf-11 }
+      - { versions: ==2.15.*, cuda: "12.2" }
+      - { versions: ">=2.16,<2.18", cuda: "12.3" }
+      - { versions: ">=2.18,<2.22", cuda: "12.5", code: sm_60 sm_70 sm_80 sm_89 sm_90 compute_90 }
+
+  - name: jax
+    distributions: [jax]
+    parts: [jaxlib, jax-cuda*]
+    module: jax
+    framework: true
+    steps:
+      - { load: [jaxlib/xla_extension.so, jaxlib/_jax.so] }
+      - { load: [jax_plugins/xla_cuda*/xla_cuda_plugin.so, jaxlib/cuda/_versions.so, jax_cuda*_plugin/_versions.so], need: gpu }
+      - by: [xla_cuda_plugin.so]
+        open: ["libcudart.so.{cudart}", "libcublas.so.{cublas}", "libcufft.so.{cufft}", "libcusolver.so.{cusolver}",
+          "libcusparse.so.{cusparse}"]
+        need: gpu
+      - { by: [xla_cuda_plugin.so], open: [libcudnn.so.9], need: gpu, versions: ">=0.4.31" }
+    rescue: [{ folders: [nvidia/*/lib], versions: ">=0.6.2" }]
+    kernels: not-judged
+    checks:
+      - { library: libcudnn, at_least: "9.1", versions: ">=0.4.31,<0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
+      - { library: libcudnn, at_least: "9.8", versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
+    same_release: [jaxlib, jax-cuda*]
+    compiles_with: [ptxas, libdevice]
+    other_vendors: [jax-rocm*, libtpu, libtpu-nightly, intel-extension-for-openxla, libneuronxla]
+    gpu_install: pip install 'jax[cuda12]', or 'jax[cuda13]' for driver 580 and later
+    symptoms:
+      cpu-only-build: An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. Falling back to cpu
+      package-mismatch: JAX plugin ... is not compatible with the installed jaxlib version
+    wheels: [{}]
+
+  - name: onnxruntime
+    distributions: [onnxruntime, onnxruntime-gpu, onnxruntime-rocm, onnxruntime-training]
+    module: onnxruntime
+    framework: true
+    imports: [torch]
+    steps:
+      - { load: [onnxruntime/capi/onnxruntime_pybind11_state*.so] }
+      - { preload: [onnxruntime/capi/libonnxruntime_providers_shared.so], global: true }
+      - { load: [onnxruntime/capi/libonnxruntime_providers_cuda.so], need: gpu }
+    rescue: [{ folders: [nvidia/*/lib], only_if: "call onnxruntime.preload_dlls() (1.21 and later) before making a session" }]
+    kernels: any
+    other_vendors: [onnxruntime-rocm]
+    system_cuda: true
+    gpu_install: pip uninstall -y onnxruntime && pip install onnxruntime-gpu
+    symptoms:
+      library-missing: Failed to create CUDAExecutionProvider, after which the session runs on the CPU
+      cpu-only-build: &no-provider Specified provider 'CUDAExecutionProvider' is not in available provider names
+      package-overwritten: *no-provider
+    wheels:
+      - { distributions: [onnxruntime] }
+      - { versions: ">=1.2,<1.5", cuda: "10.1" }
+      - { versions: ">=1.5,<1.7", cuda: "10.2" }
+      - { versions: ">=1.7,<1.9", cuda: "11.0" }
+      - { versions: ">=1.9,<1.13", cuda: "11.4" }
+      - { versions: ">=1.13,<1.15", cuda: "11.6" }
+      - { versions: ">=1.15,<1.19", cuda: "11.8", newest: 1.18.1 }
+      - { versions: ">=1.19,<1.27", cuda: "12" }
+      - { versions: ">=1.27", cuda: "13", unconfirmed: true }
+
+  - name: cupy
+    distributions: [cupy, cupy-cuda*, cupy-rocm*, amd-cupy]
+    module: cupy
+    framework: true
+    imports: [torch]
+    steps:
+      - { load: [cupy_backends/cuda/api/runtime.*so, cupy/_core/core.*so, cupy/cuda/thrust.*so] }
+      - { load: [cupy_backends/cuda/libs/nvrtc.*so], need: gpu }
+      - { by: [nvrtc.*so], open: ["libnvrtc.so.{nvrtc}"], need: gpu }
+      - { load: [cupy_backends/cuda/libs/cublas.*so, cupy/cuda/cufft.*so], need: feature }
+    rescue: [{ folders: [nvidia/*/lib, $CUDA_PATH/lib64, $CUDA_HOME/lib64], versions: ">=14" }]
+    kernels: not-judged
+    one_build: true
+    other_vendors: [cupy-rocm*, amd-cupy]
+    system_cuda: true
+    symptoms: { package-mismatch: CuPy may not function correctly because multiple CuPy packages are installed }
+
+  - name: ctranslate2
+    distributions: [ctranslate2]
+    module: ctranslate2
+    framework: true
+    cpu_too: true
+    imports: [torch]
+    steps:
+      - { load: [ctranslate2/_ext.*so] }
+      - { by: [libctranslate2*], open: [libcublas.so.*], need: gpu }
+      # The wheel holds only cuDNN's front library, which opens the rest for the first convolution.
+      - { by: [libcudnn-*.so.8*], open: [libcudnn_ops_infer.so.8, libcudnn_cnn_infer.so.8], need: feature }
+      - { by: [libcudnn-*.so.9*], open: [libcudnn_ops.so.9, libcudnn_cnn.so.9], need: feature }
+    kernels: any
+
+  - name: tensorrt
+    distributions: [tensorrt, nvidia-tensorrt, tensorrt-cu11, tensorrt-cu12, tensorrt-cu13, tensorrt*-bindings]
+    parts: [tensorrt*-libs]
+    module: tensorrt
+    framework: true
+    steps: [{ load: [tensorrt_bindings/tensorrt.so, tensorrt/tensorrt.so] }]
+    rescue: [{ folders: [tensorrt_libs, tensorrt, nvidia/*/lib] }]
+    kernels: not-judged
+
+  - name: vllm
+    distributions: [vllm]
+    imports: [torch]
+    built_for: torch
+    steps:
+      - { load: [vllm/_C.*so], need: gpu }
+      - { load: [vllm/_moe_C.*so], need: feature }
+    driver_libraries: [libnvidia-ml.so.1]
+    kernels: any
+    same_cuda: [{}]
+    compiles_with: [c-compiler, python-headers, triton-ptxas]
+    symptoms: { driver-not-on-path: "RuntimeError: Failed to infer device type" }
+
+  - name: sglang
+    distributions: [sglang]
+    imports: [torch]
+    compiles_with: [c-compiler, python-headers, triton-ptxas]
+
+  - name: sgl-kernel
+    distributions: [sgl-kernel, sglang-kernel]
+    imports: [torch]
+    built_for: torch
+    # Later releases hold one build for Hopper and one, in sm100, for every other GPU.
+    steps: [{ load: [sgl_kernel/common_ops.*so, sgl_kernel/sm*/common_ops.*so] }]
+    rescue: [{ folders: [nvidia/cuda_runtime/lib, $CUDA_HOME/lib64, /usr/local/cuda/lib64] }]
+    kernels: any
+    same_cuda: [{}]
+
+  - name: flashinfer
+    distributions: [flashinfer, flashinfer-python]
+    parts: [flashinfer-jit-cache, flashinfer-cubin]
+    imports: [torch]
+    compiles_with: [nvcc, c-compiler]
+
+  - name: triton
+    distributions: [triton, pytorch-triton]
+    cpu_too: true
+    imports: [torch]
+    steps: [{ load: [triton/_C/libtriton.so], need: feature }]
+    kernels: not-judged
+    compiles_with: [c-compiler, python-headers, triton-ptxas]
+    compiles_on_request: true
+
+  - name: xformers
+    distributions: [xformers]
+    imports: [torch]
+    built_for: torch
+    labels:
+      built_for: [{ file: xformers/cpp_lib.json, pattern: '"torch": *"([^"]+)"' }]
+    steps: [{ load: [xformers/_C.so], need: gpu }]
+    same_cuda: [{}]
+    symptoms: { package-mismatch: xFormers can't load C++/CUDA extensions }
+
+  - name: flash-attn
+    distributions: [flash-attn]
+    imports: [torch]
+    built_for: torch
+    steps: [{ load: [flash_attn_2_cuda.*so, flash_attn_cuda.*so] }]
+    same_cuda: [{}]
+
+  - name: bitsandbytes
+    distributions: [bitsandbytes]
+    imports: [torch]
+    # Without the variable, `host_cuda` is the digits of torch's CUDA.
+    labels:
+      host_cuda: [{ variable: BNB_CUDA_VERSION, pattern: '^([0-9]+)$' }]
+    steps: [{ load: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu }]
+
+  - name: opencv
+    distributions: [opencv-python, opencv-python-headless, opencv-contrib-python, opencv-contrib-python-headless]
+    cpu_too: true
+    steps: [{ load: [cv2/cv2.*so] }]
+    system_libraries: [{ distributions: [opencv-python, opencv-contrib-python], library: libGL.so.1 }]
+
+  - name: llama-cpp-python
+    distributions: [llama-cpp-python]
+    module: llama_cpp
+    framework: true
+    steps:
+      - { load: [llama_cpp/lib/libllama.so, llama_cpp/libllama.so] }
+      - { load: [llama_cpp/lib/libggml-cuda.so], need: gpu }
+    kernels: any
+    gpu_install: CMAKE_ARGS=-DGGML_CUDA=on pip install --force-reinstall --no-cache-dir llama-cpp-python
+
+  - name: llama.cpp
+    programs: [llama-server, llama-cli]
+    steps: [{ load: [libggml-cuda.so], need: gpu }]
+    kernels: any
+
+  - name: tritonserver
+    programs: [tritonserver]
+    kernels: any

@@ -1,0 +1,42 @@
+source: Triton's build.py, XLA's search for the CUDA folder, FlashInfer's JIT, and the manuals of the launchers
+date: 2026-12-25
+
+# What run-time compilers need. A tool is present if `variable` names it, one of `programs` is on PATH, or one of
+# `files` exists: relative to the import path, or after `$NAME`, `{base}` (Python's prefix) or `/`.
+# must_know_gpu: its CUDA release must be no older than the GPU. optional: only that is checked, not its presence.
+tools:
+  - { name: c-compiler, what: a C compiler (gcc or clang), install: gcc libc6-dev, variable: CC, programs: [gcc, clang] }
+  - { name: python-headers, what: Python.h, install: python3-dev, files: ["{base}/include/python{version}*/Python.h"] }
+  - name: triton-ptxas
+    what: Triton's ptxas
+    install: a newer triton
+    variable: TRITON_PTXAS_PATH
+    files: [triton/backends/nvidia/bin/ptxas*, triton/third_party/cuda/bin/ptxas]
+    must_know_gpu: true
+    optional: true
+  - name: ptxas
+    what: ptxas
+    install: nvidia-cuda-nvcc-cu12 (pip) or cuda-nvcc
+    programs: [ptxas]
+    files: [nvidia/*/bin/ptxas, jaxlib/cuda/bin/ptxas, /usr/local/cuda*/bin/ptxas, $CUDA_HOME/bin/ptxas, $CUDA_ROOT/bin/ptxas]
+    must_know_gpu: true
+  - name: libdevice
+    what: libdevice.10.bc
+    install: nvidia-cuda-nvcc-cu12 (pip) or cuda-nvcc
+    files: [nvidia/*/nvvm/libdevice/libdevice.10.bc, jax*/cuda/nvvm/libdevice/libdevice.10.bc,
+      /usr/local/cuda*/nvvm/libdevice/libdevice.10.bc, "{base}/nvvm/libdevice/libdevice.10.bc",
+      $CUDA_HOME/nvvm/libdevice/libdevice.10.bc, $CUDA_ROOT/nvvm/libdevice/libdevice.10.bc]
+  - name: nvcc
+    what: nvcc
+    install: cuda-nvcc
+    programs: [nvcc]
+    files: [/usr/local/cuda/bin/nvcc, $CUDA_HOME/bin/nvcc, nvidia/cu1*/bin/nvcc, flashinfer_jit_cache/__init__.py]
+    must_know_gpu: true
+
+# Programs that only run another. value_options take the next word; operands come before the command.
+launchers:
+  - { programs: [tini, tini-static, docker-init, dumb-init, catatonit, nohup, nvidia_entrypoint.sh, setsid], value_options: [-p, -e, -r, --rewrite] }
+  - { programs: [env], value_options: [-u, --unset, -C, --chdir] }
+  - { programs: [nice, stdbuf], value_options: [-n] }
+  - { programs: [timeout, taskset], operands: 1, value_options: [-s, -k] }
+  - { programs: [gosu, su-exec], operands: 1, sets_user: true }

@@ -1,0 +1,96 @@
+//! Rows about CUDA releases, GPUs and runtimes. The YAML files explain each field.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::cuda::{ComputeCapability, CudaVersion, DriverVersion, PtxIsa, Release};
+use crate::text::Glob;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CudaRelease {
+    pub version: CudaVersion,
+    pub branch: u32,
+    pub floor: DriverVersion,
+    ptx: Release,
+    #[serde(default)]
+    pub libraries: BTreeMap<String, String>,
+}
+
+impl CudaRelease {
+    pub fn ptx(&self) -> PtxIsa {
+        PtxIsa(self.ptx.field(0) as u16, self.ptx.field(1) as u16)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Architecture {
+    pub capability: ComputeCapability,
+    pub name: String,
+    pub first_cuda: CudaVersion,
+    pub last_driver: Option<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GpuClass {
+    pub name: String,
+    pub brands: Vec<String>,
+    pub forward_compatible: Option<bool>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GpuRow {
+    pub models: Vec<String>,
+    pub capability: ComputeCapability,
+    pub class: String,
+    pub first_driver: Option<u32>,
+    /// The only CPU that it comes with.
+    pub cpu: Option<String>,
+    #[serde(default)]
+    pub cloud: Glob,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Runtime {
+    pub name: String,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    pub mount: Option<String>,
+    pub hides: Option<String>,
+    pub found_by: FoundBy,
+    #[serde(default)]
+    pub legacy_hook: bool,
+    pub compat: CompatActivation,
+    #[serde(default)]
+    pub default_drivers: Vec<DefaultDriver>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FoundBy {
+    Ldconfig,
+    LibraryPath,
+    Image,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CompatActivation {
+    NewerBranch,
+    IfListed,
+    Never,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DefaultDriver {
+    pub driver: DriverVersion,
+    #[serde(default)]
+    pub gpus: Vec<String>,
+    pub as_of: String,
+}

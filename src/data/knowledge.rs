@@ -1,0 +1,80 @@
+//! Rows about libraries, system packages, launchers and error messages. The YAML files explain each field.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::text::{Glob, Pattern, wildcard};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Libraries {
+    pub optional: Glob,
+    pub cuda: Glob,
+    pub judged: Glob,
+    pub symbol_prefixes: BTreeMap<String, Glob>,
+    pub packages: BTreeMap<String, String>,
+}
+
+impl Libraries {
+    pub(super) fn extend(&mut self, other: Self) {
+        self.optional.0.extend(other.optional.0);
+        self.cuda.0.extend(other.cuda.0);
+        self.judged.0.extend(other.judged.0);
+        self.symbol_prefixes.extend(other.symbol_prefixes);
+        self.packages.extend(other.packages);
+    }
+
+    /// Where to get a library. The longest pattern that matches is the most exact.
+    pub fn package_with(&self, soname: &str) -> Option<&str> {
+        let matching = self.packages.iter().filter(|(pattern, _)| wildcard(pattern, soname));
+        matching.max_by_key(|(pattern, _)| pattern.len()).map(|(_, package)| package.as_str())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SystemKind {
+    Driver,
+    PullsDriver,
+    ContainerToolkit,
+    ContainerEngine,
+    Prompts,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SystemPackages {
+    pub kind: SystemKind,
+    pub pattern: Pattern,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BaseImage {
+    pub pattern: Pattern,
+    pub implies: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Launcher {
+    pub programs: Glob,
+    #[serde(default)]
+    pub value_options: Vec<String>,
+    #[serde(default)]
+    pub operands: usize,
+    #[serde(default)]
+    pub sets_user: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownError {
+    pub pattern: Pattern,
+    pub means: String,
+    #[serde(default)]
+    pub rules: Vec<String>,
+    #[serde(default)]
+    pub host: Vec<String>,
+}

@@ -1,0 +1,220 @@
+//! The tables in `rules/data/`, typed and validated.
+
+mod framework;
+mod hardware;
+mod knowledge;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub use framework::{Framework, Judged, Label, Need, Step, Tool, Versions, Wheel};
+pub use hardware::{Architecture, CompatActivation, CudaRelease, FoundBy, GpuClass, GpuRow, Runtime};
+pub use knowledge::{BaseImage, KnownError, Launcher, Libraries, SystemKind, SystemPackages};
+
+use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
+use crate::text::{Glob, Pattern};
+
+pub static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+/// One data file, or all of them merged. A file holds any of these tables.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Data {
+    version: FormatVersion,
+    source: String,
+    date: String,
+    pub cuda: Vec<CudaRelease>,
+    pub architectures: Vec<Architecture>,
+    pub gpu_classes: Vec<GpuClass>,
+    pub gpus: Vec<GpuRow>,
+    pub runtimes: Vec<Runtime>,
+    pub driver_capabilities: BTreeMap<String, Glob>,
+    pub system_packages: Vec<SystemPackages>,
+    pub frameworks: Vec<Framework>,
+    pub tools: Vec<Tool>,
+    pub libraries: Libraries,
+    pub launchers: Vec<Launcher>,
+    pub errors: Vec<KnownError>,
+    pub base_images: Vec<BaseImage>,
+    pub source_extensions: Vec<Pattern>,
+}
+
+/// The `version` of a file that users keep. Left out, it is 1, which is the only one so far.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct FormatVersion;
+
+impl TryFrom<u32> for FormatVersion {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        (version == 1)
+            .then_some(Self)
+            .ok_or(format!("this imagelint reads version 1 of the format, not {version}; upgrade it"))
+    }
+}
+
+pub fn from_yaml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
+    serde_saphyr::from_str(text).map_err(|error| anyhow!("{name}: {error}"))
+}
+
+/// The embedded YAML files directly in `dir`, with their names less the extension.
+pub fn embedded_files(dir: &'static Dir<'static>) -> impl Iterator<Item = (&'static str, &'static str)> {
+    dir.files()
+        .filter_map(|file| Some((file.path().file_name()?.to_str()?.strip_suffix(".yaml")?, file.contents_utf8()?)))
+}
+
+impl Data {
+    pub fn built_in() -> Result<Self> {
+        let mut data = Self::default();
+        for (name, text) in embedded_files(EMBEDDED.get_dir("data").context("no data is built in")?) {
+            let file: Self = from_yaml(name, text)?;
+            ensure!(!file.source.is_empty() && !file.date.is_empty(), "{name}: a table needs its source and date");
+            data.merge(file);
+        }
+        data.validate()?;
+        Ok(data)
+    }
+
+    /// Adds a user's file.
+    pub fn extend(&mut self, name: &str, text: &str) -> Result<()> {
+        let file: Self = from_yaml(name, text)?;
+        file.patterns().try_for_each(Pattern::check).with_context(|| name.to_owned())?;
+        self.merge(file);
+        self.validate().with_context(|| name.to_owned())
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let labels =
+            self.frameworks.iter().flat_map(|known| known.labels.values().flatten()).map(|label| &label.pattern);
+        let exports = self.frameworks.iter().flat_map(|known| &known.exports).map(|exports| &exports.symbols);
+        let rows =
+            self.system_packages.iter().map(|row| &row.pattern).chain(self.errors.iter().map(|row| &row.pattern));
+        labels
+            .chain(exports)
+            .chain(rows)
+            .chain(self.base_images.iter().map(|row| &row.pattern))
+            .chain(&self.source_extensions)
+    }
+
+    /// Adds a file's rows. One with the key of an existing row replaces it.
+    fn merge(&mut self, file: Self) {
+        fn by_key<T, K: PartialEq>(rows: &mut Vec<T>, new: Vec<T>, key: impl Fn(&T) -> K) {
+            for row in new {
+                match rows.iter().position(|old| key(old) == key(&row)) {
+                    Some(at) => rows[at] = row,
+                    None => rows.push(row),
+                }
+            }
+        }
+        by_key(&mut self.cuda, file.cuda, |row| row.version);
+        self.cuda.sort_by_key(|row| row.version);
+        by_key(&mut self.architectures, file.architectures, |row| row.capability);
+        by_key(&mut self.gpu_classes, file.gpu_classes, |row| row.name.clone());
+        by_key(&mut self.runtimes, file.runtimes, |row| row.name.clone());
+        by_key(&mut self.frameworks, file.frameworks, |row| row.name.clone());
+        by_key(&mut self.tools, file.tools, |row| row.name.clone());
+        self.gpus.extend(file.gpus);
+        self.driver_capabilities.extend(file.driver_capabilities);
+        self.system_packages.extend(file.system_packages);
+        self.libraries.extend(file.libraries);
+        self.launchers.extend(file.launchers);
+        self.errors.extend(file.errors);
+        self.base_images.splice(..0, file.base_images);
+        self.source_extensions.extend(file.source_extensions);
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.cuda.is_sorted_by_key(|row| row.branch), "CUDA releases must rise with their driver branches");
+        for gpu in &self.gpus {
+            let model = gpu.models.first().context("a GPU needs a model name")?;
+            ensure!(self.gpu_class(&gpu.class).is_some(), "the GPU {model} has the unknown class `{}`", gpu.class);
+        }
+        for framework in &self.frameworks {
+            let name = &framework.name;
+            for other in framework.imports.iter().chain(&framework.built_for) {
+                ensure!(
+                    self.framework(other).is_some_and(|it| it.name != *name),
+                    "{name} names the unknown framework `{other}`"
+                );
+            }
+            for tool in &framework.compiles_with {
+                ensure!(self.tools.iter().any(|known| known.name == *tool), "{name} names the unknown tool `{tool}`");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn gpu_class(&self, name: &str) -> Option<&GpuClass> {
+        self.gpu_classes.iter().find(|class| class.name == name)
+    }
+
+    pub fn framework(&self, name: &str) -> Option<&Framework> {
+        self.frameworks.iter().find(|framework| framework.name == name)
+    }
+
+    pub fn framework_of(&self, distribution: &str) -> Option<&Framework> {
+        self.frameworks.iter().find(|framework| framework.distributions.matches(distribution))
+    }
+
+    /// The lowest driver that runs a CUDA release; `None` for a major that the table does not know.
+    pub fn driver_floor(&self, cuda: CudaVersion) -> Option<&DriverVersion> {
+        let row = self.cuda.iter().rfind(|row| row.version <= cuda.lowest());
+        row.filter(|row| row.version.major == cuda.major).map(|row| &row.floor)
+    }
+
+    /// The CUDA level that a driver branch reports.
+    pub fn level_of(&self, branch: u32) -> Option<&CudaRelease> {
+        self.cuda.iter().rfind(|row| row.branch <= branch)
+    }
+
+    /// Whether a branch is newer than the table, so that only a lower bound of its level is known.
+    pub fn is_past_table(&self, branch: u32) -> bool {
+        self.cuda.last().is_none_or(|row| branch > row.branch)
+    }
+
+    /// The toolkits that write this version of PTX, oldest first.
+    pub fn writers_of(&self, isa: PtxIsa) -> impl Iterator<Item = &CudaRelease> {
+        self.cuda.iter().filter(move |row| row.ptx() == isa)
+    }
+
+    /// The soname suffix of one of a CUDA release's libraries: `11` for `cublas` in 11.2.
+    pub fn soname_suffix(&self, library: &str, cuda: CudaVersion) -> Option<&str> {
+        self.driver_floor(cuda)?;
+        let mut rows = self.cuda.iter().rev().filter(|row| row.version <= cuda.lowest());
+        rows.find_map(|row| row.libraries.get(library)).map(String::as_str)
+    }
+
+    /// The `NVIDIA_DRIVER_CAPABILITIES` word that mounts this library, if it belongs to the host's driver.
+    pub fn driver_capability(&self, soname: &str) -> Option<&str> {
+        self.driver_capabilities.iter().find(|(_, libraries)| libraries.matches(soname)).map(|(word, _)| word.as_str())
+    }
+
+    pub fn is_kind(&self, package: &str, kind: SystemKind) -> bool {
+        self.system_packages.iter().any(|row| row.kind == kind && row.pattern.is_match(package))
+    }
+
+    /// The files that a scan must keep for the frameworks' labels. The other tables never cause a rescan.
+    pub fn kept_files(&self) -> Glob {
+        let labels = self.frameworks.iter().flat_map(|framework| framework.labels.values().flatten());
+        let mut globs: Vec<String> =
+            labels.filter_map(|label| label.file.as_ref()).map(|file| format!("*/{file}")).collect();
+        globs.sort();
+        globs.dedup();
+        Glob(globs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_pattern_compiles() {
+        Data::built_in().unwrap().patterns().try_for_each(Pattern::check).unwrap();
+    }
+}

@@ -1,0 +1,145 @@
+//! A GPU from any ordinary way of naming it.
+
+use std::fmt;
+
+use anyhow::{Result, bail};
+
+use crate::cuda::{ComputeCapability, CudaVersion};
+use crate::data::{Data, GpuRow};
+use crate::text::{nearest, regex};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gpu {
+    pub name: String,
+    pub capability: ComputeCapability,
+    pub architecture: Option<String>,
+    pub first_cuda: Option<CudaVersion>,
+    pub first_driver: Option<u32>,
+    pub last_driver: Option<u32>,
+    /// The brands that the driver may report for it; empty if unknown.
+    pub brands: Vec<String>,
+    pub forward_compatible: Option<bool>,
+    /// The node's CPU, where the GPU or the machine type fixes it.
+    pub cpu: Option<String>,
+}
+
+/// Lower-case words, with `rtx5090` and `2080ti` split as NVIDIA writes them.
+fn words(name: &str) -> Vec<String> {
+    let lower = name.to_ascii_lowercase();
+    let spaced =
+        regex!("nvidia|geforce|tesla|quadro|titan|rtx|gtx|pro|ada|super|ti|sxm|pcie|nvl").replace_all(&lower, " $0 ");
+    spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+fn find_model<'a>(name: &str, data: &'a Data) -> Option<(&'a GpuRow, &'a String)> {
+    let given = words(name);
+    let models = || data.gpus.iter().flat_map(|row| row.models.iter().map(move |model| (row, model, words(model))));
+    let contained = models().filter(|(.., model)| given.windows(model.len().max(1)).any(|run| run == model));
+    // People leave out the series of a GeForce card, and of an Ada or PRO workstation card.
+    let without_series = || {
+        models().rfind(|(.., model)| {
+            model.len() > 1 && matches!(&*model[0], "rtx" | "gtx") && given.starts_with(&model[1..])
+        })
+    };
+    contained.max_by_key(|(.., model)| model.len()).or_else(without_series).map(|(row, model, _)| (row, model))
+}
+
+impl Gpu {
+    pub fn parse(name: &str, data: &Data) -> Result<Self> {
+        let name = name.trim();
+        if let Ok(capability) = name.parse() {
+            return Ok(Self::of_capability(capability, data));
+        }
+        let lower = name.to_ascii_lowercase();
+        let machine = data.gpus.iter().rfind(|row| row.cloud.matches(lower.trim_start_matches("ml.")));
+        let Some((row, model)) = machine.map(|row| (row, &row.models[0])).or_else(|| find_model(name, data)) else {
+            let short = words(name)
+                .into_iter()
+                .filter(|word| !["nvidia", "tesla", "geforce"].contains(&word.as_str()))
+                .collect::<Vec<_>>();
+            let guess = nearest(&short.join(" "), data.gpus.iter().flat_map(|row| &row.models).map(String::as_str))
+                .unwrap_or_default();
+            bail!(
+                "unknown GPU `{name}`; did you mean `{guess}`? Its compute capability also works, as in --gpu 8.6 \
+                 (see `nvidia-smi --query-gpu=compute_cap --format=csv`)"
+            );
+        };
+        let class = data.gpu_class(&row.class);
+        Ok(Self {
+            name: model.clone(),
+            first_driver: row.first_driver,
+            brands: class.map(|class| class.brands.clone()).unwrap_or_default(),
+            forward_compatible: class.and_then(|class| class.forward_compatible),
+            cpu: row.cpu.clone().or(machine.map(|_| "amd64".into())),
+            ..Self::of_capability(row.capability, data)
+        })
+    }
+
+    fn of_capability(capability: ComputeCapability, data: &Data) -> Self {
+        let architecture = data.architectures.iter().find(|row| row.capability == capability);
+        Self {
+            name: capability.to_string(),
+            capability,
+            architecture: architecture.map(|row| row.name.clone()),
+            first_cuda: architecture.map(|row| row.first_cuda),
+            first_driver: None,
+            last_driver: architecture.and_then(|row| row.last_driver),
+            brands: Vec::new(),
+            forward_compatible: None,
+            cpu: None,
+        }
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.name.starts_with("sm_") {
+            write!(f, "{} GPU", self.name)
+        } else {
+            write!(f, "{} ({})", self.name, self.capability)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_spellings_find_the_model() {
+        let data = Data::built_in().unwrap();
+        for (name, model) in [
+            ("t4", "T4"),
+            ("Tesla V100-PCIE-16GB", "V100"),
+            ("rtx5090", "RTX 5090"),
+            ("4090", "RTX 4090"),
+            ("2080ti", "RTX 2080"),
+            ("NVIDIA GeForce RTX 3080 Ti Laptop GPU", "RTX 3080"),
+            ("NVIDIA RTX 6000 Ada Generation", "RTX 6000 Ada"),
+            ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "RTX PRO 6000"),
+            ("Quadro RTX 6000", "Quadro RTX 6000"),
+            ("NVIDIA RTX A6000", "A6000"),
+            ("NVIDIA A10G", "A10G"),
+            ("NVIDIA-A100-SXM4-80GB", "A100"),
+            ("titanv", "TITAN V"),
+            ("nvidia-tesla-t4", "T4"),
+            ("nvidia-h100-mega-80gb", "H100"),
+            ("g5.xlarge", "A10G"),
+            ("ml.p4d.24xlarge", "A100"),
+            ("p6-b200.48xlarge", "B200"),
+            ("a2-highgpu-1g", "A100"),
+            ("Standard_NC24ads_A100_v4", "A100"),
+            ("Standard_NC6s_v3", "V100"),
+            ("sm_70", "sm_70"),
+            ("12.0", "sm_120"),
+        ] {
+            assert_eq!(Gpu::parse(name, &data).unwrap().name, model, "{name}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_name_suggests_the_nearest() {
+        let error = Gpu::parse("RTX 4900", &Data::built_in().unwrap()).unwrap_err().to_string();
+        assert!(error.contains("did you mean `RTX 4090`"), "{error}");
+    }
+}

@@ -1,0 +1,184 @@
+//! A node: its GPU, its driver, and the runtime that puts the driver into a container.
+
+mod gpu;
+mod pasted;
+
+use std::fmt;
+
+use anyhow::{Context, Result, bail};
+
+pub use gpu::Gpu;
+pub use pasted::read_pasted;
+
+use crate::cuda::{CudaVersion, DriverRange};
+use crate::data::{Data, Runtime};
+use crate::text::{list, nearest, regex};
+
+/// A target in a user's words. Any part may be left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TargetSpec {
+    pub gpu: Option<String>,
+    pub driver: Option<String>,
+    pub runtime: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Target<'a> {
+    pub gpu: Option<Gpu>,
+    pub driver: Option<DriverRange>,
+    pub runtime: &'a Runtime,
+    pub driver_assumed: bool,
+    pub runtime_assumed: bool,
+    /// What was taken for granted, for the report.
+    pub assumptions: Vec<String>,
+    /// Why the node as described may not exist.
+    pub doubt: Option<String>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(spec: &TargetSpec, data: &'a Data) -> Result<Self> {
+        let mut target = Self {
+            gpu: spec.gpu.as_deref().map(|name| Gpu::parse(name, data)).transpose()?,
+            driver: spec.driver.as_deref().map(|text| parse_driver(text, data)).transpose()?,
+            runtime: parse_runtime(spec.runtime.as_deref(), data)?,
+            driver_assumed: false,
+            runtime_assumed: spec.runtime.is_none(),
+            assumptions: Vec::new(),
+            doubt: None,
+        };
+        if target.runtime_assumed {
+            target.assumptions.push(format!("the runtime is {} (set --runtime)", target.runtime.name));
+        }
+        if target.driver.is_none() {
+            target.assume_driver();
+        }
+        target.check_pair()?;
+        Ok(target)
+    }
+
+    /// Whether the user has said that the image is to run on a GPU.
+    pub fn is_given(&self) -> bool {
+        self.gpu.is_some() || self.driver.is_some() || !self.runtime_assumed
+    }
+
+    fn assume_driver(&mut self) {
+        let suits = |gpus: &[String], branch: u32| match &self.gpu {
+            Some(gpu) => {
+                (gpus.is_empty() || gpus.contains(&gpu.name))
+                    && (gpu.first_driver.unwrap_or(0)..=gpu.last_driver.unwrap_or(u32::MAX)).contains(&branch)
+            }
+            None => gpus.is_empty(),
+        };
+        if let Some(default) =
+            self.runtime.default_drivers.iter().find(|default| suits(&default.gpus, default.driver.branch()))
+        {
+            let (driver, runtime, date) = (&default.driver, &self.runtime.name, &default.as_of);
+            self.assumptions
+                .push(format!("the driver is {driver}, the default on {runtime} as of {date} (set --driver)"));
+            (self.driver, self.driver_assumed) = (Some(DriverRange::of(driver.clone())), true);
+        }
+    }
+
+    fn check_pair(&mut self) -> Result<()> {
+        let (Some(gpu), Some(driver)) = (&self.gpu, &self.driver) else { return Ok(()) };
+        if let Some(last) = gpu.last_driver.filter(|last| driver.min.branch() > *last) {
+            bail!(
+                "no such node: driver {driver} does not support the {gpu}, whose last branch is {last}; check --gpu and --driver"
+            );
+        }
+        if let Some(first) = gpu.first_driver.filter(|first| driver.max.branch() < *first) {
+            self.doubt = Some(format!("driver {driver} may predate the {gpu}, whose first known branch is {first}"));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Target<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.is_given() {
+            return f.write_str("no target");
+        }
+        let gpu = self.gpu.as_ref().map(|gpu| gpu.name.clone());
+        let driver = self.driver.as_ref().map(|driver| format!("driver {driver}"));
+        f.write_str(&gpu.into_iter().chain(driver).chain([self.runtime.name.clone()]).collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn parse_runtime<'a>(name: Option<&str>, data: &'a Data) -> Result<&'a Runtime> {
+    let Some(name) = name else { return data.runtimes.first().context("no runtime is known") };
+    let wanted = name.trim().to_ascii_lowercase().replace([' ', '_'], "-");
+    data.runtimes.iter().find(|runtime| runtime.name == wanted || runtime.aliases.contains(&wanted)).with_context(
+        || {
+            let names = || data.runtimes.iter().map(|runtime| runtime.name.as_str());
+            let all = names().collect::<Vec<_>>().join(", ");
+            format!(
+                "unknown runtime `{name}`; did you mean `{}`? The runtimes are {all}",
+                nearest(name, names()).unwrap_or_default()
+            )
+        },
+    )
+}
+
+fn parse_driver(text: &str, data: &Data) -> Result<DriverRange> {
+    let lower = text.trim().to_ascii_lowercase();
+    let level = if let Some(found) = regex!(r"^cuda[: =-]*([0-9]+\.[0-9]+)$").captures(&lower) {
+        found[1].parse()?
+    } else if let Ok(number @ 1000..100_000) = lower.parse::<u32>() {
+        CudaVersion::new(number / 1000, number % 1000 / 10)
+    } else {
+        let version = lower.trim_start_matches(['r', 'v']).trim_end_matches(".x").parse().ok();
+        return version.map(DriverRange::of).with_context(|| {
+            format!("`{text}` is not a driver; give a version (535.216.03), a branch (535) or the CUDA level that it reports (cuda:12.2)")
+        });
+    };
+    let row = data.cuda.iter().position(|row| row.version == level).with_context(|| {
+        let known = list(data.cuda.iter().rev().map(|row| row.version));
+        format!("no driver is known to report CUDA {level}; give the driver's version instead (known levels: {known})")
+    })?;
+    let last = data.cuda.get(row + 1).map_or(data.cuda[row].branch, |next| next.branch - 1);
+    Ok(DriverRange::branches(data.cuda[row].branch, last, format!("cuda:{level}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target<'a>(gpu: &str, driver: Option<&str>, runtime: &str, data: &'a Data) -> Result<Target<'a>> {
+        Target::new(
+            &TargetSpec { gpu: Some(gpu.into()), driver: driver.map(Into::into), runtime: Some(runtime.into()) },
+            data,
+        )
+    }
+
+    #[test]
+    fn a_driver_is_a_version_a_branch_or_a_level() {
+        let data = Data::built_in().unwrap();
+        for (text, first, last) in [
+            ("535.216.03", 535, 535),
+            ("R535", 535, 535),
+            ("cuda:11.4", 470, 494),
+            ("11040", 470, 494),
+            ("9010", 387, 395),
+        ] {
+            let range = parse_driver(text, &data).unwrap();
+            assert_eq!((range.min.branch(), range.max.branch()), (first, last), "{text}");
+        }
+        assert!(parse_driver("12.2", &data).unwrap_err().to_string().contains("cuda:12.2"));
+    }
+
+    #[test]
+    fn a_driver_past_the_gpu_is_an_error_and_one_before_it_a_doubt() {
+        let data = Data::built_in().unwrap();
+        assert!(target("K80", Some("535"), "docker", &data).unwrap_err().to_string().contains("470"));
+        assert!(target("H200", Some("535"), "docker", &data).unwrap().doubt.is_some());
+    }
+
+    #[test]
+    fn a_managed_runtime_has_a_default_driver_only_for_gpus_that_can_use_it() {
+        let data = Data::built_in().unwrap();
+        let driver = |gpu, runtime| target(gpu, None, runtime, &data).unwrap().driver.map(|driver| driver.to_string());
+        assert_eq!(driver("L4", "gke").as_deref(), Some("535"));
+        assert_eq!(driver("g5.xlarge", "sagemaker").as_deref(), Some("470"));
+        assert_eq!((driver("B200", "gke"), driver("K80", "gke"), driver("L4", "docker")), (None, None, None));
+    }
+}

@@ -1,0 +1,120 @@
+//! A target from what people paste: `nvidia-smi` as a table, `-q`, `-L` or CSV, and `torch.utils.collect_env`.
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Gpu, TargetSpec};
+use crate::data::Data;
+use crate::text::{distinct, list, regex};
+
+/// One target for each distinct GPU model in the text.
+pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
+    let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "").replace(['\u{a0}', '\t'], " ");
+    let mut rows = labelled(&text);
+    if rows.is_empty() {
+        rows = separated(&text, data);
+    }
+    if rows.is_empty() {
+        if regex!("(?i)has failed because|failed to initialize nvml|command not found|no devices were found")
+            .is_match(&text)
+        {
+            bail!(
+                "nvidia-smi itself failed on that node, so the fault is the host's; fix it there, or give --gpu and --driver"
+            );
+        }
+        bail!("it names no GPU and no driver; paste the output of `nvidia-smi`, or give --gpu and --driver");
+    }
+    let resolve = |row: Row| {
+        let gpu = match (&row.name, row.capability) {
+            (Some(name), Some(capability)) if Gpu::parse(name, data).is_err() => Some(capability),
+            (Some(name), _) => Some(model(name, data)?),
+            (None, capability) => capability,
+        };
+        Ok(TargetSpec { gpu, driver: row.driver, runtime: None })
+    };
+    Ok(distinct(rows.into_iter().map(resolve).collect::<Result<Vec<_>>>()?))
+}
+
+#[derive(Default)]
+struct Row {
+    name: Option<String>,
+    capability: Option<String>,
+    driver: Option<String>,
+}
+
+/// The table cuts long names short, so a cut name counts only if the model is whole in what is left.
+fn model(name: &str, data: &Data) -> Result<String> {
+    let Some(kept) = name.strip_suffix("...").or(name.strip_suffix('…')) else {
+        return Ok(Gpu::parse(name, data)?.name);
+    };
+    let whole_words = Gpu::parse(kept.trim_end_matches(char::is_alphanumeric), data);
+    ensure!(
+        whole_words.is_ok(),
+        "the table cuts the GPU's name to `{name}`; paste `nvidia-smi --query-gpu=name,driver_version --format=csv` instead"
+    );
+    Ok(whole_words?.name)
+}
+
+/// Formats in which a label or a table's frame marks each value.
+fn labelled(text: &str) -> Vec<Row> {
+    let groups = |pattern: &regex::Regex| -> Vec<String> {
+        distinct(
+            pattern
+                .captures_iter(text)
+                .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().to_owned())),
+        )
+    };
+    let drivers = groups(regex!(r#"(?i)(?:driver|KMD) version[" ]*:[" ]*([0-9]{3}\.[0-9.]*[0-9])"#));
+    let names = groups(regex!(
+        r"(?im)product name *: *([^\r\n]+)|\bGPU [0-9]+ *: *([a-z][^(\r\n]*)|\| *[0-9]+ +([a-z][^|\r\n]*?) +(?:on|off|tcc|wddm) *\|"
+    ));
+    match &drivers[..] {
+        [] | [_] if !names.is_empty() => names
+            .into_iter()
+            .map(|name| Row { name: Some(name), driver: drivers.first().cloned(), ..Row::default() })
+            .collect(),
+        _ if names.is_empty() => {
+            drivers.into_iter().map(|driver| Row { driver: Some(driver), ..Row::default() }).collect()
+        }
+        // The output of several nodes, one after another.
+        _ => {
+            let starts: Vec<usize> = regex!(r"(?im)^.*(NVIDIA-SMI [0-9]|NVSMI LOG|PyTorch version)")
+                .find_iter(text)
+                .map(|m| m.start())
+                .collect();
+            let ends = starts.iter().skip(1).copied().chain([text.len()]);
+            starts
+                .iter()
+                .zip(ends)
+                .filter(|_| starts.len() > 1)
+                .flat_map(|(start, end)| labelled(&text[*start..end]))
+                .collect()
+        }
+    }
+}
+
+/// CSV, with or without its header, and with its columns in any order.
+fn separated(text: &str, data: &Data) -> Vec<Row> {
+    let row = |line: &str| {
+        let driver =
+            regex!(r"(?:^|[^0-9.])([3-9][0-9]{2}\.[0-9]{2,3}(?:\.[0-9]{2})?)(?: *$| *[^0-9. W]| +[^W])").captures(line);
+        let capability = regex!(r#"(?:^|[ ,;|"'])((?:[3-9]|1[0-9])[.,][0-9])(?:$|[ ,;|"'])"#).captures(line);
+        let cells = || line.split([',', ';', '|']).map(|cell| cell.trim().trim_matches(['"', '\'']).trim());
+        let is_name =
+            |cell: &&str| cell.contains(char::is_alphabetic) && !regex!(r"(?i)nvidia-smi|^GPU-|MiB$").is_match(cell);
+        let known = cells().filter(is_name).find(|cell| Gpu::parse(cell, data).is_ok());
+        let name = known.or_else(|| {
+            cells()
+                .filter(is_name)
+                .find(|cell| driver.is_some() && regex!("(?i)nvidia|tesla|geforce|quadro").is_match(cell))
+        });
+        let (name, driver) = (name.map(str::to_owned), driver.map(|found| found[1].to_owned()));
+        let capability = capability.map(|found| found[1].replace(',', "."));
+        (name.is_some() || driver.is_some()).then_some(Row { name, capability, driver })
+    };
+    let mut rows: Vec<Row> = text.lines().filter_map(row).collect();
+    // A prompt or a title may name a GPU too.
+    if rows.iter().any(|row| row.driver.is_some()) {
+        rows.retain(|row| row.driver.is_some());
+    }
+    rows
+}
