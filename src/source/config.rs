@@ -1,0 +1,92 @@
+//! An image's configuration blob. Builders write `null` for any field, or leave it out.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Digest, Platform};
+use crate::text::{is_secret_name, redact};
+
+fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(input: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ImageConfig {
+    pub os: Option<String>,
+    pub architecture: Option<String>,
+    pub variant: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub config: RunConfig,
+    #[serde(deserialize_with = "or_default")]
+    pub rootfs: RootFs,
+    #[serde(deserialize_with = "or_default")]
+    pub history: Vec<History>,
+}
+
+/// How the container starts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct RunConfig {
+    #[serde(deserialize_with = "or_default")]
+    pub env: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub entrypoint: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub cmd: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub user: String,
+    #[serde(deserialize_with = "or_default")]
+    pub working_dir: String,
+    #[serde(deserialize_with = "or_default")]
+    pub labels: BTreeMap<String, Option<String>>,
+    #[serde(deserialize_with = "or_default")]
+    pub volumes: BTreeMap<String, Option<Volume>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Volume {}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RootFs {
+    #[serde(deserialize_with = "or_default")]
+    pub diff_ids: Vec<Digest>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct History {
+    #[serde(deserialize_with = "or_default")]
+    pub created_by: String,
+    #[serde(deserialize_with = "or_default")]
+    pub empty_layer: bool,
+}
+
+impl ImageConfig {
+    pub fn platform(&self) -> Platform {
+        let or = |field: &Option<String>, default: &str| {
+            field.clone().filter(|text| !text.is_empty()).unwrap_or(default.into())
+        };
+        Platform::new(&or(&self.os, "linux"), &or(&self.architecture, "amd64"), self.variant.as_deref())
+    }
+
+    /// Drops secrets at the edge, so that neither a report nor the cache can hold one.
+    pub fn redacted(mut self) -> Self {
+        let run = &mut self.config;
+        for item in &mut run.env {
+            *item = match item.split_once('=') {
+                Some((name, _)) if is_secret_name(name) => format!("{name}=REDACTED"),
+                _ => redact(item),
+            };
+        }
+        let history = self.history.iter_mut().map(|step| &mut step.created_by);
+        for text in
+            run.entrypoint.iter_mut().chain(&mut run.cmd).chain(run.labels.values_mut().flatten()).chain(history)
+        {
+            *text = redact(text);
+        }
+        self
+    }
+}

@@ -1,0 +1,69 @@
+//! Where an image's bytes come from: a registry, a layout, an archive, a pipe or a local engine.
+
+mod archive;
+mod config;
+mod digest;
+mod engine;
+mod layout;
+mod locator;
+mod manifest;
+mod pipe;
+mod platform;
+mod registry;
+mod stream;
+pub mod tar;
+mod unpack;
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+pub use config::{ImageConfig, RunConfig};
+pub use digest::Digest;
+pub use locator::Locator;
+pub use manifest::{Layer, Manifest};
+pub use platform::{Platform, PlatformChoice};
+pub use stream::Stream;
+pub use unpack::{Digests, Meter, Unpack};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub platform: PlatformChoice,
+    pub plain_http: bool,
+    pub ca_files: Vec<PathBuf>,
+}
+
+/// Layers that can be read in any order, and at the same time.
+pub trait Store: Sync {
+    fn open<'a>(&'a self, layer: &Layer) -> Result<Box<dyn Read + Send + 'a>>;
+
+    /// For a local file, text that changes whenever the layer's bytes may have changed.
+    fn stamp(&self, layer: &Layer) -> Option<String>;
+}
+
+pub enum Content {
+    Stored(Manifest, Box<dyn Store>),
+    /// One pass only, with the manifest last.
+    Streamed(Stream),
+}
+
+pub struct Source {
+    /// Says which place was read, such as "registry gcr.io".
+    pub description: String,
+    pub content: Content,
+}
+
+pub fn open(locator: &Locator, options: &Options) -> Result<Source> {
+    match locator {
+        Locator::Registry(reference) => registry::open(reference, options),
+        Locator::Layout { dir, tag } => layout::open(dir, tag.as_deref(), options),
+        Locator::Archive { file, tag } => archive::open(file, tag.as_deref(), options),
+        Locator::Stdin => stream::stdin(),
+        Locator::Engine { program, name } => engine::open(program, name),
+        Locator::Unqualified { name, reference } => {
+            let local = engine::PROGRAMS.iter().find_map(|program| engine::open(program, name).ok());
+            local.map_or_else(|| registry::open_unqualified(name, reference.as_ref(), options), Ok)
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Answering a registry's challenge.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use oci_client::secrets::RegistryAuth;
+use reqwest::StatusCode;
+use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
+use serde::Deserialize;
+
+use super::connection::{read_body, unreachable};
+use super::credentials::Credential;
+use crate::text::regex;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Challenge {
+    Basic,
+    Bearer { realm: String, service: Option<String>, scope: Option<String> },
+}
+
+impl Challenge {
+    /// Prefers a token to a password where the registry offers both.
+    pub fn parse(headers: &HeaderMap) -> Option<Self> {
+        let offered = headers
+            .get_all(WWW_AUTHENTICATE)
+            .iter()
+            .filter_map(|value| value.to_str().ok())
+            .collect::<Vec<_>>()
+            .join(", ");
+        let Some(bearer) = regex!(r"(?i)(^|,)\s*bearer\s").find(&offered) else {
+            return regex!(r"(?i)(^|,)\s*basic\b").is_match(&offered).then_some(Self::Basic);
+        };
+        let parameter = |name: &str| {
+            let mut pairs = regex!(r#"(\w+)\s*=\s*(?:"([^"]*)"|([^\s,]*))"#).captures_iter(&offered[bearer.end()..]);
+            let pair = pairs.find(|pair| pair[1].eq_ignore_ascii_case(name))?;
+            Some(pair.get(2).or(pair.get(3))?.as_str().to_owned())
+        };
+        Some(Self::Bearer { realm: parameter("realm")?, service: parameter("service"), scope: parameter("scope") })
+    }
+}
+
+#[derive(Deserialize)]
+struct Grant {
+    token: Option<String>,
+    access_token: Option<String>,
+    expires_in: Option<u32>,
+}
+
+/// What to send with later requests and for how long; `None` if the login is refused.
+pub async fn answer(
+    http: &reqwest::Client,
+    challenge: &Challenge,
+    repository: &str,
+    credential: Option<Credential>,
+    plain_http: bool,
+) -> Result<Option<(RegistryAuth, Option<Duration>)>> {
+    let (realm, service, scope) = match (challenge, &credential) {
+        (_, Some(Credential::RegistryToken(token))) => return Ok(Some((RegistryAuth::Bearer(token.clone()), None))),
+        (Challenge::Basic, Some(Credential::Password(user, password))) => {
+            return Ok(Some((RegistryAuth::Basic(user.clone(), password.clone()), None)));
+        }
+        (Challenge::Basic, _) => return Ok(None),
+        (Challenge::Bearer { realm, service, scope }, _) => (realm, service, scope),
+    };
+    let url = reqwest::Url::parse(realm).context("the registry names a token service that is not a valid address")?;
+    let host = url.host_str().unwrap_or_default().to_owned();
+    ensure!(
+        plain_http || url.scheme() == "https",
+        "the registry's token service at {host} has no TLS, so no login is sent to it"
+    );
+
+    let pull = format!("repository:{repository}:pull");
+    let mut fields = vec![("scope", scope.as_deref().unwrap_or(&pull))];
+    fields.extend(service.as_deref().map(|service| ("service", service)));
+    let get = http.get(url.clone()).query(&fields);
+    let response = match &credential {
+        Some(Credential::IdentityToken(token)) => {
+            fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "imagelint")]);
+            match http.post(url).form(&fields).send().await {
+                Ok(response) if response.status() == StatusCode::NOT_FOUND => {
+                    get.basic_auth("<token>", Some(token)).send().await
+                }
+                other => other,
+            }
+        }
+        Some(Credential::Password(user, password)) => get.basic_auth(user, Some(password)).send().await,
+        _ => get.send().await,
+    };
+    let response = response.map_err(|error| unreachable(&host, error))?;
+    if matches!(response.status().as_u16(), 400 | 401 | 403 | 404) {
+        return Ok(None);
+    }
+    ensure!(
+        response.status().is_success(),
+        "the token service at {host} answered {}; try again later",
+        response.status()
+    );
+    let grant: Option<Grant> = serde_json::from_slice(&read_body(response).await?).ok();
+    let granted = grant.and_then(|grant| {
+        let token = grant.token.filter(|token| !token.is_empty()).or(grant.access_token)?;
+        Some((RegistryAuth::Bearer(token), Some(Duration::from_secs(grant.expires_in.unwrap_or(60).max(1).into()))))
+    });
+    granted.map(Some).with_context(|| format!("the token service at {host} sent no token"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn challenges_are_read_as_registries_write_them() {
+        let parse = |text: &str| Challenge::parse(&HeaderMap::from_iter([(WWW_AUTHENTICATE, text.parse().unwrap())]));
+        let bearer = Challenge::Bearer {
+            realm: "https://a/t".into(),
+            service: None,
+            scope: Some("repository:x:pull,push".into()),
+        };
+        assert_eq!(
+            parse(r#"Basic realm="r", BEARER Realm="https://a/t",scope="repository:x:pull,push""#),
+            Some(bearer)
+        );
+        assert_eq!(parse("basic realm=r"), Some(Challenge::Basic));
+        assert_eq!(parse("Negotiate"), None);
+    }
+}
