@@ -1,0 +1,24 @@
+//! The bytes of one cache entry: a format tag, a checksum, then zstd-compressed postcard.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+const TAG: &[u8] = b"imagelint cache 1\n";
+
+/// It covers the name too, so that an entry under the wrong name is a miss.
+fn checksum(name: &str, payload: &[u8]) -> [u8; 8] {
+    xxh3_64_with_seed(payload, xxh3_64(name.as_bytes())).to_le_bytes()
+}
+
+pub fn encode<T: Serialize>(name: &str, value: &T) -> Result<Vec<u8>> {
+    let payload = zstd::bulk::compress(&postcard::to_stdvec(value)?, 1)?;
+    Ok([TAG, &checksum(name, &payload), &payload].concat())
+}
+
+pub fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Option<T> {
+    let (_, payload) =
+        bytes.strip_prefix(TAG)?.split_first_chunk().filter(|(sum, payload)| **sum == checksum(name, payload))?;
+    postcard::from_bytes(&zstd::decode_all(payload).ok()?).ok()
+}

@@ -1,0 +1,141 @@
+//! Text inside a binary that tells how it was built and what it opens.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use goblin::elf::ProgramHeader;
+use goblin::elf::program_header::PT_LOAD;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+
+const MAX_HITS: usize = 64;
+const MAX_PAYLOADS: u32 = 64;
+
+static COMPILER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"Cuda compilation tools, release "));
+static LIBRARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".so."));
+static NUMPY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"numpy."));
+static FATBIN_NAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".nv_fatbin\0"));
+
+/// Which NumPy's C interface an extension was compiled against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum NumpyAbi {
+    #[default]
+    None,
+    /// It knows only `numpy.core`.
+    One,
+    /// It also knows `numpy._core`, and so works with both.
+    Two,
+}
+
+pub struct Strings {
+    loaded: Vec<Range<u64>>,
+    compilers: Vec<(u64, (u32, u32))>,
+    payloads_searched: u32,
+    /// Section names may lie anywhere in a large file, so the places of the one name that matters are noted instead.
+    fatbin_names: Vec<u64>,
+    mentions: BTreeSet<String>,
+    numpy: NumpyAbi,
+}
+
+/// Where matches start among the first `length` bytes.
+fn hits<'a>(finder: &'a Finder<'_>, bytes: &'a [u8], length: usize) -> impl Iterator<Item = usize> + 'a {
+    finder.find_iter(&bytes[..bytes.len().min(length + finder.needle().len() - 1)])
+}
+
+impl Strings {
+    pub fn new(segments: &[ProgramHeader]) -> Self {
+        let loaded = segments
+            .iter()
+            .filter(|s| s.p_type == PT_LOAD)
+            .map(|s| s.p_offset..s.p_offset.saturating_add(s.p_filesz))
+            .collect();
+        Self {
+            loaded,
+            compilers: Vec::new(),
+            payloads_searched: 0,
+            fatbin_names: Vec::new(),
+            mentions: BTreeSet::new(),
+            numpy: NumpyAbi::None,
+        }
+    }
+
+    /// Searches the first `length` of `bytes`, which lie at `offset` in the file.
+    pub fn search(&mut self, offset: u64, bytes: &[u8], length: usize) {
+        let end = offset + length as u64;
+        if !self.loaded.iter().any(|segment| segment.start <= offset && end <= segment.end) {
+            self.fatbin_names.extend(hits(&FATBIN_NAME, bytes, length).map(|at| offset + at as u64).take(MAX_HITS));
+        }
+        if !self.loaded.is_empty() && !self.loaded.iter().any(|segment| segment.start < end && offset < segment.end) {
+            return;
+        }
+        self.search_compiler(offset, bytes, length);
+        // A name is found by its end, so the search runs into the lookahead to catch one that starts before it.
+        for at in hits(&LIBRARY, bytes, length + 128).take(4096) {
+            let name = library_name(bytes, at).filter(|_| self.mentions.len() < MAX_HITS);
+            self.mentions.extend(name.map(str::to_owned));
+        }
+        for at in hits(&NUMPY, bytes, length) {
+            let rest = &bytes[at + NUMPY.needle().len()..];
+            if rest.starts_with(b"_core") {
+                self.numpy = NumpyAbi::Two;
+            } else if rest.starts_with(b"core._multiarray_umath\0") || rest.starts_with(b"core.multiarray\0") {
+                self.numpy = self.numpy.max(NumpyAbi::One);
+            }
+        }
+    }
+
+    pub fn wants_payload(&self) -> bool {
+        self.payloads_searched < MAX_PAYLOADS
+    }
+
+    pub fn search_payload(&mut self, offset: u64, bytes: &[u8]) {
+        self.payloads_searched += 1;
+        self.search_compiler(offset, bytes, bytes.len());
+    }
+
+    fn search_compiler(&mut self, offset: u64, bytes: &[u8], length: usize) {
+        let release = |at: usize| {
+            let rest = &bytes[at + COMPILER.needle().len()..];
+            let text = &rest[..rest.iter().take(6).position(|byte| *byte == b',')?];
+            let (major, minor) = str::from_utf8(text).ok()?.split_once('.')?;
+            Some((offset + at as u64, (major.parse().ok()?, minor.parse().ok()?)))
+        };
+        if self.compilers.len() < 4 * MAX_HITS {
+            self.compilers.extend(hits(&COMPILER, bytes, length).find_map(release));
+        }
+    }
+
+    /// The first release named at a place that `counts`.
+    pub fn compiler(&self, counts: impl Fn(u64) -> bool) -> Option<(u32, u32)> {
+        self.compilers.iter().find(|(offset, _)| counts(*offset)).map(|(_, release)| *release)
+    }
+
+    pub fn is_fatbin_name(&self, offset: u64) -> bool {
+        self.fatbin_names.binary_search(&offset).is_ok()
+    }
+
+    pub fn numpy(&self) -> NumpyAbi {
+        self.numpy
+    }
+
+    pub fn into_mentions(self) -> Vec<String> {
+        self.mentions.into_iter().collect()
+    }
+}
+
+/// The NVIDIA library whose name has `.so.` at `dot`, if that name ends a C string.
+fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
+    let stem = bytes[..dot]
+        .iter()
+        .rev()
+        .take(48)
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
+        .count();
+    let version = bytes[dot + 4..].iter().take(16).take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+    let end = dot + 4 + version;
+    let name = str::from_utf8(&bytes[dot - stem..end]).ok()?;
+    let is_nvidia =
+        ["libcu", "libnv", "libnccl"].iter().any(|start| name.starts_with(start)) && !name.starts_with("libcurl");
+    (is_nvidia && bytes[end - 1].is_ascii_digit() && bytes.get(end) == Some(&0)).then_some(name)
+}

@@ -1,0 +1,84 @@
+//! The parts of a passing file that may hold the loader's tables.
+//!
+//! `.dynamic` says where the tables are, but comes long after them. Linkers put them at the start of the file, and
+//! patchelf moves them to writable segments at its end, so both places are kept.
+
+use std::ops::Range;
+
+use goblin::elf::program_header::{PF_W, PT_DYNAMIC, PT_INTERP, PT_LOAD, PT_NOTE};
+use goblin::elf::{Header, ProgramHeader};
+
+const MIB: u64 = 1 << 20;
+const HEAD: u64 = 32 * MIB;
+/// The head grows while symbol names keep coming, and this far past them to take in the version tables.
+const HEAD_SLACK: u64 = 4 * MIB;
+const MAX_HEAD: u64 = 160 * MIB;
+const TAIL: u64 = 96 * MIB;
+const MAX_SMALL_PART: u64 = 4 * MIB;
+const MAX_KEPT: usize = 320 << 20;
+
+pub struct Windows<'a> {
+    head_end: u64,
+    wanted: Vec<Range<u64>>,
+    bytes: &'a mut Vec<u8>,
+    /// Each run of kept bytes: its offset in the file, and its place in `bytes`.
+    runs: Vec<(u64, Range<usize>)>,
+}
+
+impl<'a> Windows<'a> {
+    /// `segments` is empty if the program headers were moved away from the start.
+    pub fn new(header: &Header, segments: &[ProgramHeader], size: u64, bytes: &'a mut Vec<u8>) -> Self {
+        let small = |start: u64, length: u64| start..start.saturating_add(length.min(MAX_SMALL_PART));
+        let end = |segment: &ProgramHeader| segment.p_offset.saturating_add(segment.p_filesz);
+        let loads = || segments.iter().filter(|segment| segment.p_type == PT_LOAD);
+        let tail_start = loads().map(end).max().unwrap_or(size).saturating_sub(TAIL);
+
+        let mut wanted = vec![small(header.e_shoff, u64::from(header.e_shnum) * u64::from(header.e_shentsize))];
+        let parts = segments.iter().filter(|segment| matches!(segment.p_type, PT_DYNAMIC | PT_INTERP | PT_NOTE));
+        wanted.extend(parts.map(|segment| small(segment.p_offset, segment.p_filesz)));
+        wanted.extend(
+            loads()
+                .filter(|segment| segment.p_flags & PF_W != 0)
+                .map(|segment| segment.p_offset.max(tail_start)..end(segment)),
+        );
+        if segments.is_empty() {
+            wanted.push(tail_start..size);
+        }
+        bytes.clear();
+        Self { head_end: HEAD, wanted, bytes, runs: Vec::new() }
+    }
+
+    /// Keeps `bytes`, which lie at `offset`, if any of them is wanted.
+    pub fn offer(&mut self, offset: u64, bytes: &[u8]) {
+        let end = offset + bytes.len() as u64;
+        if offset < self.head_end && end + HEAD_SLACK > self.head_end && looks_like_names(bytes) {
+            self.head_end = (end + HEAD_SLACK).min(MAX_HEAD);
+        }
+        let is_wanted =
+            offset < self.head_end || self.wanted.iter().any(|range| range.start < end && offset < range.end);
+        if !is_wanted || bytes.is_empty() || self.bytes.len() > MAX_KEPT {
+            return;
+        }
+        let place = self.bytes.len()..self.bytes.len() + bytes.len();
+        self.bytes.extend_from_slice(bytes);
+        match self.runs.last_mut() {
+            Some((start, run)) if *start + run.len() as u64 == offset => run.end = place.end,
+            _ => self.runs.push((offset, place)),
+        }
+    }
+
+    /// The kept bytes from `offset` to the next gap.
+    pub fn from(&self, offset: u64) -> Option<&[u8]> {
+        let (start, run) = self.runs[..self.runs.partition_point(|(start, _)| *start <= offset)].last()?;
+        self.bytes[run.clone()].get(usize::try_from(offset - start).ok()?..)
+    }
+
+    pub fn get(&self, offset: u64, length: u64) -> Option<&[u8]> {
+        self.from(offset)?.get(..usize::try_from(length).ok()?)
+    }
+}
+
+fn looks_like_names(bytes: &[u8]) -> bool {
+    let sample = &bytes[..bytes.len().min(1024)];
+    sample.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic()) && memchr::memmem::find(sample, &[0, 0]).is_none()
+}

@@ -1,0 +1,81 @@
+//! What a scan keeps of a layer.
+
+use serde::{Deserialize, Serialize};
+
+use super::Elf;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct LayerFacts {
+    /// In the order of the tar, whiteout markers included.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// Absolute and clean.
+    pub path: Box<str>,
+    pub kind: EntryKind,
+    pub mode: u32,
+    pub uid: u32,
+    pub gid: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum EntryKind {
+    Directory,
+    File { size: u64, content: Option<Box<Content>> },
+    Symlink(Box<str>),
+    Hardlink(Box<str>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Content {
+    Elf(Box<Elf>),
+    /// Redacted. Of a script that is not a short shell script, only the first line.
+    Text {
+        text: String,
+        whole: bool,
+    },
+    LdCache(Vec<CachedLibrary>),
+    Packages(Vec<PackageRecord>),
+    /// A package's list of files.
+    Listing(Vec<Listed>),
+    /// A file of a kind that matters, and why it could not be understood.
+    Unread(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CachedLibrary {
+    pub soname: String,
+    pub path: String,
+    /// Which CPU and ABI it is for.
+    pub flags: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Manager {
+    Pip,
+    Conda,
+    Dpkg,
+    Rpm,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PackageRecord {
+    pub manager: Manager,
+    pub name: String,
+    pub version: String,
+    /// conda's build string.
+    pub build: Option<String>,
+    /// Requirements in the manager's own syntax.
+    pub requires: Vec<String>,
+    pub files: Vec<Listed>,
+}
+
+/// A listed file that a rule may ask about: a library, a program, a top-level module or package metadata.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listed {
+    pub path: String,
+    pub size: Option<u64>,
+}
