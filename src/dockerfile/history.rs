@@ -1,0 +1,80 @@
+//! An image's history as instructions, whichever builder wrote it.
+
+use super::{Instruction, Variables};
+use crate::source::ImageConfig;
+use crate::text::regex;
+
+pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
+    // If the counts differ, any pairing of entries with layers would be a guess.
+    let pairs_off = config.history.iter().filter(|entry| !entry.empty_layer).count() == layers;
+    let (mut next_layer, mut variables) = (0.., Variables::new());
+    let mut instructions = Vec::new();
+    for entry in &config.history {
+        let (keyword, text) = split(&entry.created_by);
+        let layer = if pairs_off && !entry.empty_layer { next_layer.next() } else { None };
+        if keyword == "ENV" || keyword == "ARG" {
+            variables.extend(unquoted_pairs(text));
+        }
+        let mut seen = variables.clone();
+        let arguments = regex!(r"(?s)^(?:RUN )?\|[0-9]+ (.*?) \S*sh ").captures(&entry.created_by);
+        seen.extend(arguments.iter().flat_map(|found| unquoted_pairs(&found[1])));
+        instructions.push(Instruction {
+            keyword: keyword.into(),
+            text: text.into(),
+            variables: seen,
+            layer,
+            ..Instruction::default()
+        });
+    }
+    instructions
+}
+
+/// Builders write `A=1 B=two words` with no quotes.
+fn unquoted_pairs(text: &str) -> Vec<(String, String)> {
+    let starts: Vec<_> = regex!(r"(?:^| )[A-Za-z_][A-Za-z0-9_]*=").find_iter(text).collect();
+    let ends = starts.iter().skip(1).map(|next| next.start()).chain([text.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(name, end)| (name.as_str().trim_matches([' ', '=']).into(), text[name.end()..end].into()))
+        .collect()
+}
+
+/// The keyword and the rest. Build arguments are left out, because they may hold secrets.
+fn split(created_by: &str) -> (&str, &str) {
+    let text = created_by.trim().trim_end_matches("# buildkit").trim_end();
+    let text = text.split_once("#(nop)").map_or(text, |(_, instruction)| instruction.trim_start());
+    if let Some(shell) =
+        regex!(r"(?s)^(?:RUN )?(?:\|[0-9]+ (?:.*? )??)?\S*sh(?: +[-+]?[a-zA-Z-]+)*? +-[a-z]*c +").find(text)
+    {
+        return ("RUN", &text[shell.end()..]);
+    }
+    if let Some(arguments) = regex!(r"^(?:RUN )?\|[0-9]+ (?:\S+=\S* )*").find(text) {
+        return ("RUN", &text[arguments.end()..]);
+    }
+    match text.split_once(' ') {
+        Some((keyword, rest)) if keyword.bytes().all(|byte| byte.is_ascii_uppercase()) => (keyword, rest.trim_start()),
+        _ => ("", text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builder_gives_the_same_instruction() {
+        for created_by in [
+            "/bin/sh -c pip install x",
+            "|2 A=1 B=two words /bin/sh -c pip install x",
+            "RUN /bin/sh -c pip install x # buildkit",
+            "RUN |1 A=1 /bin/bash -o pipefail -c pip install x # buildkit",
+            "RUN |1 A=1 pip install x # buildkit",
+            "RUN pip install x",
+        ] {
+            assert_eq!(split(created_by), ("RUN", "pip install x"), "{created_by}");
+        }
+        assert_eq!(split("/bin/sh -c #(nop)  ENV A=b"), ("ENV", "A=b"));
+        assert_eq!(split("bazel build //x"), ("", "bazel build //x"));
+    }
+}

@@ -1,0 +1,138 @@
+//! Shell scripts as flat lists of simple commands. Nothing is run, so a branch is only marked as one.
+
+mod scope;
+
+use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList};
+use brush_parser::{Parser, ParserOptions};
+
+pub use scope::{Scope, UNKNOWN};
+
+use crate::text::{path, regex};
+
+/// The parser recurses and backtracks, so text nested deeper than real scripts are is split into words instead.
+const MAX_NESTING: usize = 12;
+
+#[derive(Debug, Default)]
+pub struct Command {
+    /// `NAME=value` words before the program, unexpanded.
+    assignments: Vec<String>,
+    words: Vec<String>,
+    /// It runs only if some test comes out one way.
+    pub conditional: bool,
+}
+
+pub fn is_shell(program: &str) -> bool {
+    matches!(path::name(program), "sh" | "bash" | "dash" | "ash" | "zsh")
+}
+
+/// The script of `bash -lc SCRIPT`.
+pub fn inline_script(words: &[String]) -> Option<&str> {
+    let flag = words.iter().position(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'))?;
+    let only_options = words[1.min(flag)..flag].iter().all(|word| word.starts_with(['-', '+']) || word == "pipefail");
+    words.get(flag + 1).filter(|_| is_shell(&words[0]) && only_options).map(String::as_str)
+}
+
+fn is_tame(text: &str) -> bool {
+    let mut depth = 0usize;
+    regex!(r"[({]|[)}]|(?-u:\b)(?:if|do|case|fi|done|esac)(?-u:\b)").find_iter(text).all(|token| {
+        depth = if matches!(token.as_str(), ")" | "}" | "fi" | "done" | "esac") {
+            depth.saturating_sub(1)
+        } else {
+            depth + 1
+        };
+        depth <= MAX_NESTING
+    })
+}
+
+pub fn parse(script: &str) -> Vec<Command> {
+    let code: String = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n");
+    let source = format!("{script}\n");
+    let parsed = is_tame(&code)
+        .then(|| Parser::new(source.as_bytes(), &ParserOptions::default()).parse_program().ok())
+        .flatten();
+    let Some(program) = parsed else { return split_plainly(&code) };
+    let mut commands = Vec::new();
+    program.complete_commands.iter().for_each(|list| flatten(list, false, &mut commands));
+    commands
+}
+
+fn split_plainly(script: &str) -> Vec<Command> {
+    let command = |text: &str| {
+        let mut assignments: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+        let words = assignments.split_off(assignments.iter().take_while(|word| word.contains('=')).count());
+        Command { assignments, words, conditional: true }
+    };
+    script.replace("\\\n", " ").split(['\n', ';', '&', '|']).map(command).collect()
+}
+
+fn flatten(list: &CompoundList, conditional: bool, commands: &mut Vec<Command>) {
+    for ast::CompoundListItem(chain, _) in &list.0 {
+        // `a && b` is how scripts write a sequence, unless `a` is a test.
+        let mut conditional = conditional;
+        let rest = chain.additional.iter().map(|link| match link {
+            AndOr::And(pipeline) => (pipeline, false),
+            AndOr::Or(pipeline) => (pipeline, true),
+        });
+        for (pipeline, is_fallback) in [(&chain.first, false)].into_iter().chain(rest) {
+            pipeline.seq.iter().for_each(|command| add(command, conditional || is_fallback, commands));
+            conditional |= pipeline.seq.last().is_some_and(is_test);
+        }
+    }
+}
+
+fn is_test(command: &ast::Command) -> bool {
+    match command {
+        ast::Command::Simple(simple) => simple
+            .word_or_name
+            .as_ref()
+            .is_some_and(|name| matches!(&*name.value, "[" | "test" | "command" | "which" | "type" | "grep")),
+        other => matches!(other, ast::Command::ExtendedTest(..)),
+    }
+}
+
+fn add(command: &ast::Command, conditional: bool, commands: &mut Vec<Command>) {
+    fn words(items: &[Item]) -> impl Iterator<Item = String> {
+        items.iter().filter_map(|item| match item {
+            Item::Word(word) | Item::AssignmentWord(_, word) => Some(word.value.clone()),
+            Item::IoRedirect(_) | Item::ProcessSubstitution(..) => None,
+        })
+    }
+    match command {
+        ast::Command::Simple(simple) => {
+            let (name, arguments) = (
+                simple.word_or_name.iter().map(|name| name.value.clone()),
+                simple.suffix.iter().flat_map(|it| words(&it.0)),
+            );
+            let assignments = simple.prefix.iter().flat_map(|prefix| words(&prefix.0)).collect();
+            commands.push(Command { assignments, words: name.chain(arguments).collect(), conditional });
+        }
+        ast::Command::Compound(compound, _) => add_compound(compound, conditional, commands),
+        ast::Command::Function(function) => add_compound(&function.body.0, true, commands),
+        ast::Command::ExtendedTest(..) => {}
+    }
+}
+
+fn add_compound(compound: &CompoundCommand, conditional: bool, commands: &mut Vec<Command>) {
+    let branches: Vec<&CompoundList> = match compound {
+        CompoundCommand::BraceGroup(ast::BraceGroupCommand { list, .. })
+        | CompoundCommand::Subshell(ast::SubshellCommand { list, .. }) => {
+            return flatten(list, conditional, commands);
+        }
+        CompoundCommand::IfClause(clause) => {
+            let elses = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+            [&clause.condition, &clause.then].into_iter().chain(elses).collect()
+        }
+        CompoundCommand::ForClause(clause) => {
+            commands.push(Command {
+                assignments: vec![format!("{}={UNKNOWN}", clause.variable_name)],
+                ..Command::default()
+            });
+            vec![&clause.body.list]
+        }
+        CompoundCommand::CaseClause(clause) => clause.cases.iter().filter_map(|case| case.cmd.as_ref()).collect(),
+        CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => vec![&clause.0, &clause.1.list],
+        CompoundCommand::ArithmeticForClause(clause) => vec![&clause.body.list],
+        CompoundCommand::Arithmetic(_) | CompoundCommand::Coprocess(_) => Vec::new(),
+    };
+    branches.into_iter().for_each(|list| flatten(list, true, commands));
+}

@@ -1,0 +1,175 @@
+//! The merged file system, and how a path is looked up in it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::File;
+use crate::scan::{Entry, EntryKind};
+use crate::text::{path, wildcard};
+
+pub type NodeId = usize;
+pub const ROOT: NodeId = 0;
+/// As in Linux.
+const MAX_LINK_HOPS: u32 = 40;
+
+pub(super) struct Node<'a> {
+    pub parent: NodeId,
+    pub name: &'a str,
+    pub layer: usize,
+    /// `None` for a folder that no entry describes. A hard link has its target's entry.
+    pub entry: Option<&'a Entry>,
+    pub children: BTreeMap<&'a str, NodeId>,
+}
+
+impl<'a> Node<'a> {
+    pub fn is_dir(&self) -> bool {
+        self.entry.is_none_or(|entry| matches!(entry.kind, EntryKind::Directory))
+    }
+
+    pub fn link(&self) -> Option<&'a str> {
+        match &self.entry?.kind {
+            EntryKind::Symlink(to) => Some(to),
+            _ => None,
+        }
+    }
+}
+
+pub struct FileTree<'a> {
+    /// Holds removed nodes too; only those that the root leads to exist.
+    pub(super) nodes: Vec<Node<'a>>,
+    pub(super) libraries: OnceCell<FxHashMap<String, Vec<NodeId>>>,
+    /// Every file with recorded content, and every link, in path order.
+    pub(super) notable: OnceCell<Vec<NodeId>>,
+}
+
+/// A process's user and groups. The default is root.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Identity {
+    pub uid: u32,
+    pub groups: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Lookup<'a> {
+    Found(File<'a>),
+    Missing,
+    /// The user may not enter this folder.
+    Denied(File<'a>),
+}
+
+impl<'a> FileTree<'a> {
+    fn file(&'a self, id: NodeId) -> File<'a> {
+        File { tree: self, id }
+    }
+
+    /// The file that a path leads to, links followed.
+    pub fn get(&'a self, path: &str) -> Option<File<'a>> {
+        self.walk(ROOT, path, true, &Identity::default(), &mut 0).ok().map(|id| self.file(id))
+    }
+
+    /// The same, but a link at the end is not followed.
+    pub fn entry(&'a self, path: &str) -> Option<File<'a>> {
+        self.walk(ROOT, path, false, &Identity::default(), &mut 0).ok().map(|id| self.file(id))
+    }
+
+    pub fn look_up(&'a self, path: &str, user: &Identity) -> Lookup<'a> {
+        match self.walk(ROOT, path, true, user, &mut 0) {
+            Ok(id) => Lookup::Found(self.file(id)),
+            Err(Some(folder)) => Lookup::Denied(self.file(folder)),
+            Err(None) => Lookup::Missing,
+        }
+    }
+
+    pub fn text(&'a self, path: &str) -> Option<&'a str> {
+        self.get(path)?.text()
+    }
+
+    /// One component at a time, never leaving the root. The error holds the folder that denied entry, if one did.
+    pub(super) fn walk(
+        &self,
+        from: NodeId,
+        path: &str,
+        follow: bool,
+        user: &Identity,
+        hops: &mut u32,
+    ) -> Result<NodeId, Option<NodeId>> {
+        let mut current = if path.starts_with('/') { ROOT } else { from };
+        let mut names = path.split('/').filter(|name| !name.is_empty()).peekable();
+        while let Some(name) = names.next() {
+            let folder = &self.nodes[current];
+            if !folder.is_dir() {
+                return Err(None);
+            }
+            if !super::file::permits(folder, user, super::file::EXECUTE) {
+                return Err(Some(current));
+            }
+            let next = match name {
+                "." => current,
+                ".." => folder.parent,
+                _ => *folder.children.get(name).ok_or(None)?,
+            };
+            current = match self.nodes[next].link().filter(|_| follow || names.peek().is_some()) {
+                Some(_) if *hops >= MAX_LINK_HOPS => return Err(None),
+                Some(to) => {
+                    *hops += 1;
+                    self.walk(current, to, true, user, hops)?
+                }
+                None => next,
+            };
+        }
+        Ok(current)
+    }
+
+    /// The existing paths that match, in order. A `*` stays within one component, and links stay as written.
+    pub fn glob(&'a self, pattern: &str) -> Vec<String> {
+        let mut paths = vec![String::new()];
+        for part in pattern.split('/').filter(|part| !part.is_empty()) {
+            let extend = |dir: &String| -> Vec<String> {
+                if !part.contains('*') {
+                    return vec![format!("{dir}/{part}")];
+                }
+                let names = self.get(dir).into_iter().flat_map(File::children).map(File::name);
+                names.filter(|name| wildcard(part, name)).map(|name| format!("{dir}/{name}")).collect()
+            };
+            paths = paths.iter().flat_map(extend).collect();
+        }
+        paths.retain(|path| self.get(path).is_some());
+        paths
+    }
+
+    fn notable(&'a self) -> impl Iterator<Item = File<'a>> {
+        let ids = self.notable.get_or_init(|| {
+            let (mut found, mut pending) = (Vec::new(), vec![ROOT]);
+            while let Some(id) = pending.pop() {
+                pending.extend(self.nodes[id].children.values().rev());
+                if self.file(id).content().is_some() || self.nodes[id].link().is_some() {
+                    found.push(id);
+                }
+            }
+            found
+        });
+        ids.iter().map(|id| self.file(*id))
+    }
+
+    /// The files whose content the scan recorded, in path order.
+    pub fn scanned(&'a self) -> impl Iterator<Item = File<'a>> {
+        self.notable().filter(|file| file.content().is_some())
+    }
+
+    /// The ELF files and links that have this name, or this soname, anywhere in the image.
+    pub fn libraries_named(&'a self, name: &str) -> impl Iterator<Item = File<'a>> + use<'a> {
+        let index = self.libraries.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for file in self.notable().filter(|file| path::is_library(file.name())) {
+                let soname = file.elf().and_then(|elf| elf.soname.as_deref()).filter(|soname| *soname != file.name());
+                for name in [file.name()].into_iter().chain(soname) {
+                    index.entry(name.to_owned()).or_default().push(file.id);
+                }
+            }
+            index
+        });
+        index.get(name).into_iter().flatten().map(|id| self.file(*id))
+    }
+}

@@ -1,0 +1,11 @@
+#![allow(dead_code, unused_imports)]
+mod cache;
+mod cuda;
+mod data;
+mod dockerfile;
+mod image;
+mod runtime;
+mod scan;
+mod source;
+mod target;
+mod text;

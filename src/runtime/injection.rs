@@ -1,0 +1,108 @@
+//! What a runtime adds to the container so that it can reach the host's driver.
+
+use super::Compat;
+use super::loader::triplet;
+use crate::data::{CompatActivation, Data, FoundBy, Runtime};
+use crate::dockerfile::Variables;
+use crate::image::{File, FileTree, Image};
+use crate::scan::Machine;
+use crate::target::Target;
+use crate::text::path;
+
+const COMPAT_DIR: &str = "/usr/local/cuda/compat";
+pub const CAPABILITIES: &str = "NVIDIA_DRIVER_CAPABILITIES";
+pub const VISIBLE_DEVICES: &str = "NVIDIA_VISIBLE_DEVICES";
+
+#[derive(Clone)]
+pub struct Injection<'a> {
+    pub runtime: &'a Runtime,
+    pub machine: Machine,
+    /// The folder in which the host's libraries appear.
+    pub mount: String,
+    /// The image's compat driver, if the runtime puts it first.
+    pub compat: Option<Compat<'a>>,
+    /// The capabilities that are mounted; `None` for all of them.
+    capabilities: Option<Vec<String>>,
+    data: &'a Data,
+    files: Option<&'a FileTree<'a>>,
+}
+
+/// The toolkit treats an image with `CUDA_VERSION` and no requirement as one of NVIDIA's oldest.
+pub fn legacy_cuda_version(env: &Variables) -> Option<&str> {
+    let set = |name: &str| env.get(name).map(String::as_str).filter(|value| !value.is_empty());
+    set("CUDA_VERSION").filter(|_| set("NVIDIA_REQUIRE_CUDA").is_none())
+}
+
+fn capabilities(env: &Variables) -> Option<Vec<String>> {
+    if env.get(VISIBLE_DEVICES).is_some_and(|value| value.is_empty() || value == "void") {
+        return Some(Vec::new());
+    }
+    let words = match env.get(CAPABILITIES).map(String::as_str) {
+        None if legacy_cuda_version(env).is_some() => "all",
+        None | Some("") => "utility,compute",
+        Some(words) => words,
+    };
+    let words: Vec<String> = words.split(',').map(|word| word.trim().to_owned()).collect();
+    (!words.iter().any(|word| word == "all")).then_some(words)
+}
+
+impl<'a> Injection<'a> {
+    pub fn new(image: &Image<'a>, env: &Variables, target: &Target<'a>, data: &'a Data) -> Self {
+        let (runtime, files) = (target.runtime, image.files);
+        let machine = if image.platform.architecture == "arm64" { Machine::ARM64 } else { Machine::AMD64 };
+        let is_debian = files.is_none_or(|files| files.get("/etc/debian_version").is_some());
+        let mount = runtime.mount.clone().unwrap_or(if is_debian {
+            format!("/usr/lib/{}", triplet(machine))
+        } else {
+            "/usr/lib64".into()
+        });
+        let capabilities = if runtime.legacy_hook { capabilities(env) } else { None };
+        let mut injection = Self { runtime, machine, mount, compat: None, capabilities, data, files };
+        let activates = |compat: &Compat<'_>| {
+            target.driver.as_ref().is_some_and(|host| match runtime.compat {
+                CompatActivation::IfListed if compat.accepted.is_some() => {
+                    compat.accepts(host) && compat.version > host.min
+                }
+                CompatActivation::IfListed | CompatActivation::NewerBranch => {
+                    compat.version.branch() > host.min.branch()
+                }
+                CompatActivation::Never => false,
+            })
+        };
+        let compat = files.and_then(|files| Compat::in_folder(files.get(COMPAT_DIR)?));
+        injection.compat = compat.filter(|compat| injection.mounts("compute") && activates(compat));
+        injection
+    }
+
+    pub fn mounts(&self, capability: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|words| words.iter().any(|word| word == capability))
+    }
+
+    /// Changes the environment as the runtime does.
+    pub fn apply(&self, env: &mut Variables) {
+        if self.runtime.found_by == FoundBy::LibraryPath {
+            let own = env.get("LD_LIBRARY_PATH").filter(|value| !value.is_empty());
+            env.insert("LD_LIBRARY_PATH".into(), own.map_or(self.mount.clone(), |own| format!("{own}:{}", self.mount)));
+        }
+    }
+
+    /// The folders that the runtime hands to `ldconfig`, ahead of the image's own.
+    pub(super) fn cached_dirs(&self) -> Vec<String> {
+        self.compat.iter().map(|_| COMPAT_DIR.to_owned()).chain([self.mount.clone()]).collect()
+    }
+
+    /// Whether the host's driver puts a library at `path`.
+    pub fn provides(&self, path: &str) -> bool {
+        self.data.driver_capability(path::name(path)).is_some_and(|word| self.mounts(word))
+            && self.is_mount(path::parent(path))
+    }
+
+    pub fn is_mount(&self, dir: &str) -> bool {
+        let real = |dir: &str| self.files.and_then(|files| files.get(dir));
+        path::clean(dir) == self.mount || real(dir).is_some_and(|dir| Some(dir) == real(&self.mount))
+    }
+
+    pub fn hides(&self, file: File<'_>) -> bool {
+        self.runtime.hides.as_ref().is_some_and(|dir| path::below(&file.path(), dir).is_some())
+    }
+}

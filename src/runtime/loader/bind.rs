@@ -1,0 +1,73 @@
+//! Checks newly mapped objects' versions and symbols against the copies that won.
+
+use super::{Fault, Libc, Loader, Problem, Process};
+use crate::scan::{Elf, Import};
+use crate::text::path;
+
+/// From this glibc on, `dlopen` no longer makes the stack executable.
+const STRICT_STACK: u32 = 41;
+
+impl<'a> Loader<'a> {
+    /// The problems of the objects from `first` on, which see the global objects and those in `local`.
+    pub(super) fn bind(
+        &self,
+        process: &Process<'a>,
+        first: usize,
+        local: &[usize],
+        at_run_time: bool,
+    ) -> Vec<Problem<'a>> {
+        let scope: Vec<usize> = process
+            .global
+            .iter()
+            .chain(local.iter().filter(|index| !process.global.contains(index)))
+            .copied()
+            .collect();
+        // With a library missing, its symbols would be reported a second time.
+        let is_whole = scope.iter().all(|index| !process.objects[*index].incomplete);
+        let wants_stack = |index: &usize| process.objects[*index].elf().is_some_and(|elf| elf.executable_stack);
+        let refuses_stack = at_run_time
+            && matches!(self.libc, Libc::Glibc(STRICT_STACK..))
+            && !(0..first).any(|index| wants_stack(&index));
+
+        let mut problems = Vec::new();
+        for object in first..process.objects.len() {
+            let Some(elf) = process.objects[object].elf() else { continue };
+            let mut faults = self.missing_versions(process, elf);
+            if is_whole && faults.is_empty() {
+                let is_lazy = !at_run_time && !elf.bind_now && self.libc != Libc::Musl;
+                let needed_now = elf.symbols.imports().filter(|import| !(is_lazy && import.is_function));
+                let undefined: Vec<_> = needed_now
+                    .filter(|import| !scope.iter().any(|index| self.provides(process, *index, import)))
+                    .collect();
+                faults.extend((!undefined.is_empty()).then_some(Fault::Undefined(undefined)));
+            }
+            faults.extend((refuses_stack && elf.executable_stack).then_some(Fault::ExecutableStack));
+            problems.extend(faults.into_iter().map(|fault| Problem { object, fault, by_name: false }));
+        }
+        problems
+    }
+
+    fn missing_versions(&self, process: &Process<'a>, elf: &'a Elf) -> Vec<Fault<'a>> {
+        let missing = |(library, version): (&str, &'a str)| {
+            let index = process.find(library, self.libc)?;
+            (!process.objects[index].elf()?.symbols.accepts_version(version)).then_some(Fault::Version(index, version))
+        };
+        elf.symbols.needed_versions().filter(|_| self.libc != Libc::Musl).filter_map(missing).collect()
+    }
+
+    fn provides(&self, process: &Process<'a>, index: usize, import: &Import<'a>) -> bool {
+        let object = &process.objects[index];
+        match object.elf() {
+            Some(elf) if self.libc == Libc::Musl => elf.symbols.provides(&Import::new(import.name, None, false)),
+            Some(elf) => elf.symbols.provides(import),
+            // Neither the host's driver nor a Python that was not found can be looked into.
+            None if index == 0 => import.name.trim_start_matches('_').starts_with("Py") || import.version.is_some(),
+            None => self
+                .data
+                .libraries
+                .symbol_prefixes
+                .get(path::library_stem(object.name()))
+                .is_none_or(|prefixes| prefixes.matches(import.name)),
+        }
+    }
+}

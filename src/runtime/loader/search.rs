@@ -1,0 +1,280 @@
+//! Where the loader looks for a library, in order.
+
+use std::fmt;
+
+use super::{Fault, Object, Process};
+use crate::cuda::Release;
+use crate::data::{Data, FoundBy};
+use crate::image::{File, FileTree, Identity, Lookup};
+use crate::runtime::Injection;
+use crate::runtime::start::Launch;
+use crate::scan::{CachedLibrary, Content, Machine};
+use crate::text::{distinct, path};
+
+const MAX_INCLUDE_DEPTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Libc {
+    /// With its minor version: 36 for 2.36.
+    Glibc(u32),
+    Musl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Program,
+    Path,
+    /// The `DT_RPATH` of this object.
+    Rpath(usize),
+    LibraryPath,
+    Runpath(usize),
+    Cache,
+    Default,
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Program => "the command",
+            Self::Path => "its full path",
+            Self::Rpath(_) => "RPATH",
+            Self::LibraryPath => "LD_LIBRARY_PATH",
+            Self::Runpath(_) => "RUNPATH",
+            Self::Cache => "ld.so.cache",
+            Self::Default => "the default path",
+        })
+    }
+}
+
+/// A path that the loader tries.
+pub struct Place {
+    pub path: String,
+    pub via: Via,
+}
+
+pub(super) struct Found<'a> {
+    pub path: String,
+    pub file: Option<File<'a>>,
+    pub via: Via,
+}
+
+enum Cache<'a> {
+    Stored(&'a [CachedLibrary]),
+    /// `ldconfig` runs as the container starts, over these folders.
+    Rebuilt(Vec<String>),
+}
+
+pub struct Loader<'a> {
+    pub files: &'a FileTree<'a>,
+    pub libc: Libc,
+    pub machine: Machine,
+    pub(super) data: &'a Data,
+    injection: Injection<'a>,
+    user: Identity,
+    cwd: String,
+    library_path: Vec<String>,
+    cache: Cache<'a>,
+    default_dirs: Vec<String>,
+}
+
+/// The multiarch folder name of Debian and its kin.
+pub fn triplet(machine: Machine) -> &'static str {
+    if machine == Machine::ARM64 { "aarch64-linux-gnu" } else { "x86_64-linux-gnu" }
+}
+
+impl<'a> Loader<'a> {
+    /// The loader that `program` names, in the surroundings of `launch`.
+    pub fn new(
+        files: &'a FileTree<'a>,
+        data: &'a Data,
+        injection: &Injection<'a>,
+        launch: &Launch<'a>,
+        program: Option<File<'a>>,
+    ) -> Self {
+        let elf = program.and_then(File::elf);
+        let machine = elf.map_or(injection.machine, |elf| elf.machine);
+        let interpreter = elf.and_then(|elf| elf.interpreter.as_deref());
+        let musl = interpreter.and_then(|name| path::name(name).strip_prefix("ld-musl-")?.strip_suffix(".so.1"));
+        let default_dirs = match musl {
+            Some(arch) => {
+                let listed = files.text(&format!("/etc/ld-musl-{arch}.path")).unwrap_or("/lib:/usr/local/lib:/usr/lib");
+                listed.split([':', '\n']).filter(|dir| !dir.is_empty()).map(str::to_owned).collect()
+            }
+            None => glibc_dirs(files, machine),
+        };
+        let libc = if musl.is_some() { Libc::Musl } else { Libc::Glibc(glibc_minor(files, &default_dirs)) };
+        let runtime_dirs =
+            if injection.runtime.found_by == FoundBy::Ldconfig { injection.cached_dirs() } else { Vec::new() };
+        let (cache, default_dirs) = match files.get("/etc/ld.so.cache").and_then(File::content) {
+            _ if libc == Libc::Musl => (Cache::Stored(&[]), [runtime_dirs, default_dirs].concat()),
+            _ if launch.ran_ldconfig || !runtime_dirs.is_empty() => {
+                let dirs = [runtime_dirs, configured_dirs(files, "/etc/ld.so.conf", 0), default_dirs.clone()];
+                (Cache::Rebuilt(distinct(dirs.concat())), default_dirs)
+            }
+            Some(Content::LdCache(entries)) => (Cache::Stored(entries), default_dirs),
+            _ => (Cache::Stored(&[]), default_dirs),
+        };
+        let (injection, user, cwd, library_path) =
+            (injection.clone(), launch.user.identity.clone(), launch.cwd.clone(), launch.library_path());
+        Self { files, libc, machine, data, injection, user, cwd, library_path, cache, default_dirs }
+    }
+
+    /// Every path that the loader would try for `name`, until one holds a library.
+    pub fn places(&self, process: &Process<'a>, name: &str, requester: usize) -> Vec<Place> {
+        let object = &process.objects[requester];
+        if name.contains('/') {
+            return vec![Place { path: self.expand(name, object), via: Via::Path }];
+        }
+        let place = |dir: &str, via| Place { path: path::join(dir, name), via };
+        let listed = |index: usize, list: Option<&String>, via| -> Vec<Place> {
+            list.into_iter()
+                .flat_map(|list| list.split(':'))
+                .map(|dir| place(&self.expand(dir, &process.objects[index]), via))
+                .collect()
+        };
+        let tags = |index: usize| {
+            process.objects[index].elf().map_or((None, None), |elf| (elf.rpath.as_ref(), elf.runpath.as_ref()))
+        };
+        let library_path =
+            self.library_path.iter().map(|dir| place(&self.expand(dir, &process.objects[0]), Via::LibraryPath));
+        let defaults = self.default_dirs.iter().map(|dir| place(dir, Via::Default));
+
+        let mut places = Vec::new();
+        if self.libc == Libc::Musl {
+            places.extend(library_path);
+            for index in process.ancestry(requester) {
+                let (rpath, runpath) = tags(index);
+                places.extend(listed(index, runpath.or(rpath), Via::Rpath(index)));
+            }
+            places.extend(defaults);
+            return places;
+        }
+        let runpath = tags(requester).1;
+        // A RUNPATH turns off the whole RPATH chain for its own object, and its own RPATH for those that it loads.
+        for index in process.ancestry(requester).filter(|index| runpath.is_none() && tags(*index).1.is_none()) {
+            places.extend(listed(index, tags(index).0, Via::Rpath(index)));
+        }
+        places.extend(library_path);
+        places.extend(listed(requester, runpath, Via::Runpath(requester)));
+        let no_defaults = object.elf().is_some_and(|elf| elf.no_default_dirs);
+        let is_default = |found: &String| self.default_dirs.iter().any(|dir| path::below(found, dir).is_some());
+        places.extend(
+            self.cached(name)
+                .filter(|found| !no_defaults || !is_default(found))
+                .map(|path| Place { path, via: Via::Cache }),
+        );
+        places.extend(defaults.filter(|_| !no_defaults));
+        places
+    }
+
+    pub(super) fn search(&self, process: &Process<'a>, name: &str, requester: usize) -> Result<Found<'a>, Fault<'a>> {
+        for Place { path, via } in self.places(process, name, requester) {
+            if self.injection.provides(&path) {
+                return Ok(Found { path, file: None, via });
+            }
+            let Some(file) = self.visible(&path) else { continue };
+            match file.elf() {
+                Some(elf) if elf.machine == self.machine => return Ok(Found { path, file: Some(file), via }),
+                Some(_) if via != Via::Path => {}
+                None if file.unread().is_some() => return Err(Fault::Unread(file)),
+                _ => return Err(Fault::Invalid(name.into(), file)),
+            }
+        }
+        Err(Fault::Missing(name.into()))
+    }
+
+    /// The image's file at `path`, if the process can open it.
+    pub fn visible(&self, path: &str) -> Option<File<'a>> {
+        match self.files.look_up(path, &self.user) {
+            Lookup::Found(file) if file.can_read(&self.user) && !self.injection.hides(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    fn expand(&self, text: &str, holder: &Object<'_>) -> String {
+        let mut text = text.to_owned();
+        if text.contains('$') {
+            let lib = self.default_dirs.first().map_or("lib", |dir| dir.trim_start_matches('/'));
+            let platform = triplet(self.machine).trim_end_matches("-linux-gnu");
+            for (token, value) in [("ORIGIN", path::parent(&holder.path)), ("LIB", lib), ("PLATFORM", platform)] {
+                text = text.replace(&format!("${{{token}}}"), value).replace(&format!("${token}"), value);
+            }
+        }
+        path::join(&self.cwd, &text)
+    }
+
+    fn cached(&self, name: &str) -> Option<String> {
+        match &self.cache {
+            Cache::Stored(entries) => {
+                let flags = if self.machine == Machine::ARM64 { 0x0a03 } else { 0x0303 };
+                entries
+                    .iter()
+                    .find(|entry| entry.soname == name && entry.flags == flags)
+                    .map(|entry| entry.path.clone())
+            }
+            Cache::Rebuilt(dirs) => dirs.iter().find_map(|dir| {
+                let path = path::join(dir, name);
+                if self.injection.provides(&path) {
+                    return Some(path);
+                }
+                // ldconfig lists only libraries, and makes the link for a soname that lacks one.
+                let folder = self.files.get(dir).filter(|folder| !self.injection.hides(*folder))?;
+                let fits =
+                    |file: &File<'a>| file.follow().and_then(File::elf).is_some_and(|elf| elf.machine == self.machine);
+                let found = self
+                    .files
+                    .libraries_named(name)
+                    .filter(|file| file.parent() == folder)
+                    .filter(fits)
+                    .min_by_key(|file| file.name() != name)?;
+                Some(path::join(dir, found.name()))
+                    .filter(|_| found.name().starts_with("lib") || found.name().starts_with("ld-"))
+            }),
+        }
+    }
+}
+
+fn glibc_dirs(files: &FileTree<'_>, machine: Machine) -> Vec<String> {
+    let triplet = triplet(machine);
+    let multiarch = [format!("/lib/{triplet}"), format!("/usr/lib/{triplet}")];
+    let has_libc = |dir: &str| {
+        files.get(&format!("{dir}/libc.so.6")).and_then(File::elf).is_some_and(|elf| elf.machine == machine)
+    };
+    if multiarch.iter().any(|dir| has_libc(dir)) || files.get("/etc/debian_version").is_some() {
+        return multiarch.into_iter().chain(["/lib".into(), "/usr/lib".into()]).collect();
+    }
+    (if has_libc("/lib64") || has_libc("/usr/lib64") { ["/lib64", "/usr/lib64"] } else { ["/lib", "/usr/lib"] })
+        .map(str::to_owned)
+        .into()
+}
+
+/// By the newest version that libc defines, which can be a release or two behind.
+fn glibc_minor(files: &FileTree<'_>, dirs: &[String]) -> u32 {
+    let libc = dirs.iter().find_map(|dir| files.get(&format!("{dir}/libc.so.6"))?.elf());
+    let versions = libc.into_iter().flat_map(|elf| elf.symbols.defined_versions());
+    versions
+        .filter_map(|name| name.strip_prefix("GLIBC_")?.parse::<Release>().ok())
+        .max()
+        .map_or(0, |release| release.field(1))
+}
+
+fn configured_dirs(files: &FileTree<'_>, config: &str, depth: usize) -> Vec<String> {
+    let mut dirs = Vec::new();
+    for line in files.text(config).unwrap_or_default().lines() {
+        match line.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
+            ["include", ref patterns @ ..] if depth < MAX_INCLUDE_DEPTH => {
+                let included =
+                    patterns.iter().flat_map(|pattern| files.glob(&path::join(path::parent(config), pattern)));
+                dirs.extend(
+                    included
+                        .filter(|file| file != config)
+                        .take(256)
+                        .flat_map(|file| configured_dirs(files, &file, depth + 1)),
+                );
+            }
+            [dir] if dir.starts_with('/') => dirs.push(dir.to_owned()),
+            _ => {}
+        }
+    }
+    dirs
+}

@@ -1,0 +1,240 @@
+//! The container as it would start on one target.
+
+mod build;
+mod declared;
+mod driver;
+mod importer;
+mod injection;
+mod loader;
+mod python;
+mod start;
+mod workload;
+
+pub use build::{CudaBuild, Flavour, build_of_file};
+pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA, version_of};
+pub use injection::{CAPABILITIES, Injection, VISIBLE_DEVICES, legacy_cuda_version};
+pub use loader::{Fault, Libc, Loader, Object, Problem, Process, Via};
+pub use python::Python;
+pub use start::{Launch, Start};
+pub use workload::{Failure, Kernels, Workload};
+
+use self::importer::Importer;
+use crate::cuda::DriverRange;
+use crate::data::Data;
+use crate::dockerfile::Variables;
+use crate::image::{File, FileTree, Image, Package};
+use crate::scan::Manager;
+use crate::target::Target;
+use crate::text::{distinct, list};
+
+/// What a pod spec or `docker run` changes about how an image starts.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub env: Vec<(String, String)>,
+    pub user: Option<String>,
+    pub command: Option<Vec<String>>,
+}
+
+pub struct Container<'a> {
+    pub image: &'a Image<'a>,
+    pub target: &'a Target<'a>,
+    pub data: &'a Data,
+    /// The environment that the runtime sees, before any script changes it.
+    pub env: Variables,
+    pub injection: Injection<'a>,
+    pub start: Start<'a>,
+    pub python: Option<Python<'a>>,
+    /// What that Python can import, in the order of its path; or, with no files, what the instructions install.
+    pub distributions: Vec<&'a Package<'a>>,
+    pub loader: Option<Loader<'a>>,
+    /// The entry program, and each importable package that is known or has native code.
+    pub workloads: Vec<Workload<'a>>,
+}
+
+impl<'a> Container<'a> {
+    pub fn new(image: &'a Image<'a>, target: &'a Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
+        let mut env = image.variables();
+        env.extend(overrides.env.iter().cloned());
+        let injection = Injection::new(image, &env, target, data);
+        let mut started_with = env.clone();
+        injection.apply(&mut started_with);
+        let command =
+            overrides.command.clone().unwrap_or_else(|| [&image.config.entrypoint[..], &image.config.cmd].concat());
+        let user = overrides.user.as_ref().unwrap_or(&image.config.user);
+        let start = Start::new(image, &command, user, started_with, data);
+
+        let mut container = Self {
+            image,
+            target,
+            data,
+            env,
+            injection,
+            start,
+            python: None,
+            distributions: Vec::new(),
+            loader: None,
+            workloads: Vec::new(),
+        };
+        let Some(files) = image.files else {
+            container.distributions = image
+                .packages
+                .iter()
+                .filter(|package| matches!(package.manager, Manager::Pip | Manager::Conda))
+                .collect();
+            container.workloads = declared::workloads(&container.distributions, data);
+            return container;
+        };
+        container.python = container.find_python(files, user);
+        container.distributions = container.python.iter().flat_map(|python| python.distributions(image)).collect();
+        let launch = &container.start.launch;
+        let program = container
+            .python
+            .as_ref()
+            .and_then(|python| python.executable)
+            .or(launch.program.as_ref().map(|(_, file)| *file));
+        let loader = Loader::new(files, data, &container.injection, launch, program);
+        container.workloads = Importer::new(&container, &loader).run();
+        container.loader = Some(loader);
+        container
+    }
+
+    /// The Python that the command starts, or else the one that someone who types `python` gets.
+    fn find_python(&self, files: &'a FileTree<'a>, user: &str) -> Option<Python<'a>> {
+        let launch = &self.start.launch;
+        if launch.is_python() {
+            return Python::new(files, &launch.program.as_ref()?.0, launch);
+        }
+        let typed = |name: &str| {
+            let typed = Start::new(self.image, &[name.to_owned()], user, launch.env.clone(), self.data).launch;
+            Python::new(files, &typed.program.as_ref().filter(|_| typed.is_python())?.0, launch)
+        };
+        let has_framework =
+            |python: &Python<'a>| python.distributions(self.image).iter().any(|package| self.is_framework(package));
+        let on_path = ["python3", "python"].into_iter().filter_map(typed).min_by_key(|python| !has_framework(python));
+        if on_path.is_some() && !(launch.opaque && !on_path.as_ref().is_some_and(has_framework)) {
+            return on_path;
+        }
+        // Nothing says which environment is meant. If only one holds a framework, it must be that one.
+        let [site] = self.framework_sites()[..] else { return on_path };
+        let interpreter = format!("{}/bin/{}", site.parent().parent().parent().path(), site.parent().name());
+        Some(Python::new(files, &interpreter, launch).filter(has_framework).unwrap_or_else(|| Python::for_site(site)))
+    }
+
+    pub fn is_framework(&self, package: &Package<'_>) -> bool {
+        package.manager == Manager::Pip && self.data.framework_of(&package.name).is_some_and(|known| known.framework)
+    }
+
+    /// Whether a folder is an environment's own, not a package cache or a copy bundled in another package.
+    pub fn is_site(folder: File<'_>) -> bool {
+        folder.name().ends_with("-packages") && !folder.path().split('/').any(|name| matches!(name, "pkgs" | ".cache"))
+    }
+
+    /// The environments, importable or not, that hold a framework.
+    fn framework_sites(&self) -> Vec<File<'a>> {
+        distinct(
+            self.image
+                .packages
+                .iter()
+                .filter(|package| self.is_framework(package))
+                .filter_map(|package| package.root)
+                .filter(|root| Self::is_site(*root)),
+        )
+    }
+
+    /// The workloads that need the driver.
+    pub fn cuda_users(&self) -> impl Iterator<Item = &Workload<'a>> {
+        self.workloads.iter().filter(|workload| workload.uses_cuda)
+    }
+
+    pub fn distribution(&self, name: &str) -> Option<&'a Package<'a>> {
+        self.distributions.iter().copied().find(|package| package.name == name)
+    }
+
+    pub fn workload_of(&self, framework: &str) -> Option<&Workload<'a>> {
+        self.workloads.iter().find(|workload| workload.known.is_some_and(|known| known.name == framework))
+    }
+
+    /// A compat driver that serves `workload`, or that a start-up script may switch on for it.
+    pub fn compat_for(&self, workload: &Workload<'a>) -> Option<Compat<'a>> {
+        let loaded = workload.driver().and_then(|object| Compat::of(object.file?));
+        let possible = || {
+            // NGC images keep theirs in `lib.real`, and link to it at start-up if the host needs it.
+            let dirs = self
+                .start
+                .launch
+                .possible_library_path
+                .iter()
+                .map(String::as_str)
+                .chain(["/usr/local/cuda/compat/lib.real"]);
+            dirs.filter_map(|dir| Compat::in_folder(self.image.files?.get(dir)?)).find(|compat| {
+                compat.fault(self.target).is_none()
+                    && self.target.driver.as_ref().is_some_and(|host| compat.version > host.max)
+            })
+        };
+        loaded.filter(|compat| DriverFile::of(compat.file) == Some(DriverFile::Compat)).or_else(possible)
+    }
+
+    /// The driver whose API `workload` gets: a usable compat driver's, else the host's.
+    pub fn effective_driver(&self, workload: &Workload<'a>) -> Option<DriverRange> {
+        let compat = self.compat_for(workload).filter(|compat| compat.fault(self.target).is_none());
+        compat.map(|compat| DriverRange::of(compat.version)).or(self.target.driver.clone())
+    }
+
+    /// Files that would be loaded but that the scan could not understand, each with the reason.
+    pub fn unread(&self) -> Vec<(String, String)> {
+        let faults = self.workloads.iter().flat_map(|workload| &workload.failures).filter_map(|failure| match failure
+            .problem
+            .fault
+        {
+            Fault::Unread(file) => Some(file),
+            _ => None,
+        });
+        let programs = self
+            .start
+            .launch
+            .program
+            .iter()
+            .map(|(_, file)| *file)
+            .chain(self.python.iter().filter_map(|python| python.executable));
+        distinct(faults.chain(programs).filter_map(|file| Some((file.path(), file.unread()?.to_owned()))))
+    }
+
+    pub fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = self.target.assumptions.clone();
+        if let Some(python) = &self.python {
+            assumptions.push(format!(
+                "Python is {} ({}), run as {}",
+                python.path, python.version, self.start.launch.user.name
+            ));
+            let others: Vec<_> = self
+                .framework_sites()
+                .into_iter()
+                .filter(|site| !python.search_path.contains(site))
+                .map(File::path)
+                .collect();
+            if !others.is_empty() {
+                assumptions.push(format!(
+                    "the packages in {} are not used (to judge them, name their Python with --entrypoint)",
+                    list(others)
+                ));
+            }
+        }
+        let drivers = self.cuda_users().filter_map(Workload::driver).map(|object| match object.file {
+            Some(file) => format!("libcuda is the image's {}", file.path()),
+            None => format!("libcuda is the host's, mounted in {}", self.injection.mount),
+        });
+        assumptions.extend(distinct(drivers));
+        if self.start.launch.is_uncertain() {
+            assumptions.push(
+                "the entry script sets the environment in ways that only running it would show, and does so correctly"
+                    .into(),
+            );
+        }
+        let foreign = self.workloads.iter().filter(|workload| workload.other_vendor);
+        assumptions.extend(
+            foreign.map(|workload| format!("{workload} is built for another vendor's GPUs, and was not judged")),
+        );
+        assumptions.push("the host is healthy; it was not examined".into());
+        assumptions
+    }
+}
