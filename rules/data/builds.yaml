@@ -10,7 +10,7 @@ base_images:
   - pattern: '(?:^|/)nvidia/cuda:([0-9]+\.[0-9.]+)-'
     implies: ["ENV CUDA_VERSION=$1", &driver-path "ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64", *devices]
   - pattern: '(?:^|/)pytorch/pytorch:([0-9.]+)-cuda([0-9]+)\.([0-9])'
-    implies: ["RUN pip install torch==$1+cu$2$3", *driver-path, *devices]
+    implies: ["RUN pip install torch==${1}+cu${2}${3}", *driver-path, *devices]
   - pattern: '(?:^|/)tensorflow/tensorflow:([0-9.]+)-gpu'
     implies: ["RUN pip install tensorflow[and-cuda]==$1", *driver-path, *devices]
   - pattern: '^(?:docker\.io/)?(?:library/)?(?:python|ubuntu|debian|rockylinux|almalinux|amazonlinux|scratch)(?:[:@]|$)'

@@ -34,6 +34,7 @@ date: 2026-12-25
 # For a Dockerfile, where no file can be read:
 # wheels: the CUDA and GPU code of its amd64 wheels. The first row that is not `index_only` is the default wheel, and
 #   one with no `cuda` is for CPUs. `newest` is the last release that such a row covers.
+# built_for_release: the minor of its host that each of its minors is built for.
 # system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
 frameworks:
   - name: torch
@@ -83,6 +84,10 @@ frameworks:
     distributions: [torchvision]
     imports: [torch]
     built_for: torch
+    built_for_release: { "0.5": "1.4", "0.6": "1.5", "0.7": "1.6", "0.8": "1.7", "0.9": "1.8", "0.10": "1.9",
+      "0.11": "1.10", "0.12": "1.11", "0.13": "1.12", "0.14": "1.13", "0.15": "2.0", "0.16": "2.1", "0.17": "2.2",
+      "0.18": "2.3", "0.19": "2.4", "0.20": "2.5", "0.21": "2.6", "0.22": "2.7", "0.23": "2.8", "0.24": "2.9",
+      "0.25": "2.10", "0.26": "2.11" }
     steps: [{ load: [torchvision/_C.*so] }]
     same_cuda: [{}]
     symptoms: { package-mismatch: "RuntimeError: operator torchvision::nms does not exist" }
@@ -91,6 +96,9 @@ frameworks:
     distributions: [torchaudio]
     imports: [torch]
     built_for: torch
+    built_for_release: { "0.7": "1.7", "0.8": "1.8", "0.9": "1.9", "0.10": "1.10", "0.11": "1.11", "0.12": "1.12",
+      "0.13": "1.13", "2.0": "2.0", "2.1": "2.1", "2.2": "2.2", "2.3": "2.3", "2.4": "2.4", "2.5": "2.5", "2.6": "2.6",
+      "2.7": "2.7", "2.8": "2.8", "2.9": "2.9", "2.10": "2.10" }
     # Its FFmpeg and SoX bindings are tried one after another, and none is needed.
     steps: [{ load: [torchaudio/lib/libtorchaudio.*so, torchaudio/lib/_torchaudio.*so, torchaudio/_torchaudio.so] }]
     same_cuda: [{ minor: true, versions: ">=0.12,<2.9" }, {}]

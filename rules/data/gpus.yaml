@@ -101,3 +101,8 @@ gpus:
   - { models: [Xavier], capability: "7.2", class: embedded, cpu: arm64 }
   - { models: [Orin], capability: "8.7", class: embedded, cpu: arm64 }
   - { models: [Thor], capability: "11.0", class: embedded, cpu: arm64 }
+
+# The rows and columns of the compatibility matrix.
+matrix:
+  gpus: [K80, P100, V100, T4, A100, A10G, L4, RTX 4090, H100, GH200, B200, GB200, B300, RTX 5090]
+  drivers: ["470", "525", "535", "550", "570", "580", "595", "620"]

@@ -6,9 +6,9 @@
 mod entry;
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -16,10 +16,10 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::source::Digest;
+use crate::source::{Artifacts, Digest};
+use crate::text::{TEMPORARY, write_whole};
 
 const FOLDER: &str = "facts";
-const TEMPORARY: &str = ".tmp";
 const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# imagelint can rebuild everything in this folder.\n";
 /// A temporary file this old was left by a run that was killed.
 const ABANDONED: Duration = Duration::from_secs(3600);
@@ -30,8 +30,22 @@ pub struct Cache {
     limit: u64,
     /// Part of every key, so that one scanner never sees another's entries.
     scanner: String,
-    /// How the first write went, if there was one.
-    written: OnceLock<Result<(), String>>,
+    shared: Option<Artifacts>,
+    has_written: AtomicBool,
+    troubles: Troubles,
+}
+
+/// The first failure of each kind of access, after which it is not tried again.
+#[derive(Default)]
+struct Troubles {
+    writing: OnceLock<String>,
+    reading_shared: OnceLock<String>,
+    writing_shared: OnceLock<String>,
+}
+
+fn attempt<T>(trouble: &OnceLock<String>, context: &str, access: impl FnOnce() -> Result<T>) -> Option<T> {
+    let outcome = trouble.get().is_none().then(access)?;
+    outcome.map_err(|error| trouble.set(format!("{context}: {error:#}"))).ok()
 }
 
 pub struct Usage {
@@ -50,8 +64,15 @@ pub fn default_dir() -> Option<PathBuf> {
 }
 
 impl Cache {
-    pub fn new(dir: &Path, limit: u64, scanner: String) -> Self {
-        Self { dir: dir.join(FOLDER), limit, scanner, written: OnceLock::new() }
+    pub fn new(dir: &Path, limit: u64, scanner: String, shared: Option<Artifacts>) -> Self {
+        Self {
+            dir: dir.join(FOLDER),
+            limit,
+            scanner,
+            shared,
+            has_written: AtomicBool::new(false),
+            troubles: Default::default(),
+        }
     }
 
     fn name(&self, key: &str) -> String {
@@ -67,22 +88,36 @@ impl Cache {
     }
 
     pub fn put<T: Serialize>(&self, key: &str, value: &T) {
-        let outcome = self
-            .write(&self.name(key), value)
-            .map_err(|error| format!("cannot write to the cache in {}: {error:#}", self.dir.display()));
-        let _ = self.written.set(outcome);
+        let name = self.name(key);
+        entry::encode(&name, value).iter().for_each(|bytes| self.store(&name, bytes));
     }
 
-    fn write<T: Serialize>(&self, name: &str, value: &T) -> Result<()> {
-        if !self.dir.is_dir() {
-            fs::create_dir_all(&self.dir)?;
-            fs::write(self.dir.join("CACHEDIR.TAG"), TAG)?;
+    /// Looks in the shared cache, and keeps a copy of what it finds.
+    pub fn get_shared<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let (name, shared) = (self.name(key), self.shared.as_ref()?);
+        let bytes = attempt(&self.troubles.reading_shared, "cannot read the shared cache", || shared.get(&name))??;
+        entry::decode(&name, &bytes).inspect(|_| self.store(&name, &bytes))
+    }
+
+    /// Stores a value both here and in the shared cache.
+    pub fn put_shared<T: Serialize>(&self, key: &str, value: &T) {
+        let name = self.name(key);
+        let Ok(bytes) = entry::encode(&name, value) else { return };
+        self.store(&name, &bytes);
+        if let Some(shared) = &self.shared {
+            attempt(&self.troubles.writing_shared, "cannot write to the shared cache", || shared.put(&name, &bytes));
         }
-        // The usual mode, not a temporary file's private one: a CI cache is often restored by another user.
-        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY).permissions(mode).tempfile_in(&self.dir)?;
-        file.write_all(&entry::encode(name, value)?)?;
-        Ok(file.persist(self.dir.join(name)).map(drop)?)
+    }
+
+    fn store(&self, name: &str, bytes: &[u8]) {
+        self.has_written.store(true, Relaxed);
+        attempt(&self.troubles.writing, &format!("cannot write to the cache in {}", self.dir.display()), || {
+            if !self.dir.is_dir() {
+                fs::create_dir_all(&self.dir)?;
+                fs::write(self.dir.join("CACHEDIR.TAG"), TAG)?;
+            }
+            Ok(write_whole(&self.dir.join(name), bytes)?)
+        });
     }
 
     /// The files that this module made, and no others.
@@ -106,10 +141,9 @@ impl Cache {
         Usage { entries: stored.len(), bytes: stored.iter().map(|file| file.bytes).sum() }
     }
 
-    /// Ends a run: drops the least recently used entries that exceed the limit, and says if writing failed.
-    pub fn finish(&self) -> Result<(), String> {
-        let Some(outcome) = self.written.get() else { return Ok(()) };
-        let (mut stored, mut total) = (self.stored(), 0);
+    /// Ends a run: drops the least recently used entries that exceed the limit, and says what went wrong in it.
+    pub fn finish(&self) -> Vec<String> {
+        let (mut stored, mut total) = (if self.has_written.load(Relaxed) { self.stored() } else { Vec::new() }, 0);
         stored.sort_by_key(|file| std::cmp::Reverse(file.used));
         for file in stored {
             total += file.bytes;
@@ -117,7 +151,8 @@ impl Cache {
                 let _ = fs::remove_file(file.path);
             }
         }
-        outcome.clone()
+        let Troubles { writing, reading_shared, writing_shared } = &self.troubles;
+        [writing, reading_shared, writing_shared].into_iter().filter_map(OnceLock::get).cloned().collect()
     }
 
     pub fn clean(&self) -> Result<()> {

@@ -21,6 +21,7 @@ pub struct Framework {
     pub cpu_too: bool,
     pub imports: Vec<String>,
     pub built_for: Option<String>,
+    pub built_for_release: BTreeMap<String, Release>,
     pub exports: Option<Exports>,
     pub labels: BTreeMap<String, Vec<Label>>,
     pub steps: Vec<Step>,
@@ -39,6 +40,30 @@ pub struct Framework {
     pub system_libraries: Vec<SystemLibrary>,
     pub gpu_install: Option<String>,
     pub symptoms: BTreeMap<String, String>,
+}
+
+impl Framework {
+    /// Whether it is published for several CUDA releases under one name, so that the index decides which is installed.
+    pub fn has_flavours(&self) -> bool {
+        self.wheels.iter().any(|wheel| wheel.index_only) || self.built_for.is_some()
+    }
+
+    pub fn wheels_of(&self, name: &str, version: Option<&str>) -> Vec<&Wheel> {
+        let suits = |wheel: &&Wheel| {
+            wheel.distributions.as_ref().is_none_or(|names| names.matches(name)) && wheel.versions.contains(version)
+        };
+        self.wheels.iter().filter(suits).collect()
+    }
+
+    pub fn default_wheel(&self, name: &str, version: Option<&str>) -> Option<&Wheel> {
+        self.wheels_of(name, version).into_iter().find(|wheel| !wheel.index_only)
+    }
+
+    /// The release of its host that a release of it is built for.
+    pub fn paired_release(&self, version: &str) -> Option<Release> {
+        let release = Release::leading(version)?;
+        self.built_for_release.get(&format!("{}.{}", release.field(0), release.field(1))).cloned()
+    }
 }
 
 /// A range of a package's releases, such as `>=2.6,<2.10`. The default is all of them.

@@ -94,3 +94,10 @@ pub struct DefaultDriver {
     pub gpus: Vec<String>,
     pub as_of: String,
 }
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Axes {
+    pub gpus: Vec<String>,
+    pub drivers: Vec<String>,
+}

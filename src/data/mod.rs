@@ -11,8 +11,8 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use framework::{Framework, Judged, Label, Need, Step, Tool, Versions, Wheel};
-pub use hardware::{Architecture, CompatActivation, CudaRelease, FoundBy, GpuClass, GpuRow, Runtime};
+pub use framework::{Check, Framework, Judged, Label, Need, Step, Tool, Versions};
+pub use hardware::{Architecture, Axes, CompatActivation, CudaRelease, FoundBy, GpuClass, GpuRow, Runtime};
 pub use knowledge::{BaseImage, KnownError, Launcher, Libraries, SystemKind, SystemPackages};
 
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
@@ -31,6 +31,7 @@ pub struct Data {
     pub architectures: Vec<Architecture>,
     pub gpu_classes: Vec<GpuClass>,
     pub gpus: Vec<GpuRow>,
+    pub matrix: Option<Axes>,
     pub runtimes: Vec<Runtime>,
     pub driver_capabilities: BTreeMap<String, Glob>,
     pub system_packages: Vec<SystemPackages>,
@@ -119,6 +120,7 @@ impl Data {
         by_key(&mut self.frameworks, file.frameworks, |row| row.name.clone());
         by_key(&mut self.tools, file.tools, |row| row.name.clone());
         self.gpus.extend(file.gpus);
+        self.matrix = file.matrix.or(self.matrix.take());
         self.driver_capabilities.extend(file.driver_capabilities);
         self.system_packages.extend(file.system_packages);
         self.libraries.extend(file.libraries);

@@ -5,7 +5,7 @@ use super::shell::UNKNOWN;
 use crate::scan::Manager;
 use crate::text::{path, regex};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Install {
     pub manager: Manager,
     pub removes: bool,
@@ -14,6 +14,7 @@ pub struct Install {
     pub indexes: Vec<String>,
     /// `requirements.txt` and `environment.yml` files.
     pub files: Vec<String>,
+    pub channels: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,10 +51,26 @@ fn takes_value(manager: Manager, option: &str) -> bool {
 }
 
 impl Install {
+    pub(super) fn new(manager: Manager) -> Self {
+        Self {
+            manager,
+            removes: false,
+            requests: Vec::new(),
+            indexes: Vec::new(),
+            files: Vec::new(),
+            channels: Vec::new(),
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.requests.extend_from_slice(&other.requests);
+        self.indexes.extend_from_slice(&other.indexes);
+        self.channels.extend_from_slice(&other.channels);
+    }
+
     pub fn of(invocation: &Invocation) -> Option<Self> {
         let (manager, arguments) = manager(invocation)?;
-        let mut install =
-            Self { manager, removes: false, requests: Vec::new(), indexes: Vec::new(), files: Vec::new() };
+        let mut install = Self::new(manager);
         let (mut operands, mut arguments) = (Vec::new(), arguments.iter().map(String::as_str));
         while let Some(word) = arguments.next() {
             match word.split_once('=') {
@@ -100,6 +117,7 @@ impl Install {
             ) => {
                 self.indexes.push(value.into());
             }
+            (Manager::Conda, "-c" | "--channel") => self.channels.push(value.into()),
             _ => {}
         }
     }

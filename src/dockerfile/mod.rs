@@ -1,15 +1,24 @@
 //! Build instructions, from a Dockerfile or an image's history, and what their commands install.
 
+mod align;
+mod build;
 mod history;
+mod included;
 mod install;
 pub mod shell;
+mod stage;
+mod syntax;
 
 use std::collections::BTreeMap;
 
+pub use align::align;
+pub use build::{Build, BuildOptions, Dockerfile};
 pub use history::read_history;
+pub use included::BuildContext;
 pub use install::{Install, Request, normalize_name};
 
 use self::shell::Scope;
+use crate::scan::Manager;
 use crate::text::path;
 
 pub type Variables = BTreeMap<String, String>;
@@ -23,6 +32,44 @@ pub struct Instruction {
     pub variables: Variables,
     /// The layer that it made, counted from 0.
     pub layer: Option<usize>,
+    /// Where it is written, if that is known: its own lines, then those of the files that it installs from.
+    pub lines: Vec<SourceLine>,
+    /// What each of those files asks for, by the name that the command gives it.
+    pub included: BTreeMap<String, Vec<Install>>,
+    /// The rules that comments turn off for it, each with its comment's line number.
+    pub ignores: Vec<(String, usize)>,
+    pub reach: Reach,
+    /// It stands for what a base image's name implies.
+    pub is_implied: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceLine {
+    pub file: String,
+    pub number: usize,
+    pub text: String,
+}
+
+impl SourceLine {
+    fn all(file: &str, text: &str) -> Vec<Self> {
+        text.lines().zip(1..).map(|(text, number)| Self { file: file.into(), number, text: text.into() }).collect()
+    }
+}
+
+/// How much of what an instruction does gets into the final stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Nothing,
+    /// Its stage's Python environment is copied over.
+    PythonPackages,
+    #[default]
+    All,
+}
+
+impl Reach {
+    pub fn includes(self, manager: Manager) -> bool {
+        self == Self::All || (self == Self::PythonPackages && matches!(manager, Manager::Pip | Manager::Conda))
+    }
 }
 
 /// One command of a `RUN`, expanded.
@@ -31,6 +78,7 @@ pub struct Invocation {
     pub words: Vec<String>,
     /// The variables that the command sees.
     pub variables: Variables,
+    pub is_conditional: bool,
 }
 
 impl Invocation {
@@ -49,7 +97,16 @@ impl Instruction {
     }
 
     pub fn installs(&self) -> Vec<Install> {
-        self.invocations().iter().filter_map(Install::of).collect()
+        self.invocations().iter().flat_map(|invocation| self.installs_of(invocation)).collect()
+    }
+
+    /// What one of its commands installs, with the files that it names read in.
+    pub fn installs_of(&self, invocation: &Invocation) -> Vec<Install> {
+        let Some(mut install) = Install::of(invocation) else { return Vec::new() };
+        let included = install.files.iter().filter_map(|file| self.included.get(file)).flatten();
+        let (same, others): (Vec<_>, Vec<_>) = included.partition(|more| more.manager == install.manager);
+        same.into_iter().for_each(|more| install.absorb(more));
+        [install].into_iter().chain(others.into_iter().cloned()).collect()
     }
 
     /// Whether it gives `variable` a value.
@@ -60,7 +117,10 @@ impl Instruction {
 
 impl std::fmt::Display for Instruction {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(format!("{} {}", self.keyword, self.text).trim())
+        match self.lines.first().filter(|_| self.is_implied) {
+            Some(from) => f.write_str(from.text.trim()),
+            None => f.write_str(format!("{} {}", self.keyword, self.text).trim()),
+        }
     }
 }
 
@@ -71,7 +131,7 @@ fn invocations(script: &str, mut scope: Scope, depth: usize, found: &mut Vec<Inv
         match shell::inline_script(&words) {
             Some(inner) if depth < 4 => invocations(inner, Scope::new(variables), depth + 1, found),
             _ if words.is_empty() => {}
-            _ => found.push(Invocation { words, variables }),
+            _ => found.push(Invocation { words, variables, is_conditional: command.conditional }),
         }
     }
 }

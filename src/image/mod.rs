@@ -3,6 +3,7 @@
 mod declared;
 mod file;
 mod packages;
+mod requirement;
 mod stack;
 mod tree;
 
@@ -15,7 +16,7 @@ pub use packages::Package;
 pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
-use crate::dockerfile::{Instruction, Variables};
+use crate::dockerfile::{Instruction, Reach, Variables};
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
 
@@ -37,7 +38,20 @@ impl Origin {
     }
 }
 
+/// What is known of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Layers,
+    /// Its configuration and history only.
+    History,
+    /// It is not built yet. With `base_known`, the instructions account for all that matters in it.
+    Dockerfile {
+        base_known: bool,
+    },
+}
+
 pub struct Image<'a> {
+    pub basis: Basis,
     pub platform: Platform,
     pub config: &'a RunConfig,
     pub instructions: Vec<Instruction>,
@@ -49,13 +63,14 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(
+        basis: Basis,
         platform: Platform,
         config: &'a RunConfig,
         instructions: Vec<Instruction>,
         files: Option<&'a FileTree<'a>>,
     ) -> Self {
         let packages = files.map_or_else(|| declared::packages(&instructions), packages::installed);
-        Self { platform, config, instructions, files, packages, owners: OnceCell::new() }
+        Self { basis, platform, config, instructions, files, packages, owners: OnceCell::new() }
     }
 
     pub fn variables(&self) -> Variables {
@@ -67,25 +82,43 @@ impl<'a> Image<'a> {
             .collect()
     }
 
+    /// The instructions whose effects are all in the image, each with its index.
+    pub fn steps(&self) -> impl Iterator<Item = (usize, &Instruction)> {
+        self.instructions.iter().enumerate().filter(|(_, instruction)| instruction.reach == Reach::All)
+    }
+
+    /// Every package that an instruction asks for, in order.
+    pub fn requested(&self) -> Vec<Package<'a>> {
+        declared::requests(&self.instructions)
+            .into_iter()
+            .filter(|(_, removes)| !removes)
+            .map(|(package, _)| package)
+            .collect()
+    }
+
     /// The last instruction that set a variable.
     pub fn origin_of_variable(&self, name: &str) -> Origin {
-        self.instructions
-            .iter()
-            .rposition(|it| it.sets(name))
-            .map(|index| Origin::instruction(index, name))
+        self.steps()
+            .filter(|(_, it)| it.sets(name))
+            .last()
+            .map(|(index, _)| Origin::instruction(index, name))
             .unwrap_or_default()
     }
 
     /// The last instruction with one of these keywords.
     pub fn origin_of_keyword(&self, keywords: &[&str]) -> Origin {
         Origin {
-            instruction: self.instructions.iter().rposition(|it| keywords.contains(&it.keyword.as_str())),
+            instruction: self
+                .steps()
+                .filter(|(_, it)| keywords.contains(&it.keyword.as_str()))
+                .last()
+                .map(|(index, _)| index),
             ..Origin::default()
         }
     }
 
     pub fn system_packages(&self) -> impl Iterator<Item = &Package<'a>> {
-        self.packages.iter().filter(|package| matches!(package.manager, Manager::Dpkg | Manager::Rpm))
+        self.packages.iter().filter(|package| package.is_system())
     }
 
     /// The package that installed a library or a program.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::requirement::Requirement;
 use super::{File, FileTree, Origin};
 use crate::dockerfile::normalize_name;
 use crate::scan::{Content, Listed, Manager, PackageRecord};
@@ -26,6 +27,14 @@ pub struct Package<'a> {
 }
 
 impl<'a> Package<'a> {
+    pub fn is_system(&self) -> bool {
+        matches!(self.manager, Manager::Dpkg | Manager::Rpm)
+    }
+
+    pub fn requirements(&self) -> Vec<Requirement> {
+        self.requires.iter().filter_map(|line| Requirement::parse(line)).collect()
+    }
+
     /// Each listed file that exists, with what the list says about it.
     pub fn files(&self) -> impl Iterator<Item = (&'a Listed, File<'a>)> + use<'a> {
         let root = self.root;

@@ -24,6 +24,7 @@ use crate::data::Data;
 use crate::dockerfile::Variables;
 use crate::image::{File, FileTree, Image, Package};
 use crate::scan::Manager;
+use crate::source::RunConfig;
 use crate::target::Target;
 use crate::text::{distinct, list};
 
@@ -32,7 +33,27 @@ use crate::text::{distinct, list};
 pub struct Overrides {
     pub env: Vec<(String, String)>,
     pub user: Option<String>,
-    pub command: Option<Vec<String>>,
+    /// Replaces the image's entry point, and drops its arguments.
+    pub entrypoint: Option<Vec<String>>,
+    pub arguments: Option<Vec<String>>,
+    pub working_dir: Option<String>,
+    /// The folders at which volumes are mounted.
+    pub volumes: Vec<String>,
+}
+
+impl Overrides {
+    /// How the container starts.
+    fn apply(&self, image: &RunConfig) -> RunConfig {
+        let mut config = image.clone();
+        if let Some(entrypoint) = &self.entrypoint {
+            (config.entrypoint, config.cmd) = (entrypoint.clone(), Vec::new());
+        }
+        config.cmd = self.arguments.clone().unwrap_or(config.cmd);
+        config.user = self.user.clone().unwrap_or(config.user);
+        config.working_dir = self.working_dir.clone().unwrap_or(config.working_dir);
+        config.volumes.extend(self.volumes.iter().map(|volume| (volume.clone(), None)));
+        config
+    }
 }
 
 pub struct Container<'a> {
@@ -58,10 +79,8 @@ impl<'a> Container<'a> {
         let injection = Injection::new(image, &env, target, data);
         let mut started_with = env.clone();
         injection.apply(&mut started_with);
-        let command =
-            overrides.command.clone().unwrap_or_else(|| [&image.config.entrypoint[..], &image.config.cmd].concat());
-        let user = overrides.user.as_ref().unwrap_or(&image.config.user);
-        let start = Start::new(image, &command, user, started_with, data);
+        let config = overrides.apply(image.config);
+        let start = Start::new(image.files, &config, started_with, data);
 
         let mut container = Self {
             image,
@@ -81,10 +100,11 @@ impl<'a> Container<'a> {
                 .iter()
                 .filter(|package| matches!(package.manager, Manager::Pip | Manager::Conda))
                 .collect();
-            container.workloads = declared::workloads(&container.distributions, data);
+            container.workloads =
+                declared::workloads(&container.distributions, image.platform.architecture == "amd64", data);
             return container;
         };
-        container.python = container.find_python(files, user);
+        container.python = container.find_python(files, &config);
         container.distributions = container.python.iter().flat_map(|python| python.distributions(image)).collect();
         let launch = &container.start.launch;
         let program = container
@@ -98,14 +118,26 @@ impl<'a> Container<'a> {
         container
     }
 
+    /// Moves it to another target, unless that would change what loads. Says whether it did.
+    pub fn retarget(&mut self, target: &'a Target<'a>) -> bool {
+        let injection = Injection::new(self.image, &self.env, target, self.data);
+        let is_same = injection.runtime.name == self.injection.runtime.name
+            && injection.compat.is_some() == self.injection.compat.is_some();
+        if is_same {
+            self.target = target;
+        }
+        is_same
+    }
+
     /// The Python that the command starts, or else the one that someone who types `python` gets.
-    fn find_python(&self, files: &'a FileTree<'a>, user: &str) -> Option<Python<'a>> {
+    fn find_python(&self, files: &'a FileTree<'a>, config: &RunConfig) -> Option<Python<'a>> {
         let launch = &self.start.launch;
         if launch.is_python() {
             return Python::new(files, &launch.program.as_ref()?.0, launch);
         }
         let typed = |name: &str| {
-            let typed = Start::new(self.image, &[name.to_owned()], user, launch.env.clone(), self.data).launch;
+            let config = RunConfig { entrypoint: vec![name.into()], cmd: Vec::new(), ..config.clone() };
+            let typed = Start::new(Some(files), &config, launch.env.clone(), self.data).launch;
             Python::new(files, &typed.program.as_ref().filter(|_| typed.is_python())?.0, launch)
         };
         let has_framework =

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{CudaBuild, LIBCUDA, Object, Problem, Process};
+use super::{CudaBuild, Fault, LIBCUDA, Object, Problem, Process};
 use crate::cuda::CodeSet;
 use crate::data::{Data, Framework, Judged, Need};
 use crate::image::{File, Origin, Package};
@@ -44,6 +44,12 @@ pub struct Failure<'a> {
     pub unless: Option<&'a str>,
 }
 
+impl Failure<'_> {
+    pub fn is_about_driver(&self, data: &Data) -> bool {
+        matches!(&self.problem.fault, Fault::Missing(name) if data.driver_capability(name).is_some())
+    }
+}
+
 /// The GPU code that stands for a workload.
 pub struct Kernels<'a> {
     pub code: CodeSet,
@@ -64,6 +70,16 @@ impl<'a> Workload<'a> {
         self.own()
             .filter(move |(_, object)| is_own(object.name()))
             .filter_map(|(index, object)| Some((index, object.file?, object.elf()?)))
+    }
+
+    /// The libraries that it cannot do its GPU work without, and does not find.
+    pub fn missing(&self) -> impl Iterator<Item = &str> {
+        self.failures.iter().filter(|failure| failure.need <= Need::Gpu).filter_map(|failure| {
+            match &failure.problem.fault {
+                Fault::Missing(name) => Some(name.as_str()),
+                _ => None,
+            }
+        })
     }
 
     /// The `libcuda` that it gets.
@@ -121,7 +137,9 @@ impl<'a> Workload<'a> {
 
 impl fmt::Display for Workload<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.package.map_or_else(|| f.write_str(&self.name), |_| Ok(()))?;
-        self.package.iter().try_for_each(|package| write!(f, "{package}"))
+        match self.package {
+            Some(package) => package.fmt(f),
+            None => f.write_str(&self.name),
+        }
     }
 }

@@ -37,6 +37,8 @@ pub enum Content {
         whole: bool,
     },
     LdCache(Vec<CachedLibrary>),
+    /// The IDs of the keys in an apt keyring.
+    Keyring(Vec<String>),
     Packages(Vec<PackageRecord>),
     /// A package's list of files.
     Listing(Vec<Listed>),

@@ -2,6 +2,7 @@
 
 mod elf;
 mod facts;
+mod keyring;
 mod ld_cache;
 mod packages;
 mod text_files;
@@ -78,6 +79,9 @@ impl Scanner {
         }
         if path == "/etc/ld.so.cache" {
             return ld_cache::scan(body).map(Some);
+        }
+        if keyring::is_keyring(path) {
+            return keyring::scan(body).map(Some);
         }
         if let Some(format) = packages::Format::of(path) {
             return format.scan(path, body, member.size).map(Some);

@@ -14,6 +14,7 @@ fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(input: D
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ImageConfig {
+    pub created: Option<String>,
     pub os: Option<String>,
     pub architecture: Option<String>,
     pub variant: Option<String>,

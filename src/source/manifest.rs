@@ -31,6 +31,16 @@ pub struct Layer {
     pub name: String,
 }
 
+/// A signature, a chart, a build cache or the like, with its media type.
+#[derive(Debug)]
+pub struct NotAnImage(String);
+
+impl std::fmt::Display for NotAnImage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "it is not a container image but an artifact of type {}", self.0)
+    }
+}
+
 /// Fetches small blobs by digest. What it returns is verified here.
 pub trait Documents {
     /// `None` if it is absent, as other platforms are from a saved image.
@@ -122,17 +132,25 @@ impl<'a> Resolver<'a> {
             "it has a schema 1 manifest, which current runtimes refuse; pull and push it with a current tool"
         );
         if value.get("manifests").is_some() {
-            return self.entries(&parse_index(bytes)?, depth);
+            let entries = parse_index(bytes)?;
+            // BuildKit stores its cache as an index of blobs.
+            if let Some(first) = entries.first().filter(|_| !entries.iter().any(may_be_image)) {
+                bail!(NotAnImage(first.media_type().to_string()));
+            }
+            return self.entries(&entries, depth);
         }
         if value["layers"].is_null() {
             value["layers"] = Value::Array(Vec::new());
         }
         let manifest: ImageManifest = serde_json::from_value(value).context("the manifest is damaged")?;
         let kind = manifest.config().media_type().to_string();
-        ensure!(
-            kind.contains("image.config") || kind.contains("container.image") || kind == "application/octet-stream",
-            "it is not a container image but an artifact of type {kind}"
-        );
+        let is_image =
+            kind.contains("image.config") || kind.contains("container.image") || kind == "application/octet-stream";
+        ensure!(is_image, NotAnImage(kind));
+        let mut kinds = manifest.layers().iter().map(|layer| layer.media_type().to_string());
+        if let Some(kind) = kinds.find(|kind| kind.ends_with("json")) {
+            bail!(NotAnImage(kind));
+        }
         let config_digest: Digest = manifest.config().digest().as_ref().parse()?;
         let config = self.documents.config(&config_digest).context("cannot read the image configuration")?;
         config_digest.verify(&config).context("the image configuration is corrupt")?;

@@ -16,22 +16,27 @@ mod unpack;
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
 pub use config::{ImageConfig, RunConfig};
 pub use digest::Digest;
 pub use locator::Locator;
-pub use manifest::{Layer, Manifest};
+pub use manifest::{Layer, Manifest, NotAnImage};
 pub use platform::{Platform, PlatformChoice};
+pub use registry::{Artifacts, Catalog, Transports};
 pub use stream::Stream;
-pub use unpack::{Digests, Meter, Unpack};
+pub use unpack::{Compression, Digests, Meter, Unpack};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     pub platform: PlatformChoice,
     pub plain_http: bool,
     pub ca_files: Vec<PathBuf>,
+    /// A limit on silence, never on a whole transfer.
+    pub stall_timeout: Duration,
+    pub transports: Transports,
 }
 
 /// Layers that can be read in any order, and at the same time.

@@ -1,6 +1,7 @@
 //! A node: its GPU, its driver, and the runtime that puts the driver into a container.
 
 mod gpu;
+mod nodes;
 mod pasted;
 
 use std::fmt;
@@ -8,15 +9,19 @@ use std::fmt;
 use anyhow::{Context, Result, bail};
 
 pub use gpu::Gpu;
+pub use nodes::{GKE_ACCELERATOR, GPU_LABELS};
 pub use pasted::read_pasted;
 
 use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::{Data, Runtime};
+use crate::source::{Platform, PlatformChoice};
 use crate::text::{list, nearest, regex};
 
 /// A target in a user's words. Any part may be left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TargetSpec {
+    pub name: Option<String>,
+    pub platform: Option<String>,
     pub gpu: Option<String>,
     pub driver: Option<String>,
     pub runtime: Option<String>,
@@ -24,6 +29,10 @@ pub struct TargetSpec {
 
 #[derive(Clone, Debug)]
 pub struct Target<'a> {
+    /// A node pool's name.
+    pub name: Option<String>,
+    /// The platform, if the user named it.
+    pub platform: Option<Platform>,
     pub gpu: Option<Gpu>,
     pub driver: Option<DriverRange>,
     pub runtime: &'a Runtime,
@@ -38,6 +47,8 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     pub fn new(spec: &TargetSpec, data: &'a Data) -> Result<Self> {
         let mut target = Self {
+            name: spec.name.clone(),
+            platform: spec.platform.as_deref().map(str::parse).transpose()?,
             gpu: spec.gpu.as_deref().map(|name| Gpu::parse(name, data)).transpose()?,
             driver: spec.driver.as_deref().map(|text| parse_driver(text, data)).transpose()?,
             runtime: parse_runtime(spec.runtime.as_deref(), data)?,
@@ -59,6 +70,22 @@ impl<'a> Target<'a> {
     /// Whether the user has said that the image is to run on a GPU.
     pub fn is_given(&self) -> bool {
         self.gpu.is_some() || self.driver.is_some() || !self.runtime_assumed
+    }
+
+    /// The node's CPU.
+    pub fn cpu(&self) -> &str {
+        let by_gpu = self.gpu.as_ref().and_then(|gpu| gpu.cpu.as_deref());
+        by_gpu.or(self.platform.as_ref().map(|platform| platform.architecture.as_str())).unwrap_or("amd64")
+    }
+
+    pub fn platform_choice(&self) -> PlatformChoice {
+        let default = || Platform::new("linux", self.cpu(), None);
+        PlatformChoice { platform: self.platform.clone().unwrap_or_else(default), required: self.platform.is_some() }
+    }
+
+    /// What fingerprints know it by. A named pool keeps its findings' identity when its driver is upgraded.
+    pub fn key(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.to_string())
     }
 
     fn assume_driver(&mut self) {
@@ -145,7 +172,12 @@ mod tests {
 
     fn target<'a>(gpu: &str, driver: Option<&str>, runtime: &str, data: &'a Data) -> Result<Target<'a>> {
         Target::new(
-            &TargetSpec { gpu: Some(gpu.into()), driver: driver.map(Into::into), runtime: Some(runtime.into()) },
+            &TargetSpec {
+                gpu: Some(gpu.into()),
+                driver: driver.map(Into::into),
+                runtime: Some(runtime.into()),
+                ..TargetSpec::default()
+            },
             data,
         )
     }

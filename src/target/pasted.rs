@@ -1,6 +1,6 @@
 //! A target from what people paste: `nvidia-smi` as a table, `-q`, `-L` or CSV, and `torch.utils.collect_env`.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Gpu, TargetSpec};
 use crate::data::Data;
@@ -8,6 +8,9 @@ use crate::text::{distinct, list, regex};
 
 /// One target for each distinct GPU model in the text.
 pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
+    if text.trim_start().starts_with('{') {
+        return super::nodes::read_nodes(&serde_json::from_str(text).context("it starts as JSON but is not")?, data);
+    }
     let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "").replace(['\u{a0}', '\t'], " ");
     let mut rows = labelled(&text);
     if rows.is_empty() {
@@ -29,7 +32,7 @@ pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
             (Some(name), _) => Some(model(name, data)?),
             (None, capability) => capability,
         };
-        Ok(TargetSpec { gpu, driver: row.driver, runtime: None })
+        Ok(TargetSpec { gpu, driver: row.driver, ..TargetSpec::default() })
     };
     Ok(distinct(rows.into_iter().map(resolve).collect::<Result<Vec<_>>>()?))
 }

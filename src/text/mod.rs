@@ -4,10 +4,12 @@ mod decode;
 pub mod path;
 mod pattern;
 mod redact;
+mod write;
 
 pub use decode::{decode, read_file};
 pub use pattern::{Glob, Pattern, wildcard};
 pub use redact::{is_secret_name, redact};
+pub use write::{TEMPORARY, write_whole};
 
 /// Makes text safe for one line of a terminal or CI log: no control characters, no workflow commands.
 pub fn printable(text: &str) -> String {

@@ -9,7 +9,8 @@ use self::user::User;
 use crate::data::Data;
 use crate::dockerfile::Variables;
 use crate::dockerfile::shell::UNKNOWN;
-use crate::image::{File, FileTree, Image, Lookup};
+use crate::image::{File, FileTree, Lookup};
+use crate::source::RunConfig;
 use crate::text::{path, regex};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -112,7 +113,7 @@ pub struct Start<'a> {
 struct Walk<'a> {
     files: &'a FileTree<'a>,
     data: &'a Data,
-    volumes: Vec<&'a str>,
+    volumes: Vec<String>,
     fault: Option<StartFault<'a>>,
     /// No program has run yet that could have changed the files, and no branch has been guessed.
     certain: bool,
@@ -121,8 +122,9 @@ struct Walk<'a> {
 }
 
 impl<'a> Start<'a> {
-    pub fn new(image: &Image<'a>, command: &[String], user: &str, env: Variables, data: &'a Data) -> Self {
-        let found = image.files.map_or(Some(User::root()), |files| User::find(user, files));
+    pub fn new(files: Option<&'a FileTree<'a>>, config: &RunConfig, env: Variables, data: &'a Data) -> Self {
+        let user = &config.user;
+        let found = files.map_or(Some(User::root()), |files| User::find(user, files));
         let fault = found.is_none().then(|| StartFault {
             message: format!(
                 "the container runs as `{user}`, which the image's /etc/passwd or /etc/group does not list"
@@ -131,7 +133,7 @@ impl<'a> Start<'a> {
             fix: "create the user in the image, or give a numeric ID".into(),
             file: None,
         });
-        let (user, cwd) = (found.unwrap_or_else(User::root), path::clean(&image.config.working_dir));
+        let (user, cwd) = (found.unwrap_or_else(User::root), path::clean(&config.working_dir));
         let mut launch = Launch {
             program: None,
             arguments: Vec::new(),
@@ -144,9 +146,9 @@ impl<'a> Start<'a> {
         };
         launch.env.entry("HOME".into()).or_insert(launch.user.home.clone());
         launch.env.entry("PATH".into()).or_insert(DEFAULT_PATH.into());
-        let Some(files) = image.files else { return Self { launch, fault } };
-        let volumes = image.config.volumes.keys().map(String::as_str).collect();
+        let Some(files) = files else { return Self { launch, fault } };
+        let volumes = config.volumes.keys().cloned().collect();
         let mut walk = Walk { files, data, volumes, fault, certain: true, steps: 0, depth: 0 };
-        Self { launch: walk.exec(command, launch), fault: walk.fault }
+        Self { launch: walk.exec(&[&config.entrypoint[..], &config.cmd].concat(), launch), fault: walk.fault }
     }
 }

@@ -9,7 +9,8 @@ use futures_util::StreamExt;
 use oci_client::client::{BlobResponse, SizedStream};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
 
-use super::connection::{ATTEMPTS, Connection, backoff, describe, is_transient};
+use super::connection::{ATTEMPTS, Connection, backoff, is_transient};
+use super::transport::describe;
 use crate::source::Layer;
 
 pub struct BlobReader<'a> {
@@ -34,7 +35,7 @@ impl<'a> BlobReader<'a> {
     }
 
     fn request(&mut self) -> Result<SizedStream, Failure> {
-        let Connection { runtime, reference, .. } = self.connection;
+        let (runtime, reference) = (&self.connection.transport.runtime, &self.connection.reference);
         let client = self.connection.blob_client().map_err(Failure::Final)?;
         // Given only a digest, the client cannot go to the addresses that a descriptor may list.
         let digest = self.layer.digest.as_str();
@@ -74,7 +75,7 @@ impl<'a> BlobReader<'a> {
     fn next_chunk(&mut self) -> Result<Bytes, Failure> {
         let mut stream = self.stream.take().map_or_else(|| self.request(), Ok)?;
         loop {
-            let mut chunk = match self.connection.runtime.block_on(stream.stream.next()) {
+            let mut chunk = match self.connection.transport.runtime.block_on(stream.stream.next()) {
                 Some(Ok(chunk)) => chunk,
                 Some(Err(error)) => return Err(Failure::Transient(describe(error))),
                 None => return Err(Failure::Transient(anyhow!("the blob is truncated"))),

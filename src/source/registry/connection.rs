@@ -1,39 +1,32 @@
-//! Requests to one repository: scheme, trust, login and retries.
+//! Requests to one repository: login and retries.
 
-use std::net::IpAddr;
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
+use anyhow::{Context, Result, anyhow, bail};
 use oci_client::secrets::RegistryAuth;
 use oci_spec::distribution::Reference;
-use reqwest::{Response, StatusCode, header};
-use tokio::runtime::Runtime;
+use reqwest::header::{self, HeaderMap};
+use reqwest::{Method, StatusCode, Url};
 
 use super::credentials;
 use super::login::{self, Challenge};
-use crate::source::Options;
+use super::transport::{Transport, describe, read_body, unreachable};
 use crate::source::manifest::MAX_DOCUMENT;
-use crate::text::{regex, shorten};
+use crate::source::{Digest, Options};
+use crate::text::shorten;
 
-const USER_AGENT: &str = concat!("imagelint/", env!("CARGO_PKG_VERSION"));
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// A limit on silence, never on a whole transfer.
-const STALL_TIMEOUT: Duration = Duration::from_secs(60);
-pub const ATTEMPTS: u32 = 4;
+pub const ATTEMPTS: u32 = 5;
 const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json, */*;q=0.1";
 
 pub struct Connection {
-    pub runtime: Runtime,
+    pub transport: Arc<Transport>,
     pub reference: Reference,
-    http: reqwest::Client,
-    plain_http: bool,
-    loopback: bool,
-    roots: Vec<Vec<u8>>,
+    /// The access to ask for, where the registry's challenge is not to decide.
+    scope: Option<String>,
+    limit: u64,
     session: Mutex<Session>,
 }
 
@@ -48,31 +41,16 @@ struct Session {
     blobs: Option<oci_client::Client>,
 }
 
+pub struct Answer {
+    status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// It came from where a redirect to another host led.
+    is_foreign: bool,
+}
+
 impl Connection {
     pub fn new(reference: &Reference, options: &Options) -> Result<Self> {
-        #[expect(deprecated, reason = "ring builds with a C compiler alone; it only lacks post-quantum key exchange")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let (host, runtime) = (
-            reference.resolve_registry(),
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?,
-        );
-        let (loopback, roots) = (is_loopback(host), extra_roots(reference.registry(), options)?);
-        let mut builder = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(STALL_TIMEOUT);
-        for pem in &roots {
-            builder = builder.tls_certs_merge(reqwest::Certificate::from_pem_bundle(pem)?);
-        }
-        let http = if loopback { builder.no_proxy() } else { builder }
-            .build()
-            .map_err(describe)
-            .context("cannot set up TLS")?;
-        let answers_plainly = || {
-            let ping = runtime.block_on(async { http.get(format!("http://{host}/v2/")).send().await });
-            ping.is_ok_and(|answer| answer.status() != StatusCode::BAD_REQUEST)
-        };
-        let plain_http = options.plain_http || (loopback && answers_plainly());
         let session = Session {
             challenge: None,
             auth: RegistryAuth::Anonymous,
@@ -80,15 +58,23 @@ impl Connection {
             login: String::new(),
             blobs: None,
         };
+        let scope = reference.repository().is_empty().then(|| "registry:catalog:*".into());
         Ok(Self {
-            runtime,
+            transport: Transport::to(reference, options)?,
             reference: reference.clone(),
-            http,
-            plain_http,
-            loopback,
-            roots,
+            scope,
+            limit: MAX_DOCUMENT,
             session: Mutex::new(session),
         })
+    }
+
+    pub fn pushing(self) -> Self {
+        Self { scope: Some(format!("repository:{}:pull,push", self.reference.repository())), ..self }
+    }
+
+    /// Accepts answers of up to `limit` bytes.
+    pub fn taking(self, limit: u64) -> Self {
+        Self { limit, ..self }
     }
 
     /// The session, with a token that is not about to expire.
@@ -99,12 +85,14 @@ impl Connection {
         {
             let found = credentials::find(self.reference.registry(), self.reference.repository());
             session.login = found.description;
-            let granted = self.runtime.block_on(login::answer(
-                &self.http,
+            let Transport { runtime, http, plain_http, .. } = &*self.transport;
+            let challenge = challenge.asking_for(self.scope.as_deref());
+            let granted = runtime.block_on(login::answer(
+                http,
                 &challenge,
                 self.reference.repository(),
                 found.credential,
-                self.plain_http,
+                *plain_http,
             ))?;
             let (auth, lifetime) = granted.ok_or_else(|| self.refusal(&session))?;
             (session.auth, session.renew_at, session.blobs) =
@@ -121,11 +109,12 @@ impl Connection {
     }
 
     fn refusal(&self, session: &Session) -> anyhow::Error {
-        let (host, repository, login) = (self.reference.registry(), self.reference.repository(), &session.login);
+        let (host, login) = (self.reference.registry(), &session.login);
+        let what = Some(self.reference.repository()).filter(|name| !name.is_empty()).unwrap_or("its catalog");
         let google = host.ends_with("gcr.io") || host.ends_with("-docker.pkg.dev");
         let command = if google { "gcloud auth configure-docker" } else { "docker login" };
         anyhow!(
-            "{host} refused access to {repository} (unauthorized{login}); check the name, and log in with `{command} {host}`"
+            "{host} refused access to {what} (unauthorized{login}); check the name, and log in with `{command} {host}`"
         )
     }
 
@@ -134,67 +123,105 @@ impl Connection {
         if let Some(client) = &session.blobs {
             return Ok(client.clone());
         }
-        let root = |pem: &Vec<u8>| Certificate { encoding: CertificateEncoding::Pem, data: pem.clone() };
-        let client = oci_client::Client::try_from(ClientConfig {
-            protocol: if self.plain_http { ClientProtocol::Http } else { ClientProtocol::Https },
-            extra_root_certificates: self.roots.iter().map(root).collect(),
-            connect_timeout: Some(CONNECT_TIMEOUT),
-            read_timeout: Some(STALL_TIMEOUT),
-            user_agent: USER_AGENT,
-            // Its only way to ignore the environment's proxy is to name one that applies to no host.
-            http_proxy: self.loopback.then(|| "http://localhost".into()),
-            no_proxy: self.loopback.then(|| "*,0.0.0.0/0,::/0".into()),
-            ..ClientConfig::default()
-        })?;
-        self.runtime.block_on(client.store_auth_if_needed(self.reference.resolve_registry(), &session.auth));
+        let client = self.transport.blob_client()?;
+        self.transport.runtime.block_on(client.store_auth_if_needed(self.reference.resolve_registry(), &session.auth));
         Ok(session.blobs.insert(client).clone())
+    }
+
+    /// The address of a path below `/v2/`.
+    pub fn url(&self, path: &str) -> Result<Url> {
+        let (scheme, host) =
+            (if self.transport.plain_http { "http" } else { "https" }, self.reference.resolve_registry());
+        Url::parse(&format!("{scheme}://{host}/v2/{path}"))
+            .with_context(|| format!("`{host}` is not a registry's host name"))
     }
 
     /// A manifest or a configuration; `None` if the registry has none by that name.
     pub fn document(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let (scheme, host) = (if self.plain_http { "http" } else { "https" }, self.reference.resolve_registry());
-        let url = format!("{scheme}://{host}/v2/{}/{path}", self.reference.repository());
+        self.get(&self.url(&format!("{}/{path}", self.reference.repository()))?)?.map(verified).transpose()
+    }
+
+    pub fn get(&self, url: &Url) -> Result<Option<Answer>> {
+        self.send(Method::GET, url, None)
+    }
+
+    /// `None` for "not found". The body comes with its content type.
+    pub fn send(&self, method: Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<Option<Answer>> {
+        let host = self.reference.resolve_registry();
         let (mut attempt, mut logged_in) = (0, false);
         loop {
-            let request = self.http.get(&url).header(header::ACCEPT, ACCEPT);
-            let request = match &self.session()?.auth {
-                RegistryAuth::Anonymous => request,
-                RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
-                RegistryAuth::Bearer(token) => request.bearer_auth(token),
-            };
-            let response =
-                self.runtime.block_on(async { request.send().await }).map_err(|error| unreachable(host, error))?;
-            let (status, headers) = (response.status(), response.headers().clone());
-            // A challenge from where a redirect led must not be answered with this registry's login.
-            let from_registry = reqwest::Url::parse(&url).is_ok_and(|url| url.origin() == response.url().origin());
-            let body = self.runtime.block_on(read_body(response))?;
             attempt += 1;
-            match status.as_u16() {
-                200 => return verified(body, &headers).map(Some),
+            let auth = self.session()?.auth.clone();
+            let answer = match self
+                .transport
+                .runtime
+                .block_on(self.exchange(method.clone(), url, body, auth))
+                .map_err(anyhow::Error::downcast)
+            {
+                Ok(answer) => answer,
+                Err(Err(other)) => return Err(describe(other)),
+                Err(Ok(error)) if reqwest::Error::is_connect(&error) || attempt >= ATTEMPTS => {
+                    return Err(unreachable(host, error));
+                }
+                Err(Ok(_)) => {
+                    thread::sleep(backoff(attempt));
+                    continue;
+                }
+            };
+            match answer.status.as_u16() {
+                200..=202 => return Ok(Some(answer)),
                 404 => return Ok(None),
-                401 if !logged_in && from_registry => {
-                    self.forget_login(Challenge::parse(&headers));
+                // A challenge from where a redirect led must not be answered with this registry's login.
+                401 if !logged_in && !answer.is_foreign => {
+                    self.forget_login(Challenge::parse(&answer.headers));
                     logged_in = true;
                 }
                 401 | 403 => return Err(self.refusal(&*self.session()?)),
                 code => {
-                    let said = shorten(&String::from_utf8_lossy(&body), 200);
+                    let said = shorten(&String::from_utf8_lossy(&answer.body), 200);
                     // Docker Hub's pull quota lasts for hours.
                     if !is_transient(code) || attempt >= ATTEMPTS || said.contains("pull rate limit") {
-                        bail!("{host} answered {status}: {said}; try again later, or log in for a higher quota");
+                        bail!(
+                            "{host} answered {}: {said}; try again later, or log in for a higher quota",
+                            answer.status
+                        );
                     }
-                    let asked = headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+                    let asked =
+                        answer.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
                     thread::sleep(asked.map_or(backoff(attempt), |seconds: u64| Duration::from_secs(seconds.min(60))));
                 }
             }
         }
     }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        url: &Url,
+        body: Option<(&str, &[u8])>,
+        auth: RegistryAuth,
+    ) -> Result<Answer> {
+        let mut request = self.transport.http.request(method, url.clone()).header(header::ACCEPT, ACCEPT);
+        if let Some((kind, bytes)) = body {
+            request = request
+                .header(header::CONTENT_TYPE, kind)
+                .header(header::CONTENT_LENGTH, bytes.len())
+                .body(bytes.to_vec());
+        }
+        let request = match auth {
+            RegistryAuth::Anonymous => request,
+            RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
+            RegistryAuth::Bearer(token) => request.bearer_auth(token),
+        };
+        let response = request.send().await?;
+        let (status, headers, is_foreign) =
+            (response.status(), response.headers().clone(), url.origin() != response.url().origin());
+        Ok(Answer { status, headers, is_foreign, body: read_body(response, self.limit).await? })
+    }
 }
 
-fn verified(body: Vec<u8>, headers: &header::HeaderMap) -> Result<Vec<u8>> {
-    let stated = headers
-        .get("docker-content-digest")
-        .and_then(|value| value.to_str().ok()?.parse::<crate::source::Digest>().ok());
+fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
+    let stated = headers.get("docker-content-digest").and_then(|value| value.to_str().ok()?.parse::<Digest>().ok());
     // A schema 1 digest leaves out the signature; such a manifest is refused later, with a better message.
     let is_signed = headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().ends_with(b"prettyjws"));
     if let Some(digest) = stated.filter(|_| !is_signed) {
@@ -209,57 +236,4 @@ pub fn is_transient(status: u16) -> bool {
 
 pub fn backoff(attempt: u32) -> Duration {
     Duration::from_millis(250 << attempt)
-}
-
-pub async fn read_body(mut response: Response) -> Result<Vec<u8>> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(describe)? {
-        body.extend_from_slice(&chunk);
-        ensure!(
-            body.len() as u64 <= MAX_DOCUMENT,
-            "the registry's answer is over the 16 MiB limit for manifests and configurations"
-        );
-    }
-    Ok(body)
-}
-
-/// An error with all its causes, and without the query of any address: signed ones grant access.
-pub fn describe(error: impl std::error::Error + Send + Sync + 'static) -> anyhow::Error {
-    anyhow!("{}", regex!(r"(https?://[^\s?]*)\?[^\s)]*").replace_all(&format!("{:#}", anyhow::Error::new(error)), "$1"))
-}
-
-pub fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
-    let cause = describe(error.without_url()).to_string();
-    let advice = if cause.contains("certificate") {
-        "if the registry uses a private CA, pass it with --ca-cert"
-    } else if cause.contains("InvalidContentType") || cause.contains("corrupt message") {
-        "if the registry has no TLS, pass --plain-http"
-    } else {
-        "check the host name, the network and HTTPS_PROXY"
-    };
-    anyhow!("cannot reach {host}: {cause}; {advice}")
-}
-
-fn is_loopback(host: &str) -> bool {
-    let url = reqwest::Url::parse(&format!("http://{host}")).ok();
-    let name = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
-    name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-}
-
-/// One PEM block for each CA from `--ca-cert` and from the host's `certs.d` folders.
-fn extra_roots(host: &str, options: &Options) -> Result<Vec<Vec<u8>>> {
-    let own = credentials::config_home().map(|home| home.join("containers/certs.d"));
-    let folders = own.into_iter().chain(["/etc/containers/certs.d", "/etc/docker/certs.d"].map(PathBuf::from));
-    let found =
-        folders.filter_map(|folder| fs::read_dir(folder.join(host)).ok()).flatten().flatten().map(|entry| entry.path());
-    let mut roots = Vec::new();
-    for file in
-        options.ca_files.iter().cloned().chain(found.filter(|file| file.extension().is_some_and(|end| end == "crt")))
-    {
-        let (text, before) = (crate::text::read_file(&file)?, roots.len());
-        let blocks = regex!("(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----").find_iter(&text);
-        roots.extend(blocks.map(|block| block.as_str().as_bytes().to_vec()));
-        ensure!(roots.len() > before, "{} holds no PEM certificate", file.display());
-    }
-    Ok(roots)
 }

@@ -8,8 +8,8 @@ use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
 use serde::Deserialize;
 
-use super::connection::{read_body, unreachable};
 use super::credentials::Credential;
+use super::transport::{describe, read_body, unreachable};
 use crate::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,13 @@ pub enum Challenge {
 }
 
 impl Challenge {
+    pub fn asking_for(mut self, wanted: Option<&str>) -> Self {
+        if let (Self::Bearer { scope, .. }, Some(wanted)) = (&mut self, wanted) {
+            *scope = Some(wanted.into());
+        }
+        self
+    }
+
     /// Prefers a token to a password where the registry offers both.
     pub fn parse(headers: &HeaderMap) -> Option<Self> {
         let offered = headers
@@ -95,7 +102,7 @@ pub async fn answer(
         "the token service at {host} answered {}; try again later",
         response.status()
     );
-    let grant: Option<Grant> = serde_json::from_slice(&read_body(response).await?).ok();
+    let grant: Option<Grant> = serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
     let granted = grant.and_then(|grant| {
         let token = grant.token.filter(|token| !token.is_empty()).or(grant.access_token)?;
         Some((RegistryAuth::Bearer(token), Some(Duration::from_secs(grant.expires_in.unwrap_or(60).max(1).into()))))

@@ -1,17 +1,23 @@
 //! Pulling from a registry.
 
+mod artifacts;
 mod blob;
 mod connection;
 mod credentials;
+mod listing;
 mod login;
+mod transport;
 
 use std::io::Read;
 
 use anyhow::{Context, Result};
 use oci_spec::distribution::Reference;
 
+pub use self::artifacts::Artifacts;
 use self::blob::BlobReader;
 use self::connection::Connection;
+pub use self::listing::Catalog;
+pub use self::transport::Transports;
 use super::manifest::{Documents, Resolver};
 use super::{Content, Digest, Layer, Options, Source, Store};
 

@@ -1,0 +1,13 @@
+id: no-kernel-for-gpu
+group: gpu-code
+severity: error
+needs: [gpu]
+summary: A framework or the entry program has no code that the GPU can run
+why: >-
+  A binary holds cubins for some GPU generations, and perhaps PTX, which the driver can compile for later ones. With
+  neither, the import works and the first kernel fails. For an extension that the image can do without, this is a
+  warning.
+symptom: >-
+  CUDA error: no kernel image is available for execution on the device
+fix: use a build that has the GPU among its targets
+quiet_on: a cubin for an earlier minor (sm_86 on an L4); kernels that are made for one GPU and chosen at run time

@@ -1,0 +1,179 @@
+//! What building a Dockerfile would give, as far as its text tells.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::included::BuildContext;
+use super::shell::{Scope, UNKNOWN};
+use super::stage::{self, Stage};
+use super::syntax::{self, Statement, words};
+use super::{Instruction, Reach, Variables};
+use crate::data::Data;
+use crate::source::{Platform, RunConfig};
+use crate::text::list;
+
+const MAX_STATEMENTS: usize = 5000;
+
+#[derive(Clone, Debug, Default)]
+pub struct BuildOptions {
+    pub arguments: Variables,
+    pub stage: Option<String>,
+}
+
+pub struct Build {
+    /// The image that the final stage starts from.
+    pub base: String,
+    /// Everything that the base and the named files bring is known.
+    pub base_known: bool,
+    pub platform: Platform,
+    pub config: RunConfig,
+    /// Those of every stage that gets built, in the order of the file.
+    pub instructions: Vec<Instruction>,
+    pub assumptions: Vec<String>,
+}
+
+pub struct Dockerfile<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub context: &'a dyn BuildContext,
+}
+
+impl Dockerfile<'_> {
+    /// `pulled` is a base image's name and real configuration, which then stand in for what the name implies.
+    pub fn build(
+        &self,
+        options: &BuildOptions,
+        platform: &Platform,
+        pulled: Option<(&str, &RunConfig)>,
+        data: &Data,
+    ) -> Result<Build> {
+        let statements = syntax::parse(self.name, self.text);
+        ensure!(statements.len() <= MAX_STATEMENTS, "it has over {MAX_STATEMENTS} instructions");
+        let mut given = options.arguments.clone();
+        for (name, value) in [
+            ("TARGETARCH", platform.architecture.clone()),
+            ("TARGETOS", platform.os.clone()),
+            ("TARGETPLATFORM", platform.to_string()),
+        ] {
+            given.entry(name.into()).or_insert(value);
+        }
+        let mut global: Variables = given.clone().into_iter().filter(|(name, _)| name.starts_with("TARGET")).collect();
+        let mut stages: Vec<Stage> = Vec::new();
+        for (number, statement) in statements.iter().enumerate() {
+            if statement.keyword == "FROM" {
+                stages.push(self.begin(number, statement, &Scope::new(global.clone()), &stages, pulled, data));
+            }
+            if let Some(stage) = stages.last_mut() {
+                let instruction = stage.apply(statement, &given, &global, self.context);
+                stage.instructions.push((number, instruction));
+            } else if statement.keyword == "ARG" {
+                global.extend(stage::arguments(statement, &Scope::new(global.clone()), &given, &Variables::new()));
+            }
+        }
+        let last = match &options.stage {
+            None => stages.len().checked_sub(1).context("it has no FROM line, so it is not a Dockerfile")?,
+            Some(name) => match position(&stages, name) {
+                Some(index) => index,
+                None => bail!(
+                    "it has no stage named `{name}`; its stages are {}",
+                    list(stages.iter().filter_map(|it| it.name.as_ref()))
+                ),
+            },
+        };
+        Ok(finish(&stages[..=last], platform))
+    }
+
+    fn begin(
+        &self,
+        number: usize,
+        from: &Statement,
+        scope: &Scope,
+        earlier: &[Stage],
+        pulled: Option<(&str, &RunConfig)>,
+        data: &Data,
+    ) -> Stage {
+        let words: Vec<String> = words(&from.rest).map(|word| scope.expand(word)).collect();
+        let (base, name) =
+            (words.first().cloned().unwrap_or_default(), words.get(2).map(|name| name.to_ascii_lowercase()));
+        if let Some(parent) = position(earlier, &base) {
+            let mut stage = earlier[parent].clone();
+            stage.name = name;
+            return stage;
+        }
+        let mut stage = Stage::default();
+        (stage.name, stage.platform) = (name, from.flag("--platform").map(|platform| scope.expand(platform)));
+        if let Some((_, config)) = pulled.filter(|(name, _)| *name == base) {
+            stage.env = config
+                .env
+                .iter()
+                .filter_map(|item| item.split_once('='))
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect();
+            (stage.config, stage.base_known) = (config.clone(), true);
+        } else if let Some((row, found)) =
+            data.base_images.iter().find_map(|row| Some((row, row.pattern.captures(&base)?)))
+        {
+            let mut implied = String::new();
+            found.expand(&row.implies.join("\n"), &mut implied);
+            for statement in syntax::parse(self.name, &implied) {
+                let instruction = stage.apply(&statement, &Variables::new(), &Variables::new(), self.context);
+                stage
+                    .instructions
+                    .push((number, Instruction { lines: from.lines.clone(), is_implied: true, ..instruction }));
+            }
+            stage.base_known = true;
+        }
+        stage.base = base;
+        stage
+    }
+}
+
+fn position(stages: &[Stage], name: &str) -> Option<usize> {
+    let by_number = name.parse().ok().filter(|number| *number < stages.len());
+    stages.iter().rposition(|stage| stage.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))).or(by_number)
+}
+
+/// The last of `stages` is the one that is built.
+fn finish(stages: &[Stage], platform: &Platform) -> Build {
+    let last = &stages[stages.len() - 1];
+    let (mut reaches, mut is_closed) = (BTreeMap::from([(stages.len() - 1, Reach::All)]), true);
+    let mut instructions: BTreeMap<(usize, usize), Instruction> = BTreeMap::new();
+    let mut missing = Vec::new();
+    // A stage takes files only from earlier ones, so going backwards meets each with its final reach.
+    while let Some((index, reach)) = reaches.pop_last() {
+        for (name, part) in &stages[index].sources {
+            match position(&stages[..index], name) {
+                Some(source) => drop(
+                    reaches
+                        .insert(source, reach.min(*part).max(reaches.get(&source).copied().unwrap_or(Reach::Nothing))),
+                ),
+                None => is_closed &= reach.min(*part) == Reach::Nothing,
+            }
+        }
+        for (place, (number, instruction)) in stages[index].instructions.iter().enumerate() {
+            let kept =
+                instructions.entry((*number, place)).or_insert_with(|| Instruction { reach, ..instruction.clone() });
+            kept.reach = kept.reach.max(reach);
+        }
+        missing.extend(stages[index].missing.iter().filter(|_| reach > Reach::Nothing).cloned());
+    }
+    let base = last.base.replace(UNKNOWN, "?");
+    let mut assumptions = Vec::new();
+    assumptions.extend(
+        (!last.base_known).then(|| format!("what the base image `{base}` holds is not known (--pull-base reads it)")),
+    );
+    assumptions.extend(
+        (!missing.is_empty())
+            .then(|| format!("{} could not be read from the build context (set --context)", list(&missing))),
+    );
+    let env = last.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    Build {
+        base,
+        base_known: last.base_known && is_closed && missing.is_empty(),
+        platform: last.platform.as_ref().and_then(|named| named.parse().ok()).unwrap_or(platform.clone()),
+        config: RunConfig { env, ..last.config.clone() },
+        instructions: instructions.into_values().collect(),
+        assumptions,
+    }
+}

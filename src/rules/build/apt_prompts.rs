@@ -1,0 +1,44 @@
+//! An apt install will wait for an answer that never comes.
+
+use crate::data::SystemKind;
+use crate::dockerfile::Install;
+use crate::finding::Findings;
+use crate::image::Origin;
+use crate::runtime::Container;
+use crate::scan::Manager;
+use crate::text::regex;
+
+pub fn check(container: &Container<'_>, findings: &mut Findings) {
+    for (index, invocation) in super::commands(container) {
+        let Some(install) = Install::of(&invocation).filter(|it| it.manager == Manager::Dpkg && !it.removes) else {
+            continue;
+        };
+        let so_far =
+            |pattern: &regex::Regex| container.image.instructions[..=index].iter().any(|it| pattern.is_match(&it.text));
+        let says_yes =
+            invocation.words.iter().any(|word| regex!("^-[a-z]*(y|qq)[a-z]*$|^--(assume-)?yes|^-q=?2$").is_match(word));
+        let is_quiet = invocation
+            .variables
+            .get("DEBIAN_FRONTEND")
+            .is_some_and(|value| value.eq_ignore_ascii_case("noninteractive"));
+        let asks = |name: &str| {
+            container.data.is_kind(name, SystemKind::Prompts)
+                && !(name == "tzdata" && so_far(regex!("/etc/(localtime|timezone)")))
+        };
+        if !says_yes && !so_far(regex!(r"(?i)assume-yes|\byes *\|")) {
+            findings
+                .add("-y", format!("`{} install` has no -y, so it stops to ask", invocation.program()))
+                .at(Origin::instruction(index, "install"))
+                .symptom("Do you want to continue? [Y/n] Abort.")
+                .fix("add -y");
+        } else if let Some(request) = install
+            .requests
+            .iter()
+            .find(|it| asks(&it.name))
+            .filter(|_| !is_quiet && !so_far(regex!("debconf-set-selections")))
+        {
+            let message = format!("installing {} asks questions, and the build will wait for answers", request.name);
+            findings.add(&request.name, message).package(&request.name).at(Origin::instruction(index, &request.word));
+        }
+    }
+}

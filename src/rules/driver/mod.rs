@@ -1,0 +1,19 @@
+//! Rules about the driver that the container gets.
+
+mod capability_missing;
+mod compat_unusable;
+mod in_image;
+mod not_on_path;
+mod requirement_unmet;
+mod stub_loaded;
+mod too_old;
+
+pub const CHECKS: &[(&str, super::Check)] = &[
+    ("driver-too-old", too_old::check),
+    ("driver-requirement-unmet", requirement_unmet::check),
+    ("driver-in-image", in_image::check),
+    ("driver-not-on-path", not_on_path::check),
+    ("driver-stub-loaded", stub_loaded::check),
+    ("compat-driver-unusable", compat_unusable::check),
+    ("driver-capability-missing", capability_missing::check),
+];

@@ -1,0 +1,37 @@
+//! The target has a GPU, and no framework in the environment can use it.
+
+use crate::finding::Findings;
+use crate::image::Basis;
+use crate::rules::python::overwritten;
+use crate::runtime::{Container, Workload};
+use crate::text::list;
+
+pub fn check(container: &Container<'_>, findings: &mut Findings) {
+    let is_framework = |workload: &&Workload<'_>| workload.known.is_some_and(|known| known.framework);
+    let frameworks: Vec<_> = container.workloads.iter().filter(is_framework).collect();
+    let Some(first) =
+        frameworks.first().filter(|_| frameworks.iter().all(|it| it.examined && !it.uses_cuda && !it.other_vendor))
+    else {
+        return;
+    };
+    // An extension of a CPU framework gets no GPU tensors, whatever it was built with.
+    let stands_alone = |user: &Workload<'_>| {
+        user.hosts.is_empty() && (user.package.is_none() || user.kernels(container.data).is_some())
+    };
+    if container.cuda_users().any(stands_alone) || overwritten::clashes(container).iter().any(|clash| clash.gpu_lost) {
+        return;
+    }
+    let verb = if frameworks.len() == 1 { "is" } else { "are" };
+    let finding = findings
+        .about(first, format!("{} {verb} built for the CPU only, so the GPU would stay idle", list(&frameworks)));
+    match container.image.basis {
+        Basis::Layers => finding.because("none of the binaries that it loads holds GPU code or links to CUDA"),
+        basis => finding.because("the wheel that is asked for has no CUDA support").unless_sure(
+            basis == Basis::Dockerfile { base_known: false },
+            "the base image may bring a GPU framework; --pull-base would tell",
+        ),
+    };
+    if let Some(install) = first.known.and_then(|known| known.gpu_install.as_ref()) {
+        finding.fix(install);
+    }
+}

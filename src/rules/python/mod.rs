@@ -1,0 +1,21 @@
+//! Rules about Python packages and the container's start.
+
+mod entrypoint;
+mod extension_abi;
+mod jit_toolchain;
+pub mod mismatch;
+mod not_importable;
+mod numpy_abi;
+pub mod overwritten;
+mod shadowed;
+
+pub const CHECKS: &[(&str, super::Check)] = &[
+    ("extension-abi-mismatch", extension_abi::check),
+    ("package-mismatch", mismatch::check),
+    ("package-overwritten", overwritten::check),
+    ("package-shadowed", shadowed::check),
+    ("package-not-importable", not_importable::check),
+    ("numpy-abi-mismatch", numpy_abi::check),
+    ("jit-toolchain-incomplete", jit_toolchain::check),
+    ("entrypoint-broken", entrypoint::check),
+];
