@@ -22,13 +22,13 @@ pub fn align(history: &mut [Instruction], dockerfile: &[Instruction]) -> usize {
     let (from, mut paired, mut base_end) = (written.first().copied(), 0, 0);
     for (index, recorded) in history.iter_mut().enumerate().rev() {
         if let Some(at) = written.iter().rposition(|written| is_same(recorded, written)) {
-            (recorded.lines, recorded.ignores) = (written[at].lines.clone(), written[at].ignores.clone());
+            recorded.stand_for(written[at]);
             written.truncate(at);
             (paired, base_end) = (paired + 1, index);
         }
     }
     for (recorded, from) in history[..base_end].iter_mut().zip(from.into_iter().cycle()) {
-        (recorded.lines, recorded.ignores) = (from.lines.clone(), from.ignores.clone());
+        recorded.stand_for(from);
     }
     paired
 }

@@ -109,6 +109,11 @@ impl Instruction {
         [install].into_iter().chain(others.into_iter().cloned()).collect()
     }
 
+    /// Takes another's place in the source.
+    pub fn stand_for(&mut self, written: &Self) {
+        (self.lines, self.ignores) = (written.lines.clone(), written.ignores.clone());
+    }
+
     /// Whether it gives `variable` a value.
     pub fn sets(&self, variable: &str) -> bool {
         self.keyword == "ENV" && self.text.split_whitespace().any(|word| word.split('=').next() == Some(variable))

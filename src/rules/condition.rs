@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::Needs;
-use crate::data::{SystemKind, Versions};
+use crate::data::{Data, SystemKind, Versions};
 use crate::dockerfile::normalize_name;
 use crate::finding::Findings;
 use crate::image::Origin;
@@ -70,7 +70,7 @@ impl Condition {
         self.all.iter().chain(&self.any).chain(self.not.as_deref())
     }
 
-    pub fn validate(&self) -> Result<()> {
+    pub fn validate(&self, data: &Data) -> Result<()> {
         let tests = [
             self.package.is_some(),
             self.file.is_some(),
@@ -83,7 +83,9 @@ impl Condition {
         ensure!(self.package.iter().all(|it| it.name.is_some() || it.kind.is_some()), "`package` needs a `name`");
         let values = self.env.iter().chain(&self.label).flat_map(|test| &test.matches);
         values.chain(&self.history).try_for_each(Pattern::check)?;
-        self.parts().try_for_each(Self::validate)
+        let mut gpus = self.target.iter().flat_map(|test| &test.gpu).flat_map(|names| &names.0);
+        gpus.try_for_each(|name| Gpu::parse(name, data).map(drop))?;
+        self.parts().try_for_each(|part| part.validate(data))
     }
 
     pub fn check(&self, summary: &str, container: &Container<'_>, findings: &mut Findings) -> Result<(), &'static str> {

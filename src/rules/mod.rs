@@ -12,8 +12,9 @@ mod stakes;
 use anyhow::{Context, Result, ensure};
 
 pub use page::{Group, Needs, Page};
+pub use stakes::of_gpu as stake_on_gpu;
 
-use crate::data::{EMBEDDED, embedded_files, from_yaml};
+use crate::data::{Data, EMBEDDED, embedded_files, from_yaml};
 use crate::finding::{Finding, Findings, Skipped};
 use crate::image::Basis;
 use crate::runtime::Container;
@@ -45,12 +46,12 @@ impl Rules {
     }
 
     /// Adds a user's rule.
-    pub fn extend(&mut self, name: &str, text: &str) -> Result<()> {
+    pub fn extend(&mut self, name: &str, text: &str, data: &Data) -> Result<()> {
         let page: Page = from_yaml(name, text)?;
         page.when
             .as_ref()
             .context("a rule needs a `when` condition")
-            .and_then(|it| it.validate())
+            .and_then(|it| it.validate(data))
             .with_context(|| name.to_owned())?;
         let is_id = !page.id.is_empty() && page.id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         ensure!(is_id, "{name}: a rule's id may hold only lower-case letters, digits and hyphens");
@@ -70,9 +71,7 @@ impl Rules {
     pub fn run(&self, container: &Container<'_>) -> (Vec<Finding>, Vec<Skipped>) {
         let (mut found, mut skipped) = (Vec::new(), Vec::new());
         let is_dockerfile = matches!(container.image.basis, Basis::Dockerfile { .. });
-        for Rule { page, check } in
-            self.0.iter().filter(|rule| is_dockerfile || !rule.page.needs.contains(&Needs::Dockerfile))
-        {
+        for Rule { page, check } in self.0.iter().filter(|rule| is_dockerfile || !rule.page.is_for_dockerfiles()) {
             let mut findings = Findings::new(&page.id, page.severity, page.symptom.as_deref(), page.fix.as_deref());
             let outcome = page.needs.iter().try_for_each(|needs| needs.met_by(container)).and_then(|()| {
                 check.iter().for_each(|check| check(container, &mut findings));
@@ -88,7 +87,6 @@ impl Rules {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Data;
 
     #[test]
     fn code_and_data_name_only_rules_that_have_a_page() {
@@ -101,6 +99,10 @@ mod tests {
         for id in CHECKS.iter().copied().flatten().map(|(id, _)| *id).chain(in_data.map(String::as_str)) {
             assert!(rules.page(id).is_some(), "{id}");
         }
-        rules.pages().filter_map(|page| page.when.as_ref()).try_for_each(|condition| condition.validate()).unwrap();
+        rules
+            .pages()
+            .filter_map(|page| page.when.as_ref())
+            .try_for_each(|condition| condition.validate(&data))
+            .unwrap();
     }
 }

@@ -30,6 +30,12 @@ pub struct Page {
     pub(super) when: Option<Condition>,
 }
 
+impl Page {
+    pub fn is_for_dockerfiles(&self) -> bool {
+        self.needs.contains(&Needs::Dockerfile)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Group {

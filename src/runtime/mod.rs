@@ -11,9 +11,9 @@ mod start;
 mod workload;
 
 pub use build::{CudaBuild, Flavour, build_of_file};
-pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA, version_of};
+pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA};
 pub use injection::{CAPABILITIES, Injection, VISIBLE_DEVICES, legacy_cuda_version};
-pub use loader::{Fault, Libc, Loader, Object, Problem, Process, Via};
+pub use loader::{Fault, Loader, Object, Place, Problem, Process, Via};
 pub use python::Python;
 pub use start::{Launch, Start};
 pub use workload::{Failure, Kernels, Workload};

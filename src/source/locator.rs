@@ -64,6 +64,11 @@ impl Locator {
         if looks_like_file(input) {
             bail!("there is no such file; check the path");
         }
+        Self::reference(input)
+    }
+
+    /// A name that can only be an image's, as in a `FROM` line or a pod: it never leads to a file.
+    pub fn reference(input: &str) -> Result<Self> {
         let has_host = input.split_once('/').is_some_and(|(first, _)| {
             first == "localhost" || first.contains(['.', ':']) || first.contains(|c: char| c.is_ascii_uppercase())
         });

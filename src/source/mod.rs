@@ -7,6 +7,7 @@ mod engine;
 mod layout;
 mod locator;
 mod manifest;
+mod meter;
 mod pipe;
 mod platform;
 mod registry;
@@ -24,10 +25,11 @@ pub use config::{ImageConfig, RunConfig};
 pub use digest::Digest;
 pub use locator::Locator;
 pub use manifest::{Layer, Manifest, NotAnImage};
+pub use meter::Meter;
 pub use platform::{Platform, PlatformChoice};
 pub use registry::{Artifacts, Catalog, Transports};
 pub use stream::Stream;
-pub use unpack::{Compression, Digests, Meter, Unpack};
+pub use unpack::{Compression, Digests, Unpack};
 
 #[derive(Clone)]
 pub struct Options {

@@ -1,38 +1,18 @@
 //! From a stored blob to its tar stream: one thread reads and hashes, one decompresses, and the caller scans.
 
 use std::io::{self, BufRead, Read};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, ScopedJoinHandle};
 
 use anyhow::Result;
 
-use super::Digest;
 use super::digest::Hasher;
 use super::pipe::{self, Pipe};
 use super::tar::skip;
+use super::{Digest, Meter};
 
 const READ_AHEAD: usize = 4 << 20;
 /// Enough that the decompressor keeps going while the scan sorts a large symbol table.
 const UNPACK_AHEAD: usize = 24 << 20;
-
-/// Counts stored bytes, for a progress display.
-#[derive(Debug, Default)]
-pub struct Meter {
-    total: AtomicU64,
-    done: AtomicU64,
-}
-
-impl Meter {
-    pub fn expect(&self, bytes: u64) {
-        self.total.fetch_add(bytes, Relaxed);
-    }
-
-    /// The bytes read so far, and the total if it is known.
-    pub fn reading(&self) -> (u64, Option<u64>) {
-        let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
-        (done, (total >= done.max(1)).then_some(total))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -100,7 +80,7 @@ impl<R: Read> Read for Hashing<'_, R> {
             hasher.update(&buffer[..count]);
         }
         if let Some(meter) = self.meter {
-            meter.done.fetch_add(count as u64, Relaxed);
+            meter.advance(count as u64);
         }
         Ok(count)
     }

@@ -27,6 +27,20 @@ pub struct TargetSpec {
     pub runtime: Option<String>,
 }
 
+impl TargetSpec {
+    /// With what it leaves out, its name aside, taken from `other`.
+    pub fn or(self, other: &Self) -> Self {
+        let Self { gpu, driver, runtime, platform, .. } = other.clone();
+        Self {
+            name: self.name,
+            gpu: self.gpu.or(gpu),
+            driver: self.driver.or(driver),
+            runtime: self.runtime.or(runtime),
+            platform: self.platform.or(platform),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Target<'a> {
     /// A node pool's name.

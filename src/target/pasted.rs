@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Gpu, TargetSpec};
 use crate::data::Data;
-use crate::text::{distinct, list, regex};
+use crate::text::{distinct, regex};
 
 /// One target for each distinct GPU model in the text.
 pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {

@@ -7,7 +7,7 @@ mod search;
 use std::collections::VecDeque;
 
 pub use process::{Fault, Object, Problem, Process};
-pub use search::{Libc, Loader, Via, triplet};
+pub use search::{Libc, Loader, Place, Via, triplet};
 
 use self::search::Found;
 use crate::image::File;

@@ -1,0 +1,56 @@
+//! `imagelint init`
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::output;
+use super::targets::TargetArguments;
+use crate::config::{Config, FILE_NAME};
+use crate::target::{Target, TargetSpec};
+
+const NO_TARGETS: &str = "# targets:\n#   training: { gpu: H100, driver: \"580\", runtime: gke }\n";
+const REST: &str = "
+# The lowest severity that fails a run.
+fail_on: error
+
+# rules:
+#   ptx-jit-only: error
+#   gpu-package-unpinned: off
+
+# ignore:
+#   - { rule: library-missing, package: some-package, reason: its plug-in is never used, expires: 2099-12-31 }
+
+# Images that the pre-push hook lints besides the changed Dockerfiles.
+# images: [app:latest]
+";
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    target: TargetArguments,
+}
+
+pub fn run(Arguments { target }: &Arguments) -> Result<()> {
+    let (file, config) = (Path::new(FILE_NAME), Config::load(None)?);
+    ensure!(!file.exists(), "{FILE_NAME} exists already; edit it, or remove it first");
+    let (mut names, mut pools) = (Vec::new(), String::new());
+    for spec in target.resolve(&config)?.into_iter().filter(|spec| *spec != TargetSpec::default()) {
+        let gpu = Target::new(&spec, &config.data)?.gpu.map(|gpu| gpu.name.to_lowercase().replace(' ', "-"));
+        let name = spec.name.or(gpu).unwrap_or("default".into());
+        let name = if names.contains(&name) { format!("{name}-{}", names.len() + 1) } else { name };
+        let fields =
+            [("gpu", spec.gpu), ("driver", spec.driver), ("runtime", spec.runtime), ("platform", spec.platform)];
+        let fields: Vec<String> =
+            fields.iter().filter_map(|(key, value)| Some(format!("{key}: {:?}", value.as_ref()?))).collect();
+        pools += &format!("  {name:?}: {{ {} }}\n", fields.join(", "));
+        names.push(name);
+    }
+    let targets = if pools.is_empty() { NO_TARGETS.into() } else { format!("targets:\n{pools}") };
+    output::write(
+        file,
+        &format!("version: 1\n\n# Your node pools. Every input is judged against each.\n{targets}{REST}"),
+    )?;
+    output::print(&format!("wrote {FILE_NAME}\n"))
+}

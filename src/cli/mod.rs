@@ -1,0 +1,94 @@
+//! Arguments, and a thin file per command.
+
+mod cache;
+mod diff;
+mod explain;
+mod generate;
+mod hook;
+mod init;
+mod inspect;
+mod lint;
+mod merge;
+mod options;
+mod output;
+mod progress;
+mod scan;
+mod targets;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::lint::Verdict;
+
+/// Tells whether a GPU container image will work on a GPU node, without running it.
+#[derive(Parser)]
+#[command(
+    name = "imagelint",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(after_help = "Example:\n  imagelint gcr.io/project/train:v3 --gpu L4 --driver 535 --runtime gke\n\n\
+    Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage or an incomplete answer.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    lint: lint::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what is inside an image, and the GPUs and drivers that it runs on
+    Inspect(inspect::Arguments),
+    /// Show a rule's page, or the causes of a pasted error message
+    Explain(explain::Arguments),
+    /// Show what an update gained and lost
+    Diff(diff::Arguments),
+    /// Lint every image under a registry prefix
+    Scan(scan::Arguments),
+    /// Make one report from the JSON reports of a scan's shards
+    Merge(merge::Arguments),
+    /// Manage the git pre-push hook
+    #[command(subcommand)]
+    Hook(hook::Command),
+    /// Write a .imagelint.yaml to start from
+    Init(init::Arguments),
+    /// Show or clean the cache of layer facts
+    Cache(cache::Arguments),
+    /// Print shell completions, the man page, the config's JSON schema or the rule reference
+    Generate(generate::Arguments),
+}
+
+fn run(cli: Cli) -> Result<Verdict> {
+    match cli.command {
+        None => lint::run(&cli.lint),
+        Some(Command::Inspect(arguments)) => inspect::run(&arguments),
+        Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Diff(arguments)) => diff::run(&arguments),
+        Some(Command::Scan(arguments)) => scan::run(&arguments),
+        Some(Command::Merge(arguments)) => merge::run(&arguments),
+        Some(Command::Hook(command)) => hook::run(&command),
+        Some(Command::Init(arguments)) => init::run(&arguments).map(|()| Verdict::Pass),
+        Some(Command::Cache(arguments)) => cache::run(&arguments).map(|()| Verdict::Pass),
+        Some(Command::Generate(arguments)) => generate::run(&arguments).map(|()| Verdict::Pass),
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    // Even a bug must leave a gate shut, with the status that says that the answer is incomplete.
+    let outcome = std::panic::catch_unwind(|| run(Cli::parse()))
+        .unwrap_or_else(|_| Err(anyhow::anyhow!("imagelint has a bug; please report the text above")));
+    ExitCode::from(
+        outcome
+            .unwrap_or_else(|error| {
+                output::complain("error", &format!("{error:#}"));
+                Verdict::Incomplete
+            })
+            .exit_status(),
+    )
+}

@@ -1,0 +1,83 @@
+//! Where reports and messages go.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+
+use crate::lint::{Report, Verdict};
+use crate::report::{self, Format};
+use crate::rules::Rules;
+use crate::text::{distinct, printable, redact, write_whole};
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The format of standard output
+    #[arg(long, value_name = "F", default_value = "text", ignore_case = true)]
+    format: Format,
+    /// Also write a report to a file, as in sarif=out.sarif; may be repeated
+    #[arg(long, short, value_name = "F=PATH", value_parser = destination)]
+    output: Vec<(Format, PathBuf)>,
+}
+
+fn destination(text: &str) -> Result<(Format, PathBuf)> {
+    let (format, path) = text
+        .split_once('=')
+        .filter(|(_, path)| !path.is_empty())
+        .context("write FORMAT=PATH, as in json=report.json")?;
+    // Better said now than after ten gigabytes have been read.
+    let folder = Path::new(path).parent().filter(|folder| !folder.as_os_str().is_empty());
+    ensure!(folder.is_none_or(Path::is_dir), "its folder does not exist");
+    Ok((Format::from_str(format, true).map_err(|_| anyhow!("`{format}` is not a format; see --format"))?, path.into()))
+}
+
+/// Colour is kept only for a terminal that wants it. A closed pipe is an error, since exit 0 would open a gate.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).context("cannot write to standard output")
+}
+
+pub fn complain(level: &str, message: &str) {
+    let lines: Vec<String> = redact(message).lines().map(|line| printable(line).replace("::", ": :")).collect();
+    let _ = writeln!(std::io::stderr(), "{level}: {}", lines.join("\n"));
+}
+
+pub fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| complain("warning", warning));
+}
+
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    write_whole(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+impl Output {
+    pub fn wants(&self, format: Format) -> bool {
+        self.format == format || self.output.iter().any(|(other, _)| *other == format)
+    }
+
+    pub fn emit(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
+        for (format, path) in &self.output {
+            let text = render(*format)?;
+            write(path, &if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
+        }
+        print(&render(self.format)?)
+    }
+
+    /// Writes every report, and says on standard error what was not read.
+    pub fn report(&self, report: &Report, rules: &Rules) -> Result<Verdict> {
+        let unread =
+            report.results.iter().flat_map(|outcome| outcome.unread.iter().map(move |unread| (outcome, unread)));
+        let lines = unread.map(|(it, unread)| {
+            if unread.what == it.input {
+                format!("{}: {}", it.input, unread.why)
+            } else {
+                format!("{}: {}: {}", it.input, unread.what, unread.why)
+            }
+        });
+        distinct(lines).iter().for_each(|line| complain("error", line));
+        self.emit(|format| report::render(format, report, rules))?;
+        Ok(report.verdict())
+    }
+}

@@ -1,0 +1,102 @@
+//! The config file as it is written. Its comments become the JSON schema's descriptions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use crate::data::FormatVersion;
+use crate::finding::Severity;
+
+/// Settings for imagelint. Paths are relative to this file.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = ".imagelint.yaml", !default)]
+pub struct ConfigFile {
+    /// The version of this format.
+    #[serde(rename = "version")]
+    #[schemars(with = "Option<u32>", range(min = 1, max = 1))]
+    _version: FormatVersion,
+    /// Node pools by name. Every input is judged against each.
+    #[schemars(with = "Option<BTreeMap<String, Pool>>")]
+    pub targets: BTreeMap<String, Spanned<Pool>>,
+    /// The lowest severity that fails a run.
+    #[serde(alias = "fail-on")]
+    pub fail_on: Option<Severity>,
+    /// A severity for a rule's findings, or `off`.
+    #[schemars(with = "Option<BTreeMap<String, Level>>")]
+    pub rules: BTreeMap<String, Spanned<Level>>,
+    /// Findings to leave out.
+    #[schemars(with = "Option<Vec<IgnoreEntry>>")]
+    pub ignore: Vec<Spanned<IgnoreEntry>>,
+    /// A file of known findings, made by `--write-baseline`.
+    pub baseline: Option<String>,
+    /// Images that the pre-push hook lints.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub images: Vec<String>,
+    /// Files or folders of your own rules.
+    #[serde(alias = "custom-rules")]
+    #[schemars(with = "Option<Vec<String>>")]
+    pub custom_rules: Vec<Spanned<String>>,
+    /// Files or folders that add to the built-in tables.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub data: Vec<Spanned<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pool {
+    /// A model, a compute capability or a cloud name.
+    #[schemars(extend("type" = ["string", "number"]))]
+    pub gpu: Option<String>,
+    /// A version, a branch or a CUDA level such as `cuda:12.2`.
+    #[schemars(extend("type" = ["string", "number"]))]
+    pub driver: Option<String>,
+    /// How the driver gets into the container, such as `docker`, `cdi` or `gke`.
+    pub runtime: Option<String>,
+    /// Such as `linux/arm64`.
+    pub platform: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    #[serde(alias = "warn")]
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Off => None,
+            Self::Note => Some(Severity::Note),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+        }
+    }
+}
+
+/// A finding is left out if every key that is given matches. `*` matches any text.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IgnoreEntry {
+    pub rule: Option<String>,
+    pub package: Option<String>,
+    /// A path in the image, or a Dockerfile's.
+    pub path: Option<String>,
+    /// A target's name or GPU.
+    #[schemars(extend("type" = ["string", "number"]))]
+    pub target: Option<String>,
+    /// Why the finding does not matter.
+    pub reason: String,
+    /// The last day on which it applies, as YYYY-MM-DD.
+    pub expires: Option<String>,
+}
+
+pub fn schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(ConfigFile).as_value())
+}
