@@ -1,1 +1,157 @@
-//! Fuzzing entry points.
+//! Entry points to the project's own parsers, for `cargo fuzz` and for the seeded tests below. None may panic or hang.
+
+use std::sync::LazyLock;
+
+use crate::cuda::{CudaVersion, Host, Release, refusal};
+use crate::data::Data;
+use crate::dockerfile::{BuildContext, BuildOptions, Dockerfile};
+use crate::image::{Basis, FileTree, Image};
+use crate::rules::Rules;
+use crate::runtime::{Container, Overrides};
+use crate::scan::{LayerFacts, Scanner};
+use crate::source::{Platform, RunConfig};
+use crate::target::{Target, TargetSpec, read_pasted};
+use crate::text::decode;
+
+static DATA: LazyLock<Data> = LazyLock::new(|| Data::built_in().expect("valid built-in data"));
+static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().expect("valid built-in rules"));
+const SITE: &str = "usr/lib/python3.6/site-packages";
+
+fn judge(image: &Image<'_>) {
+    let spec = TargetSpec { gpu: Some("T4".into()), driver: Some("535".into()), ..TargetSpec::default() };
+    let target = Target::new(&spec, &DATA).expect("a valid target");
+    RULES.run(&Container::new(image, &target, &Overrides::default(), &DATA));
+}
+
+/// Scans a tar stream and judges it as an image that starts `/start`.
+pub fn layer(tar: &[u8]) {
+    let facts: LayerFacts = Scanner::new(DATA.kept_files()).scan(tar).unwrap_or_default();
+    let config = RunConfig { cmd: vec!["/start".into()], ..RunConfig::default() };
+    judge(&Image::new(
+        Basis::Layers,
+        Platform::new("linux", "amd64", None),
+        &config,
+        Vec::new(),
+        Some(&FileTree::stack([&facts])),
+    ));
+}
+
+fn files(paths: &[&str], content: &[u8]) {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (path, content) in
+        paths.iter().map(|path| (*path, content)).chain([("bin/sh", &b""[..]), ("usr/bin/python3.6", b"")])
+    {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        header.set_mode(0o755);
+        builder.append_data(&mut header, path, content).expect("room in memory");
+    }
+    layer(builder.get_ref());
+}
+
+/// An ELF stream, and the fatbin containers in it.
+pub fn elf(bytes: &[u8]) {
+    files(&["start"], bytes);
+}
+
+pub fn ld_cache(bytes: &[u8]) {
+    files(&["etc/ld.so.cache"], bytes);
+}
+
+/// Every kind of package metadata, and an entry script.
+pub fn metadata(bytes: &[u8]) {
+    let python = ["a.dist-info/METADATA", "a.dist-info/RECORD", "a.dist-info/direct_url.json", "a.pth"]
+        .map(|name| format!("{SITE}/{name}"));
+    let others =
+        ["conda-meta/a.json", "var/lib/dpkg/status", "etc/ld.so.conf", "etc/passwd", "etc/apt/trusted.gpg", "start"];
+    files(&python.iter().map(String::as_str).chain(others).collect::<Vec<_>>(), bytes);
+}
+
+/// Every file of its context is the Dockerfile itself.
+struct Mirror(String);
+
+impl BuildContext for Mirror {
+    fn read(&self, path: &str) -> Option<(String, String)> {
+        Some((path.into(), self.0.clone()))
+    }
+}
+
+pub fn dockerfile(bytes: &[u8]) {
+    let context = Mirror(decode(bytes));
+    let dockerfile = Dockerfile { name: "Dockerfile", text: &context.0, context: &context };
+    if let Ok(build) = dockerfile.build(&BuildOptions::default(), &Platform::new("linux", "amd64", None), None, &DATA) {
+        judge(&Image::new(
+            Basis::Dockerfile { base_known: true },
+            build.platform,
+            &build.config,
+            build.instructions,
+            None,
+        ));
+    }
+}
+
+/// A requirement expression, and text pasted as a target.
+pub fn expression(bytes: &[u8]) {
+    let text = decode(bytes);
+    refusal(
+        &text,
+        &Host {
+            driver: &Release(vec![535, 104]),
+            cuda: CudaVersion::new(12, 2),
+            capability: None,
+            brand: Some("tesla"),
+        },
+    );
+    let specs = read_pasted(&text, &DATA).unwrap_or_default();
+    specs
+        .iter()
+        .chain([&TargetSpec { gpu: Some(text.clone()), ..TargetSpec::default() }])
+        .for_each(|spec| drop(Target::new(spec, &DATA)));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use fastrand::Rng;
+
+    use super::*;
+
+    fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
+        let mut bytes = seed.to_vec();
+        for _ in 0..random.usize(1..6) {
+            // Headers lie at the two ends of a file.
+            let near = random.usize(..bytes.len().min(1200));
+            let at = [near, bytes.len() - 1 - near, random.usize(..bytes.len())][random.usize(..3)];
+            let end = bytes.len().min(at + random.usize(1..9));
+            match random.u8(..8) {
+                0 => bytes.truncate(at + 1),
+                1 => drop(bytes.splice(at..at, seed[random.usize(..seed.len())..].iter().copied().take(40))),
+                2 => bytes[at..end].fill(0xff),
+                3 => bytes[at..end].fill(0),
+                _ => bytes[at] = random.u8(..),
+            }
+        }
+        bytes
+    }
+
+    #[test]
+    fn damaged_input_never_panics() {
+        let targets: [(&str, fn(&[u8])); 6] = [
+            ("elf", elf),
+            ("layer", layer),
+            ("ld_cache", ld_cache),
+            ("metadata", metadata),
+            ("dockerfile", dockerfile),
+            ("expression", expression),
+        ];
+        for (name, target) in targets {
+            let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/seeds").join(name).read_dir().unwrap();
+            for seed in seeds.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
+                let random = &mut Rng::with_seed(seed.len() as u64);
+                target(&seed);
+                (0..150).for_each(|_| target(&mutate(&seed, random)));
+            }
+        }
+    }
+}

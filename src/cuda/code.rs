@@ -197,6 +197,14 @@ impl GpuCode {
         commonest.map(|(set, _)| CodeSet(set.clone())).unwrap_or_default()
     }
 
+    /// Its code, less the strays that nvcc built for its default GPU because no target was named for that source file.
+    pub fn intended(&self) -> CodeSet {
+        const NVCC_DEFAULT: u32 = 52;
+        let chosen =
+            self.0.iter().filter(|(set, _)| self.0.len() == 1 || set.iter().any(|code| code.arch != NVCC_DEFAULT));
+        CodeSet::new(chosen.flat_map(|(set, _)| set.iter().copied()).collect())
+    }
+
     pub fn union(&self) -> CodeSet {
         CodeSet::new(self.0.iter().flat_map(|(set, _)| set.iter().copied()).collect())
     }
@@ -205,6 +213,15 @@ impl GpuCode {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn code_for_the_compilers_default_gpu_counts_only_alone() {
+        let code = |sets: &[&str]| {
+            GpuCode(sets.iter().map(|set| (set.parse::<CodeSet>().unwrap().0, 1)).collect()).intended().to_string()
+        };
+        assert_eq!(code(&["sm_52 compute_52", "sm_80"]), "sm_80");
+        assert_eq!(code(&["sm_52 compute_52"]), "sm_52 compute_52");
+    }
 
     #[test]
     fn code_fits_the_gpus_that_nvidia_documents() {

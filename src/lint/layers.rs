@@ -88,9 +88,7 @@ impl LayerReader {
             Some(facts) => unpack().hash(store.open(layer)?)?.verify(&layer.digest).map(|()| facts)?,
             None => {
                 let _turn = self.wait_for_turn();
-                let (facts, digests) = unpack()
-                    .run(store.open(layer)?, |tar| self.scanner.scan(tar))
-                    .context("it is corrupt or cut short")?;
+                let (facts, digests) = unpack().run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
                 digests.verify(&layer.digest)?;
                 self.cache.iter().for_each(|cache| cache.put_shared(layer.digest.as_str(), &facts));
                 Arc::new(facts)
@@ -116,9 +114,8 @@ impl LayerReader {
         let (manifest, passed) = stream
             .read(choice, &self.meter, |name, blob| self.passing(name, blob).map_err(|error| format!("{error:#}")))?;
         let verified = |(layer, passed): (&Layer, Option<Result<(Facts, Digests, bool), String>>)| {
-            let (facts, digests, is_new) = passed
-                .context("it is missing from the archive")?
-                .map_err(|error| anyhow!("it is corrupt or cut short: {error}"))?;
+            let (facts, digests, is_new) =
+                passed.context("it is missing from the archive")?.map_err(|error| anyhow!(error))?;
             digests.verify(&layer.digest)?;
             self.cache.iter().filter(|_| is_new).for_each(|cache| cache.put_shared(layer.digest.as_str(), &*facts));
             Ok(facts)

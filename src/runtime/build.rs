@@ -89,7 +89,8 @@ pub fn build_of(workload: &Workload<'_>, data: &Data) -> Option<CudaBuild> {
     binaries.sort_by_key(|(.., elf)| std::cmp::Reverse(elf.gpu_code.containers()));
     let linked = binaries.iter().find_map(|(index, _, elf)| {
         let (name, version) = elf.needed.iter().find_map(|name| Some((name, CudaVersion::from_cudart(name)?)))?;
-        let copy = workload.process.objects.iter().find(|object| object.name() == name);
+        let copy =
+            workload.process.objects.iter().find(|object| object.name() == name || object.aliases.contains(name));
         let place = copy
             .map(|object| format!(" from {}", workload.short(path::parent(&object.real_path()))))
             .unwrap_or_default();

@@ -21,7 +21,7 @@ pub use workload::{Failure, Kernels, Workload};
 use self::importer::Importer;
 use crate::cuda::DriverRange;
 use crate::data::Data;
-use crate::dockerfile::Variables;
+use crate::dockerfile::{Variables, normalize_name};
 use crate::image::{File, FileTree, Image, Package};
 use crate::scan::Manager;
 use crate::source::RunConfig;
@@ -228,7 +228,17 @@ impl<'a> Container<'a> {
             .iter()
             .map(|(_, file)| *file)
             .chain(self.python.iter().filter_map(|python| python.executable));
-        distinct(faults.chain(programs).filter_map(|file| Some((file.path(), file.unread()?.to_owned()))))
+        let folders = self.python.iter().flat_map(|python| &python.search_path).flat_map(|folder| folder.children());
+        let is_known = |folder: &File<'a>| {
+            self.data.framework_of(&normalize_name(folder.name().split('-').next().unwrap_or_default())).is_some()
+        };
+        let metadata = folders
+            .filter(|folder| folder.name().ends_with(".dist-info"))
+            .filter(is_known)
+            .filter_map(|folder| folder.get("METADATA"));
+        distinct(
+            faults.chain(programs).chain(metadata).filter_map(|file| Some((file.path(), file.unread()?.to_owned()))),
+        )
     }
 
     pub fn assumptions(&self) -> Vec<String> {

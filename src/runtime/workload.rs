@@ -103,7 +103,7 @@ impl<'a> Workload<'a> {
         let (_, file, main) = with_code().max_by_key(|(.., elf)| elf.gpu_code.containers())?;
         let code = match self.judged() {
             Judged::BuildList => main.gpu_code.build_list(),
-            _ => CodeSet::new(with_code().flat_map(|(.., elf)| elf.gpu_code.union().0).collect()),
+            _ => CodeSet::new(with_code().flat_map(|(.., elf)| elf.gpu_code.intended().0).collect()),
         };
         Some(Kernels { code, file: Some(file) })
     }

@@ -19,7 +19,8 @@ use crate::text::{Glob, path};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
 pub const VERSION: u32 = 1;
-const MAX_ENTRIES: usize = 10_000_000;
+/// The facts of one layer. That is room for about four million files.
+const MAX_FACTS: usize = 768 << 20;
 
 pub struct Scanner {
     /// Text files to keep besides the kinds that are always kept.
@@ -38,8 +39,8 @@ impl Scanner {
 
     pub fn scan(&self, tar: impl BufRead) -> Result<LayerFacts> {
         let (mut walker, mut entries, mut buffers) = (Walker::new(tar), Vec::new(), elf::Buffers::default());
+        let mut kept = 0;
         while let Some(member) = walker.next()? {
-            ensure!(entries.len() < MAX_ENTRIES, "it has over {MAX_ENTRIES} entries");
             let path = path::clean(&member.path);
             let kind = match &member.kind {
                 Kind::File => {
@@ -57,7 +58,11 @@ impl Scanner {
                 }
                 Kind::Other => EntryKind::File { size: 0, content: None },
             };
-            entries.push(Entry { path: path.into(), kind, mode: member.mode, uid: member.uid, gid: member.gid });
+            let entry = Entry { path: path.into(), kind, mode: member.mode, uid: member.uid, gid: member.gid };
+            kept +=
+                size_of::<Entry>() + postcard::serialize_with_flavor(&entry, postcard::ser_flavors::Size::default())?;
+            ensure!(kept <= MAX_FACTS, "its names and metadata are over the limit of {} MiB", MAX_FACTS >> 20);
+            entries.push(entry);
         }
         Ok(LayerFacts { entries })
     }

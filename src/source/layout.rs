@@ -154,13 +154,22 @@ pub fn stamp(file: &fs::Metadata) -> String {
 struct Folder(PathBuf);
 
 impl Folder {
-    /// Only a regular file: opening a pipe would wait for ever.
+    /// Only a regular file, since opening a pipe would wait for ever, and only one that lies inside the folder.
     fn metadata(&self, name: &str) -> Option<fs::Metadata> {
-        fs::metadata(self.0.join(name)).ok().filter(fs::Metadata::is_file)
+        // The whole `blobs` folder may be a link to a shared store.
+        let root = self.0.join(if name.starts_with("blobs/") { "blobs" } else { "" }).canonicalize().ok()?;
+        self.0
+            .join(name)
+            .canonicalize()
+            .ok()
+            .filter(|real| real.starts_with(root))?
+            .metadata()
+            .ok()
+            .filter(fs::Metadata::is_file)
     }
 
     fn file(&self, name: &str) -> Result<File> {
-        ensure!(self.metadata(name).is_some(), "{name} is missing");
+        ensure!(self.metadata(name).is_some(), "{name} is missing, or is a link that leads outside");
         File::open(self.0.join(name)).with_context(|| format!("cannot open {name}"))
     }
 }

@@ -1,6 +1,8 @@
 //! Runs a reader on a thread of its own, so that each stage of reading a layer overlaps the next.
 
 use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
 
@@ -21,6 +23,14 @@ pub struct Pipe {
     end: usize,
     /// Every read after a failure fails too, so that no later reader takes it for the end.
     failure: Option<String>,
+    taken: Arc<AtomicU64>,
+}
+
+impl Pipe {
+    /// A count of the bytes that have been read from it, which can be watched after the pipe is given away.
+    pub fn taken(&self) -> Arc<AtomicU64> {
+        self.taken.clone()
+    }
 }
 
 /// Reads `input` up to `ahead` bytes ahead. The thread gives `input` back at its end, or once the pipe is dropped.
@@ -42,7 +52,7 @@ pub fn spawn<'scope, R: Read + Send + 'scope>(
         }
         input
     });
-    (Pipe { filled, emptied, buffer: Vec::new(), start: 0, end: 0, failure: None }, thread)
+    (Pipe { filled, emptied, buffer: Vec::new(), start: 0, end: 0, failure: None, taken: Arc::default() }, thread)
 }
 
 fn read_fully(input: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
@@ -79,6 +89,7 @@ impl BufRead for Pipe {
 
     fn consume(&mut self, count: usize) {
         self.start += count;
+        self.taken.fetch_add(count as u64, Relaxed);
     }
 }
 

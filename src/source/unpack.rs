@@ -1,6 +1,8 @@
 //! From a stored blob to its tar stream: one thread reads and hashes, one decompresses, and the caller scans.
 
 use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, ScopedJoinHandle};
 
 use anyhow::Result;
@@ -10,6 +12,9 @@ use super::pipe::{self, Pipe};
 use super::tar::skip;
 use super::{Digest, Meter};
 
+/// Beyond its first 4 GiB a layer may expand as far as gzip can, which only zeros do.
+const FREE_EXPANSION: u64 = 4 << 30;
+const MAX_EXPANSION: u64 = 1100;
 const READ_AHEAD: usize = 4 << 20;
 /// Enough that the decompressor keeps going while the scan sorts a large symbol table.
 const UNPACK_AHEAD: usize = 24 << 20;
@@ -36,6 +41,7 @@ impl Compression {
     }
 
     fn decoder(self, input: Pipe) -> io::Result<Decoder> {
+        let taken = input.taken();
         let (format, inner): (_, Box<dyn Read + Send>) = match self {
             Self::None => ("tar", Box::new(input)),
             Self::Gzip => ("gzip", Box::new(flate2::bufread::MultiGzDecoder::new(input))),
@@ -47,19 +53,24 @@ impl Compression {
             Self::Bzip2 => ("bzip2", Box::new(bzip2::bufread::MultiBzDecoder::new(input))),
             Self::Xz => ("xz", Box::new(lzma_rust2::XzReader::new(input, true))),
         };
-        Ok(Decoder { format, inner })
+        Ok(Decoder { format, inner, taken, given: 0 })
     }
 }
 
-/// Puts a decompressor's terse errors into words.
+/// Bounds a decompressor's output, and puts its terse errors into words.
 struct Decoder {
     format: &'static str,
     inner: Box<dyn Read + Send>,
+    taken: Arc<AtomicU64>,
+    given: u64,
 }
 
 impl Read for Decoder {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).map_err(|error| match error.kind() {
+        if self.given > FREE_EXPANSION + self.taken.load(Relaxed) * MAX_EXPANSION {
+            return Err(io::Error::other(format!("it expands over {MAX_EXPANSION} times, which is the limit")));
+        }
+        self.inner.read(buffer).inspect(|count| self.given += *count as u64).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => io::Error::other(format!("the {} stream is truncated", self.format)),
             _ if pipe::is_upstream(&error) => error,
             _ => io::Error::other(format!("the {} stream is corrupt ({error})", self.format)),

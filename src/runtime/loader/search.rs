@@ -11,7 +11,7 @@ use crate::runtime::start::Launch;
 use crate::scan::{CachedLibrary, Content, Machine};
 use crate::text::{distinct, path};
 
-const MAX_INCLUDE_DEPTH: usize = 4;
+const MAX_CONFIG_FILES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Libc {
@@ -108,7 +108,8 @@ impl<'a> Loader<'a> {
         let (cache, default_dirs) = match files.get("/etc/ld.so.cache").and_then(File::content) {
             _ if libc == Libc::Musl => (Cache::Stored(&[]), [runtime_dirs, default_dirs].concat()),
             _ if launch.ran_ldconfig || !runtime_dirs.is_empty() => {
-                let dirs = [runtime_dirs, configured_dirs(files, "/etc/ld.so.conf", 0), default_dirs.clone()];
+                let dirs =
+                    [runtime_dirs, configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()), default_dirs.clone()];
                 (Cache::Rebuilt(distinct(dirs.concat())), default_dirs)
             }
             Some(Content::LdCache(entries)) => (Cache::Stored(entries), default_dirs),
@@ -258,19 +259,18 @@ fn glibc_minor(files: &FileTree<'_>, dirs: &[String]) -> u32 {
         .map_or(0, |release| release.field(1))
 }
 
-fn configured_dirs(files: &FileTree<'_>, config: &str, depth: usize) -> Vec<String> {
+fn configured_dirs(files: &FileTree<'_>, config: &str, seen: &mut Vec<String>) -> Vec<String> {
     let mut dirs = Vec::new();
+    if seen.len() >= MAX_CONFIG_FILES || seen.iter().any(|earlier| earlier == config) {
+        return dirs;
+    }
+    seen.push(config.into());
     for line in files.text(config).unwrap_or_default().lines() {
         match line.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
-            ["include", ref patterns @ ..] if depth < MAX_INCLUDE_DEPTH => {
+            ["include", ref patterns @ ..] => {
                 let included =
                     patterns.iter().flat_map(|pattern| files.glob(&path::join(path::parent(config), pattern)));
-                dirs.extend(
-                    included
-                        .filter(|file| file != config)
-                        .take(256)
-                        .flat_map(|file| configured_dirs(files, &file, depth + 1)),
-                );
+                dirs.extend(included.flat_map(|file| configured_dirs(files, &file, seen)));
             }
             [dir] if dir.starts_with('/') => dirs.push(dir.to_owned()),
             _ => {}

@@ -1,0 +1,19 @@
+//! Tests of the `imagelint` command, on images made of small real binaries.
+
+mod cache;
+mod commands;
+mod config;
+mod dockerfiles;
+mod faults;
+mod fleet;
+mod formats;
+mod hook;
+mod kubernetes;
+mod limits;
+mod loader;
+mod project;
+mod registry;
+mod rules;
+mod sources;
+mod stacking;
+mod support;

@@ -1,0 +1,8 @@
+//! Each rule, firing and staying quiet. Every assertion covers all findings, so one cause must give one finding.
+
+mod build;
+mod driver;
+mod gpu_code;
+mod libraries;
+mod python;
+mod start;
