@@ -117,6 +117,8 @@ mod tests {
 
     use super::*;
 
+    type Parser = fn(&[u8]);
+
     fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
         let mut bytes = seed.to_vec();
         for _ in 0..random.usize(1..6) {
@@ -137,7 +139,7 @@ mod tests {
 
     #[test]
     fn damaged_input_never_panics() {
-        let targets: [(&str, fn(&[u8])); 6] = [
+        let targets: [(&str, Parser); 6] = [
             ("elf", elf),
             ("layer", layer),
             ("ld_cache", ld_cache),
@@ -146,7 +148,7 @@ mod tests {
             ("expression", expression),
         ];
         for (name, target) in targets {
-            let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/seeds").join(name).read_dir().unwrap();
+            let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/fuzz").join(name).read_dir().unwrap();
             for seed in seeds.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
                 let random = &mut Rng::with_seed(seed.len() as u64);
                 target(&seed);

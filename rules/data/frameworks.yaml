@@ -23,7 +23,7 @@ date: 2026-12-25
 # rescue: folders in which it finds a library that the loader does not; `only_if` the user's code does something.
 # driver_libraries: what it needs from the driver besides libcuda.
 # kernels: how its GPU code is judged: build-list (its commonest set of targets must fit), any (some code must fit),
-#   extension (the same, as a warning; the default) or not-judged (it compiles at run time).
+#   extension (the same, as a warning; the default) or at-run-time (not judged, since it compiles its own).
 # checks: library versions that it tests at start: `at_least` a release, or the minor that it pins (`pinned_by`).
 # same_cuda: it must have its host's CUDA major, or `minor` too.
 # same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
@@ -160,7 +160,7 @@ frameworks:
         need: gpu
       - { by: [xla_cuda_plugin.so], open: [libcudnn.so.9], need: gpu, versions: ">=0.4.31" }
     rescue: [{ folders: [nvidia/*/lib], versions: ">=0.6.2" }]
-    kernels: not-judged
+    kernels: at-run-time
     checks:
       - { library: libcudnn, at_least: "9.1", versions: ">=0.4.31,<0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
       - { library: libcudnn, at_least: "9.8", versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
@@ -213,7 +213,7 @@ frameworks:
       - { by: [nvrtc.*so], open: ["libnvrtc.so.{nvrtc}"], need: gpu }
       - { load: [cupy_backends/cuda/libs/cublas.*so, cupy/cuda/cufft.*so], need: feature }
     rescue: [{ folders: [nvidia/*/lib, $CUDA_PATH/lib64, $CUDA_HOME/lib64], versions: ">=14" }]
-    kernels: not-judged
+    kernels: at-run-time
     one_build: true
     other_vendors: [cupy-rocm*, amd-cupy]
     system_cuda: true
@@ -240,7 +240,7 @@ frameworks:
     framework: true
     steps: [{ load: [tensorrt_bindings/tensorrt.so, tensorrt/tensorrt.so] }]
     rescue: [{ folders: [tensorrt_libs, tensorrt, nvidia/*/lib] }]
-    kernels: not-judged
+    kernels: at-run-time
 
   - name: vllm
     distributions: [vllm]
@@ -281,7 +281,7 @@ frameworks:
     cpu_too: true
     imports: [torch]
     steps: [{ load: [triton/_C/libtriton.so], need: feature }]
-    kernels: not-judged
+    kernels: at-run-time
     compiles_with: [c-compiler, python-headers, triton-ptxas]
     compiles_on_request: true
 

@@ -143,7 +143,7 @@ pub enum Judged {
     Any,
     #[default]
     Extension,
-    NotJudged,
+    AtRunTime,
 }
 
 #[derive(Debug, Deserialize)]

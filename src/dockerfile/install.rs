@@ -82,7 +82,11 @@ impl Install {
         }
         let mut operands = operands.into_iter().skip_while(|word| matches!(*word, "env" | "module"));
         install.removes = match operands.next()? {
-            "install" | "create" | "add" | "sync" => false,
+            "sync" => {
+                install.files.extend(operands.by_ref().map(str::to_owned));
+                false
+            }
+            "install" | "create" | "add" => false,
             "update" if manager == Manager::Conda => false,
             "uninstall" | "remove" | "purge" | "autoremove" | "erase" => true,
             _ => return None,

@@ -13,6 +13,9 @@ use crate::source::{Digest, Digests, Layer, Manifest, Meter, PlatformChoice, Sto
 
 pub type Facts = Arc<LayerFacts>;
 
+/// A streamed blob's facts and digests, and whether it had to be scanned.
+type Passed = (Facts, Digests, bool);
+
 pub struct LayerReader {
     scanner: Scanner,
     cache: Option<Cache>,
@@ -113,7 +116,7 @@ impl LayerReader {
         }
         let (manifest, passed) = stream
             .read(choice, &self.meter, |name, blob| self.passing(name, blob).map_err(|error| format!("{error:#}")))?;
-        let verified = |(layer, passed): (&Layer, Option<Result<(Facts, Digests, bool), String>>)| {
+        let verified = |(layer, passed): (&Layer, Option<Result<Passed, String>>)| {
             let (facts, digests, is_new) =
                 passed.context("it is missing from the archive")?.map_err(|error| anyhow!(error))?;
             digests.verify(&layer.digest)?;
@@ -127,8 +130,8 @@ impl LayerReader {
         Ok((manifest, facts))
     }
 
-    /// A blob's facts and digests, and whether it had to be scanned. Which digest counts is known only later.
-    fn passing(&self, name: Option<Digest>, blob: &mut (dyn Read + Send)) -> Result<(Facts, Digests, bool)> {
+    /// Which of its digests counts is known only once the manifest has passed too.
+    fn passing(&self, name: Option<Digest>, blob: &mut (dyn Read + Send)) -> Result<Passed> {
         let unpack = Unpack::verified(name.as_ref(), true, None);
         match name.and_then(|name| Some((self.cached(&name)?, name))) {
             Some((facts, name)) => {

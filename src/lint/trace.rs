@@ -19,6 +19,8 @@ pub struct Load {
     /// The package or program that brings it in.
     pub by: String,
     pub chain: String,
+    /// False if it is opened at run time.
+    pub is_linked: bool,
     pub searched: Vec<Searched>,
     /// The real path of the copy that loads; `None` if none is found.
     pub winner: Option<String>,
@@ -84,6 +86,9 @@ fn load<'a>(workload: &Workload<'a>, loader: &Loader<'a>, name: &str, requester:
         name: printable(object.map_or(name, |object| object.name())),
         by: printable(&workload.to_string()),
         chain: printable(&workload.chain(requester)),
+        is_linked: workload.process.objects[requester]
+            .elf()
+            .is_some_and(|elf| elf.needed.iter().any(|needed| needed == name)),
         searched: loader.places(&workload.process, name, requester).into_iter().filter_map(searched).collect(),
         winner: object.map(|object| printable(&object.real_path())),
     }

@@ -143,7 +143,7 @@ impl<'a> Container<'a> {
         let has_framework =
             |python: &Python<'a>| python.distributions(self.image).iter().any(|package| self.is_framework(package));
         let on_path = ["python3", "python"].into_iter().filter_map(typed).min_by_key(|python| !has_framework(python));
-        if on_path.is_some() && !(launch.opaque && !on_path.as_ref().is_some_and(has_framework)) {
+        if on_path.as_ref().is_some_and(|python| !launch.opaque || has_framework(python)) {
             return on_path;
         }
         // Nothing says which environment is meant. If only one holds a framework, it must be that one.

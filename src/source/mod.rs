@@ -49,6 +49,7 @@ pub trait Store: Sync {
     fn stamp(&self, layer: &Layer) -> Option<String>;
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each input")]
 pub enum Content {
     Stored(Manifest, Box<dyn Store>),
     /// One pass only, with the manifest last.

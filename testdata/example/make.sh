@@ -22,6 +22,8 @@ elf base/usr/bin/python3.6 empty.c
 library base/lib64/ld-linux-x86-64.so.2 empty.c
 library base/usr/local/cuda/lib64/libcudart.so.10.0 empty.c
 install -D /dev/null base/usr/lib/python3.6/os.py
+mkdir base/etc
+echo 'root:x:0:0::/root:/bin/sh' >base/etc/passwd
 ln -s python3.6 base/usr/bin/python3
 
 site=wheel/usr/lib/python3.6/site-packages
@@ -36,7 +38,7 @@ pack base.tar -C base .
 pack wheel.tar -C wheel .
 cat >config.json <<JSON
 {"os": "linux", "architecture": "amd64",
- "config": {"Cmd": ["python3"], "Env": ["LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/cuda/lib64"]},
+ "config": {"Cmd": ["python3"], "Env": ["CUDA_VERSION=10.0.130", "LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/cuda/lib64"]},
  "rootfs": {"type": "layers", "diff_ids": [$(digest base.tar), $(digest wheel.tar)]},
  "history": [{"created_by": "ADD cuda-10.0.tar /"}, {"created_by": "RUN pip install torch==1.3.0"}]}
 JSON

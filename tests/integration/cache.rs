@@ -31,7 +31,7 @@ fn only_new_layers_are_fetched_whatever_the_target() {
 fn a_corrupt_or_misplaced_entry_is_a_miss() {
     let workspace = Workspace::with(&torch_image());
     let (clean, files) = (workspace.lint("image --driver 470").stdout, entries(&workspace));
-    let damages: [fn(Vec<u8>, Vec<u8>) -> Vec<u8>; 4] = [
+    let damages: [fn(Vec<u8>, _) -> _; 4] = [
         |_, _| Vec::new(),
         |own, _| own[..own.len() - 1].into(),
         |own, _| own.iter().map(|byte| byte ^ u8::from(*byte == 0xfd)).collect(),

@@ -141,7 +141,7 @@ fn wrong_bytes_never_pass() {
             answer[at] ^= 1;
             Some(answer)
         };
-        through(fault).map(|(run, _)| run.expect(2, &["corrupt"]));
+        through(fault).map(|(run, _)| run.expect(2, &["digest mismatch"]));
     }
 }
 

@@ -37,7 +37,7 @@ fn each_format_shows_the_same_findings() {
         "FROM ubuntu:22.04\nRUN apt-get install -y git \\\n    libcuda1\nRUN pip install torch\n",
     );
     workspace.shell(&format!("cp {}/testdata/example/image.tar .", project().display())).expect(0, &[]);
-    write_all(&workspace, "'my app/Dockerfile' image.tar --gpu K80 --driver 410.79 --runtime docker").expect(1, &[]);
+    write_all(&workspace, "'my app/Dockerfile' image.tar --gpu K80 --driver 410.79 --runtime cdi").expect(1, &[]);
     for format in ["text", "github", "gitlab", "junit", "markdown", "csv"] {
         insta::assert_snapshot!(format, workspace.read(&format!("out.{format}")));
     }

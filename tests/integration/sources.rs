@@ -5,6 +5,8 @@ use serde_json::json;
 use crate::support::image::{digest, gzip, put_blob, put_index};
 use crate::support::*;
 
+type Compressor = dyn Fn(&[u8]) -> Vec<u8>;
+
 #[track_caller]
 fn assert_reads(workspace: &Workspace, command: &str) {
     assert_eq!(
@@ -95,7 +97,7 @@ fn compression_is_recognised_by_content() {
         encoder.write_all(tar).unwrap();
         encoder.finish().unwrap()
     };
-    let compressors: [&dyn Fn(&[u8]) -> Vec<u8>; 4] = [
+    let compressors: [&Compressor; 4] = [
         &<[u8]>::to_vec,
         &|tar| zstd::encode_all(tar, 1).unwrap(),
         &|tar| tar.chunks(5000).flat_map(gzip).collect(),

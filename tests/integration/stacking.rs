@@ -19,7 +19,7 @@ fn fill(mut image: TestImage, folder: &str, files: &mut Vec<String>, random: &mu
             4 => image.file(&format!("{folder}/.wh.{name}"), ""),
             5 => image.link(&path, ["/a", "b", "../c"][random.usize(..3)]),
             6 if !files.is_empty() => {
-                image.entry(&path, EntryType::Link, 0o755, files[random.usize(..files.len())][1..].as_bytes())
+                image.entry(&path, EntryType::Link, 0o755, &files[random.usize(..files.len())].as_bytes()[1..])
             }
             7 | 8 => {
                 // Its size tells which copy it is.

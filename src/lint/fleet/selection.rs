@@ -40,6 +40,9 @@ impl fmt::Display for Shard {
     }
 }
 
+/// Repositories whose tags could not be listed, each with the reason.
+type Unlisted = Vec<(String, Error)>;
+
 pub struct Selection {
     /// The prefix, or the file that lists the images.
     pub name: String,
@@ -75,12 +78,8 @@ impl Selection {
         self.shard.is_none_or(|shard| xxh3_64(repository.as_bytes()) % u64::from(shard.count) == u64::from(shard.index))
     }
 
-    /// The references to lint, and the repositories that could not be listed.
-    pub(super) fn resolve(
-        &self,
-        linter: &Linter,
-        platform: &PlatformChoice,
-    ) -> Result<(Vec<String>, Vec<(String, Error)>)> {
+    /// The references to lint.
+    pub(super) fn resolve(&self, linter: &Linter, platform: &PlatformChoice) -> Result<(Vec<String>, Unlisted)> {
         let (mut names, mut unlisted) = (self.listed.clone().unwrap_or_default(), Vec::new());
         if self.listed.is_none() {
             ensure!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::cuda::DriverRange;
+use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::Data;
 use crate::finding::Findings;
 use crate::rules::stakes;
@@ -11,6 +11,7 @@ use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let data = container.data;
+    let toolkit = container.env.get("CUDA_VERSION").and_then(|version| version.parse::<CudaVersion>().ok());
     let mut by_floor = BTreeMap::<_, Vec<&Workload<'_>>>::new();
     for user in container.cuda_users() {
         let floor = user.cuda.as_ref().and_then(|cuda| data.driver_floor(cuda.version));
@@ -33,6 +34,11 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
             .about(user, format!("{user} needs NVIDIA driver {floor} or newer; {holder} {driver}"))
             .at_most(severity)
             .because(format!("it uses CUDA {}: {}", cuda.version, cuda.evidence))
+            .and(
+                toolkit
+                    .filter(|it| !it.agrees(cuda.version))
+                    .map(|it| format!("the base image's CUDA {it} is not what loads")),
+            )
             .and(
                 data.level_of(driver.max.branch())
                     .map(|level| format!("driver {driver} supports CUDA up to {}", level.version)),

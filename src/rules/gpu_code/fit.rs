@@ -84,7 +84,7 @@ fn misfit<'c, 'a>(container: &'c Container<'a>, user: &'c Workload<'a>, gpu: &'c
         user.own().filter(|(_, object)| data.libraries.judged.matches(path::library_stem(object.name())));
     let libraries = judged_libraries
         .filter_map(|(_, object)| Some(Kernels { code: object.elf()?.gpu_code.union(), file: object.file }));
-    let own = user.kernels(data).filter(|_| user.judged() != Judged::NotJudged);
+    let own = user.kernels(data).filter(|_| user.judged() != Judged::AtRunTime);
     let unfit_library =
         libraries.filter(|kernels| !kernels.code.0.is_empty()).find(|kernels| fit(kernels) == Fit::None);
     let kernels = if own.as_ref().is_some_and(|own| fit(own) == Fit::None) { own } else { unfit_library.or(own) };

@@ -35,10 +35,9 @@ impl Registry {
             .spawn()
             .unwrap();
         let mut registry = Self { host: String::new(), process, folder };
+        let listening = regex::Regex::new(r"listening on (127\.0\.0\.1:[0-9]+)").unwrap();
         for _ in 0..600 {
-            if let Some(found) =
-                regex::Regex::new(r"listening on (127\.0\.0\.1:[0-9]+)").unwrap().captures(&registry.folder.read("log"))
-            {
+            if let Some(found) = listening.captures(&registry.folder.read("log")) {
                 registry.host = found[1].into();
                 return Some(registry);
             }

@@ -1,0 +1,262 @@
+#!/usr/bin/env python3
+"""Time imagelint against igzip, zstd, trivy and syft on the corpus, and print each figure beside its bar."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from images import Layout, Registry, registry
+
+TARGET = ["--gpu", "H100", "--driver", "550", "--runtime", "docker"]
+WHAT_IF = ["--gpu", "V100", "--driver", "535", "--runtime", "docker", "--to-gpu", "B200", "--to-driver", "580"]
+FLEET_BASES = ["base", "torch-2.5", "torch-1.3", "jax-cpu"]
+
+Command = list[str | Path]
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    temp_megabytes: float = 0
+    stdout: str = ""
+
+
+@dataclass
+class Bench:
+    binary: Path
+    corpus: Layout
+    generated: Layout
+    registry: Registry
+    work: Path
+    rounds: int
+
+    def run(self, command: Command, *, keep_output: bool = False) -> Run:
+        """One run. Its temporary folder is watched, and GNU time gives its peak memory."""
+        (temp := self.work / "temp").mkdir()
+        peak, out, most = self.work / "peak", self.work / "out" if keep_output else Path(os.devnull), 0
+        with out.open("w") as stdout, (self.work / "err").open("w") as stderr:
+            timed: Command = ["time", "-q", "-f", "%M", "-o", peak, *command]
+            start = time.monotonic()
+            process = subprocess.Popen(timed, stdout=stdout, stderr=stderr, env=os.environ | {"TMPDIR": str(temp)})
+            checked = start
+            while process.poll() is None:
+                time.sleep(0.005)
+                if time.monotonic() > checked + 2:
+                    usage = subprocess.run(["du", "-sb", temp], capture_output=True, text=True, check=False).stdout
+                    most, checked = max(most, int(usage.split()[0]) - 4096), time.monotonic()
+            seconds = time.monotonic() - start
+        shutil.rmtree(temp)
+        if process.returncode > 1:
+            raise SystemExit(f"{command} failed:\n{(self.work / 'err').read_text()}")
+        return Run(seconds, int(peak.read_text()) * 1024 / 1e6, most / 1e6, out.read_text())
+
+    def lint(self, *arguments: str, cold: bool, keep_output: bool = False) -> Run:
+        if cold:
+            shutil.rmtree(self.work / "cache", ignore_errors=True)
+        command: Command = [self.binary, *arguments, "--no-config", "--cache-dir", self.work / "cache"]
+        return self.run(command, keep_output=keep_output)
+
+    def medians(self, *contenders: Callable[[], Run]) -> list[Run]:
+        """The contenders take turns, after a round that warms the page cache."""
+        rounds = [[contender() for contender in contenders] for _ in range(self.rounds + 1)][1:]
+        return [
+            Run(
+                statistics.median(r.seconds for r in runs),
+                max(r.megabytes for r in runs),
+                max(r.temp_megabytes for r in runs),
+            )
+            for runs in zip(*rounds, strict=True)
+        ]
+
+
+def row(what: str, result: str, bar: str = "", met: bool | None = None) -> None:
+    print(f"| {what} | {result} | {bar}{'' if met is not False else ': MISSED'} |", flush=True)
+
+
+def ratio(what: str, ours: Run, peer: Run, name: str, bar: float) -> None:
+    value = ours.seconds / peer.seconds
+    times = f"{value:.{3 if value < 0.1 else 2}f} x {name}"
+    row(what, f"{times} ({ours.seconds:.2f} s against {peer.seconds:.1f} s)", f"{bar} x", value <= bar)
+
+
+def speed(bench: Bench) -> None:
+    corpus, served = bench.corpus, bench.registry.load(bench.corpus, "torch-2.5", "speed")
+    igzip, cold, pulled = bench.medians(
+        lambda: bench.run(["sh", "-c", 'exec igzip -dc < "$0"', corpus.largest_layer("torch-2.5")]),
+        lambda: bench.lint(corpus.reference("torch-2.5"), *TARGET, cold=True),
+        lambda: bench.lint(served, *TARGET, cold=True),
+    )
+    ratio("cold `torch-2.5`, from a layout", cold, igzip, "igzip", 1.25)
+    ratio("the same from a loopback registry", pulled, igzip, "igzip", 1.4)
+    temp = max(cold.temp_megabytes, pulled.temp_megabytes)
+    row("temp disk", f"{temp:.0f} MB", "none", temp == 0)
+
+    update = bench.registry.load(corpus, "torch-2.5-opencv", "speed")
+    bench.registry.fetches()
+    bench.lint(update, *TARGET, cold=False)
+    fetched = bench.registry.fetches()
+    counts = [fetched[layer["digest"]] for layer in corpus.layers("torch-2.5-opencv")]
+    row(
+        "`torch-2.5-opencv` after `torch-2.5`",
+        f"{sum(counts)} of {len(counts)} layers fetched",
+        "the new one",
+        sum(counts) == counts[-1] == 1,
+    )
+    (warm,) = bench.medians(lambda: bench.lint(corpus.reference("vllm"), *TARGET, cold=False))
+    ratio("warm `vllm`", warm, igzip, "igzip", 0.02)
+    zstd, cold = bench.medians(
+        lambda: bench.run(["zstd", "-qt", corpus.largest_layer("torch-2.11")]),
+        lambda: bench.lint(corpus.reference("torch-2.11"), *TARGET, cold=True),
+    )
+    ratio("cold `torch-2.11`", cold, zstd, "`zstd -t`", 1.5)
+
+
+def peers(bench: Bench) -> None:
+    # They take a layout of one image, and get no network because they call home.
+    (single := Layout(bench.work / "single")).borrow(bench.corpus, "torch-2.5")
+    single.save()
+    ours = bench.medians(lambda: bench.lint(single.reference("torch-2.5"), *TARGET, cold=True))[0]
+    trivy: Command = ["trivy", "image", "--offline-scan", "--format", "cyclonedx", "--timeout", "30m"]
+    commands: dict[str, Command] = {
+        "trivy": [*trivy, "--cache-dir", bench.work / "trivy", "--input", single.root],
+        "syft": ["syft", "scan", f"oci-dir:{single.root}", "-o", "json"],
+    }
+    for name, command in commands.items():
+        peer = bench.run(["unshare", "--net", *command])
+        times, costs = (
+            peer.seconds / ours.seconds,
+            f"{peer.megabytes:.0f} MB of memory, {peer.temp_megabytes:.0f} MB of temp disk",
+        )
+        bar = ("3.5 x", times >= 3.5) if name == "trivy" else ("", True)
+        row(f"cold `torch-2.5`, against {name}", f"{times:.1f} x faster ({peer.seconds:.0f} s, {costs})", *bar)
+
+
+def memory(bench: Bench) -> None:
+    tags = {json.dumps(bench.corpus.layers(tag)): tag for tag in bench.corpus.tags}.values()
+    peak, worst = max((bench.lint(bench.corpus.reference(tag), *TARGET, cold=True).megabytes, tag) for tag in tags)
+    row(
+        f"peak memory, cold, on all {len(tags)} distinct corpus images",
+        f"{peak:.0f} MB (`{worst}`)",
+        "300 MB",
+        peak <= 300,
+    )
+
+
+def packages(count: int, start: int = 0) -> Iterator[tuple[str, bytes]]:
+    """`count` files, in Python packages of a hundred each."""
+    for number in range(start, start + count):
+        site, name = "usr/local/lib/python3.11/dist-packages", f"package{number // 100}"
+        if number % 100:
+            yield f"{site}/{name}/part{number % 7}/module_{number}.py", b"value = %d\n" % number
+        else:
+            yield f"{site}/{name}-1.0.dist-info/METADATA", f"Name: {name}\nVersion: 1.0\n".encode()
+
+
+def scale(bench: Bench) -> None:
+    layout = bench.generated
+    listings = (
+        bench.run(["tar", "-tf", bench.corpus.path(it)], keep_output=True) for it in bench.corpus.layers("vllm")
+    )
+    files = sum(listing.stdout.count("\n") for listing in listings)
+    layout.borrow(bench.corpus, "base")
+    layout.add("files", "base", [packages(files)])
+    layout.add("more-files", "base", [packages(10 * files)])
+    for tag, count in (("layers", 11), ("more-layers", 125)):
+        layout.add(tag, "base", [packages(2000, 2000 * layer) for layer in range(count)])
+    layout.save()
+    for what, tag, growth in (
+        (f"{10 * files:,} files against `vllm`'s {files:,}", "files", 10),
+        ("127 layers against 13", "layers", 127 / 13),
+    ):
+        small, large = bench.medians(
+            *(partial(bench.lint, layout.reference(it), *TARGET, cold=True) for it in (tag, f"more-{tag}"))
+        )
+        times = large.seconds / small.seconds
+        row(
+            what,
+            f"{times:.1f} x the time, {large.megabytes:.0f} MB",
+            f"{growth:.0f} x, 1 GB",
+            times <= growth and large.megabytes < 1000,
+        )
+
+
+def fleet(bench: Bench) -> None:
+    layout, server = bench.generated, bench.registry
+    for tag in bench.corpus.tags:
+        layout.borrow(bench.corpus, tag)
+        server.load(layout, tag, "fleet/corpus")
+    tags = list(layout.tags.keys() & bench.corpus.tags.keys())
+    for number in range(1000):
+        layout.add(
+            tag := f"v{number}", FLEET_BASES[number // 10 % len(FLEET_BASES)], [[("app/main.py", b"%d" % number)]]
+        )
+        server.load(layout, tag, f"fleet/generated/{'first' if number < 100 else 'rest'}/app{number // 10}")
+        tags.append(tag)
+    layers = {layer["digest"] for tag in tags for layer in layout.layers(tag)}
+
+    for count, prefix in ((100, "generated/first"), (1000, "generated")):
+        cold, warm = (
+            bench.lint("scan", f"{server.host}/fleet/{prefix}", *TARGET, cold=is_cold) for is_cold in (True, False)
+        )
+        peak, rates = (
+            max(cold.megabytes, warm.megabytes),
+            f"{count / cold.seconds:.0f} a second cold, {count / warm.seconds:.0f} warm",
+        )
+        row(f"scan of {count:,} images", f"{rates}, {peak:.0f} MB", "500 MB", peak < 500)
+    server.fetches()
+    cold = bench.lint("scan", f"{server.host}/fleet", *TARGET, cold=True)
+    fetched = server.fetches()
+    once = sum(fetched[digest] == 1 for digest in layers)
+    row(
+        "scan of those and the corpus",
+        f"{once:,} of {len(layers):,} layers fetched once, {cold.megabytes:.0f} MB",
+        "all, 500 MB",
+        once == len(layers) and cold.megabytes < 500,
+    )
+
+    report = bench.lint("scan", f"{server.host}/fleet", *WHAT_IF, "--format", "json", cold=False, keep_output=True)
+    again = len(layers & server.fetches().keys())
+    row("a second scan, as a what-if", f"{again} layers fetched", "none", again == 0)
+    results, agreeing = json.loads(report.stdout)["results"], 0
+    for result in results:
+        target = ["--gpu", result["target"]["gpu"], "--driver", result["target"]["driver"], "--runtime", "docker"]
+        alone = bench.lint(result["input"], *target, "--format", "json", cold=False, keep_output=True)
+        agreeing += json.loads(alone.stdout)["results"] == [result]
+    row("its results that equal linting alone", f"{agreeing:,} of {len(results):,}", "all", agreeing == len(results))
+
+
+PARTS = {part.__name__: part for part in (speed, peers, memory, scale, fleet)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of imagelint")
+    parser.add_argument("layout", type=Path, help="the built corpus")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all")
+    parser.add_argument("--rounds", type=int, default=3, help="timed runs of which the median counts")
+    args = parser.parse_intermixed_args()
+    if unknown := set(args.parts) - PARTS.keys():
+        parser.error(f"no such part: {', '.join(unknown)}")
+
+    corpus = Layout(args.layout.resolve())
+    print("| Measure | Result | Bar |\n|---|---|---|")
+    with tempfile.TemporaryDirectory(dir=corpus.root) as folder, registry(Path(folder, "registry")) as server:
+        bench = Bench(
+            args.binary.resolve(), corpus, Layout(Path(folder, "generated")), server, Path(folder), args.rounds
+        )
+        for name in args.parts or PARTS:
+            PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
