@@ -33,6 +33,7 @@ pub fn layer(tar: &[u8]) {
         &config,
         Vec::new(),
         Some(&FileTree::stack([&facts])),
+        &DATA,
     ));
 }
 
@@ -86,6 +87,7 @@ pub fn dockerfile(bytes: &[u8]) {
             &build.config,
             build.instructions,
             None,
+            &DATA,
         ));
     }
 }

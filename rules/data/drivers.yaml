@@ -25,7 +25,7 @@ system_packages:
       | xorg-x11-drv-nvidia.* | xserver-xorg-video-nvidia.* | cuda-drivers(-[0-9]+)? )$
   # These depend on it, which matters only where the installed packages are not known.
   - kind: pulls-driver
-    pattern: '^(cuda(-(runtime-)?([0-9]|1[0-2])-[0-9]|-(runtime-)?13-[0-3])?|nvidia-cuda-(toolkit|dev)|libnvidia-ml-dev|nvidia-opencl-dev)$'
+    pattern: '^(cuda(-(runtime-)?([0-9]|1[0-2])-[0-9]|-(runtime-)?13-[0-3])?|nvidia-cuda-(toolkit|dev)|nvidia-opencl-dev)$'
   - kind: container-toolkit
     pattern: '^(nvidia-container-(toolkit|runtime)(-base|-hook)?|nvidia-docker2?|libnvidia-container(1|-tools))$'
   - kind: container-engine

@@ -11,13 +11,14 @@ errors:
       &version "the node's driver is the one that you think (`nvidia-smi` on the node)"]
   - pattern: >-
       (?i)found no nvidia driver|libcuda\.so(\.1)?.?: cannot open|libnvidia-ml\.so(\.1)?.?: cannot open|libcuda\.so cannot found|could
-      not load dynamic library .libcuda\.|failed to infer device type|NVML Shared Library Not Found|nvidia-smi.*not found
+      not load dynamic library .libcuda\.|failed to infer device type|NVML Shared Library Not Found|nvidia-smi.*not found|NVIDIA
+      Driver was not detected
     means: The host's driver libraries are not in the container, or not where the loader looks.
     rules: [driver-not-on-path, driver-capability-missing]
     host: [*attached, &toolkit "the NVIDIA container toolkit or device plugin is installed and running"]
   - pattern: >-
       (?i)no CUDA.(capable device|GPUs are available)|CUDA_ERROR_NO_DEVICE|failed call to cuInit|is_available\(\)\W+(is |returns? )?False|CUDA
-      unknown error|CUDA driver initialization failed
+      unknown error|CUDA driver initialization failed|Torch is not able to use GPU
     means: CUDA started and found no GPU that it can use.
     rules: [cpu-only-build, driver-too-old, driver-not-on-path, driver-capability-missing, driver-stub-loaded, driver-in-image,
       compat-driver-unusable]
@@ -59,15 +60,15 @@ errors:
     host: [*toolkit, "the driver is loaded (`nvidia-smi` on the node)", "the node has a free GPU"]
   - pattern: >-
       (?i)cannot open shared object|Error loading shared library|Cannot dlopen some GPU|Could not load (dynamic )?library|Failed
-      to (load library|create CUDAExecutionProvider)|is not found or cannot be loaded|Unable to load any of
+      to (load library|create CUDAExecutionProvider)|is not found or cannot be loaded|Unable to load any of|CUDA Setup failed
     means: A library was not found.
-    rules: [library-missing, package-mismatch, driver-not-on-path]
+    rules: [library-missing, package-mismatch]
     host: [&mounts "no volume or pod setting hides the library or replaces LD_LIBRARY_PATH"]
   - pattern: '(?i)undefined symbol|symbol not found|version .[A-Z][\w.]+. not found|cuDNN version incompatibility|Loaded runtime CuDNN library|CUDNN_STATUS_(SUBLIBRARY_)?VERSION_MISMATCH'
     means: The copy of a library that loaded is not the one that its user was built for.
     rules: [library-shadowed, library-too-old, extension-abi-mismatch, package-mismatch, package-shadowed]
     host: [*mounts]
-  - pattern: '(?i)operator \w+::\w+ does not exist|compiled with different CUDA|can.t load C\+\+/CUDA ext|not compatible with the installed jaxlib|multiple CuPy packages|load custom C\+\+ ops'
+  - pattern: '(?i)operator \w+::\w+ does not exist|compiled with different CUDA|can.t load C\+\+/CUDA ext|not compatible with the installed jaxlib|multiple CuPy packages|load custom C\+\+ ops|name ._C. is not defined'
     means: Packages that must be built together were not.
     rules: [package-mismatch, extension-abi-mismatch, package-shadowed, library-missing]
   - pattern: '(?i)not compiled with CUDA enabled|CUDA-enabled jaxlib is not installed|not in available provider names'
@@ -76,7 +77,7 @@ errors:
   - pattern: '(?i)cannot enable executable stack'
     means: glibc 2.41 and later refuse to open a library that asks for an executable stack.
     rules: [executable-stack]
-  - pattern: '(?i)compiled using NumPy 1\.x|_ARRAY_API not found|numpy\.dtype size changed|numpy\.core\.multiarray failed to import'
+  - pattern: '(?i)compiled using NumPy 1\.x|_ARRAY_API not found|numpy\.dtype size changed|numpy\.core\.multiarray failed to import|Numpy is not available'
     means: An extension built for NumPy 1 met NumPy 2.
     rules: [numpy-abi-mismatch]
   - pattern: '(?i)No module named'
@@ -101,3 +102,17 @@ errors:
     means: The GPU is full or unwell. No image layout causes this.
     host: ["no other process holds the GPU's memory (`nvidia-smi`)", "the kernel log has no Xid errors (`dmesg`)",
       "Fabric Manager runs, on a node with NVSwitch"]
+  - pattern: '(?i)CUDNN_STATUS_NOT_INITIALIZED|CUBLAS_STATUS_NOT_INITIALIZED'
+    means: A CUDA library could not start. Most often the GPU's memory is full, or the library does not suit the driver.
+    rules: [driver-too-old, library-shadowed, library-too-old, no-kernel-for-gpu]
+    host: ["no other process holds the GPU's memory (`nvidia-smi`)"]
+  - pattern: '(?i)only supports Ampere|Bfloat16 is only supported'
+    means: The feature needs a GPU of compute capability 8.0 or later. Use float16, or another attention back end.
+    rules: [no-kernel-for-gpu]
+    host: [*model]
+  - pattern: '(?i)Not compiled with GPU support|CUDA_HOME environment variable is not set'
+    means: An extension was built where it saw no GPU or no CUDA toolkit. Build it in a -devel image, with FORCE_CUDA=1.
+    rules: [gpu-needed-at-build, cpu-only-build]
+  - pattern: '(?i)detected CUDA version .* mismatches|Unsupported gpu architecture'
+    means: The image's nvcc is of another CUDA than torch, or is older than a GPU in TORCH_CUDA_ARCH_LIST.
+    rules: [cuda-build-mismatch, jit-toolchain-incomplete]

@@ -1,5 +1,6 @@
 source: >-
-  The import code and binaries of the wheels in testdata/corpus; the projects' install pages and release notes
+  The import code and binaries of the wheels in testdata/corpus; the requirements of other releases' wheels;
+  the projects' install pages and release notes
 date: 2026-12-25
 
 # Paths are relative to the import path, or to a program's folder. `*` matches within one name.
@@ -32,7 +33,7 @@ date: 2026-12-25
 # gpu_install: how to get a GPU build. symptoms: its own error text, by rule.
 #
 # For a Dockerfile, where no file can be read:
-# wheels: the CUDA and GPU code of its amd64 wheels. The first row that is not `index_only` is the default wheel, and
+# wheels: the CUDA, cuDNN and GPU code of its amd64 wheels. The first row that is not `index_only` is the default wheel, and
 #   one with no `cuda` is for CPUs. `newest` is the last release that such a row covers.
 # built_for_release: the minor of its host that each of its minors is built for.
 # system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
@@ -136,15 +137,15 @@ frameworks:
       - { distributions: [tensorflow], versions: <1.15 }
       - { distributions: [tensorflow], versions: ==2.0.* }
       - { versions: <1.5, cuda: "8.0", newest: 1.4.1 }
-      - { versions: ">=1.5,<1.13", cuda: "9.0", newest: 1.12.3 }
-      - { versions: ">=1.13,<2.1", cuda: "10.0", newest: 2.0.4 }
-      - { versions: ">=2.1,<2.4", cuda: "10.1", newest: 2.3.4 }
-      - { versions: ==2.4.*, cuda: "11.0", newest: 2.4.4 }
-      - { versions: ">=2.5,<2.12", cuda: "11.2", newest: 2.11.1, code: &tf-11 sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
-      - { versions: ">=2.12,<2.15", cuda: "11.8", newest: 2.14.1, code: *tf-11 }
-      - { versions: ==2.15.*, cuda: "12.2" }
-      - { versions: ">=2.16,<2.18", cuda: "12.3" }
-      - { versions: ">=2.18,<2.22", cuda: "12.5", code: sm_60 sm_70 sm_80 sm_89 sm_90 compute_90 }
+      - { versions: ">=1.5,<1.13", cuda: "9.0", cudnn: 7, newest: 1.12.3 }
+      - { versions: ">=1.13,<2.1", cuda: "10.0", cudnn: 7, newest: 2.0.4 }
+      - { versions: ">=2.1,<2.4", cuda: "10.1", cudnn: 7, newest: 2.3.4 }
+      - { versions: ==2.4.*, cuda: "11.0", cudnn: 8, newest: 2.4.4 }
+      - { versions: ">=2.5,<2.12", cuda: "11.2", cudnn: 8, newest: 2.11.1, code: &tf-11 sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
+      - { versions: ">=2.12,<2.15", cuda: "11.8", cudnn: 8, newest: 2.14.1, code: *tf-11 }
+      - { versions: ==2.15.*, cuda: "12.2", cudnn: 8 }
+      - { versions: ">=2.16,<2.18", cuda: "12.3", cudnn: 8 }
+      - { versions: ">=2.18,<2.22", cuda: "12.5", cudnn: 9, code: sm_60 sm_70 sm_80 sm_89 sm_90 compute_90 }
 
   - name: jax
     distributions: [jax]
@@ -193,14 +194,14 @@ frameworks:
       package-overwritten: *no-provider
     wheels:
       - { distributions: [onnxruntime] }
-      - { versions: ">=1.2,<1.5", cuda: "10.1" }
-      - { versions: ">=1.5,<1.7", cuda: "10.2" }
-      - { versions: ">=1.7,<1.9", cuda: "11.0" }
-      - { versions: ">=1.9,<1.13", cuda: "11.4" }
-      - { versions: ">=1.13,<1.15", cuda: "11.6" }
-      - { versions: ">=1.15,<1.19", cuda: "11.8", newest: 1.18.1 }
-      - { versions: ">=1.19,<1.27", cuda: "12" }
-      - { versions: ">=1.27", cuda: "13", unconfirmed: true }
+      - { versions: ">=1.2,<1.5", cuda: "10.1", cudnn: 7 }
+      - { versions: ">=1.5,<1.7", cuda: "10.2", cudnn: 8 }
+      - { versions: ">=1.7,<1.9", cuda: "11.0", cudnn: 8 }
+      - { versions: ">=1.9,<1.13", cuda: "11.4", cudnn: 8 }
+      - { versions: ">=1.13,<1.15", cuda: "11.6", cudnn: 8 }
+      - { versions: ">=1.15,<1.19", cuda: "11.8", cudnn: 8, newest: 1.18.1 }
+      - { versions: ">=1.19,<1.27", cuda: "12", cudnn: 9 }
+      - { versions: ">=1.27", cuda: "13", cudnn: 9, unconfirmed: true }
 
   - name: cupy
     distributions: [cupy, cupy-cuda*, cupy-rocm*, amd-cupy]

@@ -67,11 +67,11 @@ gpus:
   - { models: [Quadro RTX 4000, Quadro RTX 5000, Quadro RTX 6000, RTX 8000, T400, T600, T1000],
       capability: "7.5", class: workstation, first_driver: 410 }
   - { models: [A100], capability: "8.0", class: datacenter, first_driver: 450,
-      cloud: [a2, a2-*, p4d, p4d.*, p4de, p4de.*, standard_nd*asr_v4] }
+      cloud: [a2-*, p4d, p4d.*, p4de, p4de.*, standard_nd*asr_v4] }
   - { models: [A30, A800], capability: "8.0", class: datacenter, first_driver: 460 }
   - { models: [A10G], capability: "8.6", class: datacenter, first_driver: 460, cloud: [g5, g5.*] }
   - { models: [A10, A16, A40], capability: "8.6", class: datacenter, first_driver: 455 }
-  - { models: [NVIDIA A2], capability: "8.6", class: datacenter, first_driver: 470 }
+  - { models: [A2], capability: "8.6", class: datacenter, first_driver: 470 }
   - { models: [A2000, A4000, A4500, A5000, A5500, A6000], capability: "8.6", class: workstation, first_driver: 455 }
   - { models: [RTX 3050, RTX 3060, RTX 3070, RTX 3080, RTX 3090], capability: "8.6", class: geforce, first_driver: 455 }
   - { models: [L4], capability: "8.9", class: datacenter, first_driver: 525, cloud: [g2, g2-*, g6, g6.*, g6f, g6f.*, gr6, gr6.*] }

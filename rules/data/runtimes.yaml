@@ -32,7 +32,7 @@ runtimes:
     default_drivers: [{ driver: "580", as_of: "2026" }]
   - name: sagemaker
     found_by: ldconfig
-    compat: never
+    compat: newer-branch # its newer machine images leave that to the container
     default_drivers:
       - { driver: "470", gpus: [T4, A10G, A100], as_of: "December 2026, real-time inference" }
       - { driver: "535", gpus: [H100, L4], as_of: "December 2026, real-time inference" }

@@ -33,9 +33,11 @@ tools:
     files: [/usr/local/cuda/bin/nvcc, $CUDA_HOME/bin/nvcc, nvidia/cu1*/bin/nvcc, flashinfer_jit_cache/__init__.py]
     must_know_gpu: true
 
-# Programs that only run another. value_options take the next word; operands come before the command.
+# Programs that only run another. value_options take the next word; operands come before the command;
+# sources: scripts that it reads first.
 launchers:
-  - { programs: [tini, tini-static, docker-init, dumb-init, catatonit, nohup, nvidia_entrypoint.sh, setsid], value_options: [-p, -e, -r, --rewrite] }
+  - { programs: [tini, tini-static, docker-init, dumb-init, catatonit, nohup, setsid], value_options: [-p, -e, -r, --rewrite] }
+  - { programs: [nvidia_entrypoint.sh], sources: /opt/nvidia/entrypoint.d/*.sh }
   - { programs: [env], value_options: [-u, --unset, -C, --chdir] }
   - { programs: [nice, stdbuf], value_options: [-n] }
   - { programs: [timeout, taskset], operands: 1, value_options: [-s, -k] }

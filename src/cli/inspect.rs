@@ -30,7 +30,7 @@ pub fn run(Arguments { image: name, why, options, output }: &Arguments) -> Resul
     let read = || linter.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole();
     let subject = progress::watch(&linter.layers.meter, options.quiet, read).with_context(|| name.clone())?;
     output::warn(&linter.layers.finish());
-    subject.with_image(|image| {
+    subject.with_image(&linter.config.data, |image| {
         let container = Container::new(image, &targets[0], &linter.overrides, &linter.config.data);
         if let Some(library) = why {
             ensure!(image.files.is_some(), "--why needs an image's layers");

@@ -13,7 +13,7 @@ use crate::text::{distinct, list, read_file};
 #[command(next_help_heading = "Target")]
 pub struct TargetArguments {
     /// A model (T4, "Tesla V100-PCIE-16GB"), a capability (sm_70, 7.0) or a cloud name (g5.xlarge); may be repeated
-    #[arg(long, value_name = "G")]
+    #[arg(long, value_name = "G", value_delimiter = ',')]
     pub gpu: Vec<String>,
     /// A version (535.216.03), a branch (535), or the CUDA level that it reports (cuda:12.2)
     #[arg(long, value_name = "V")]

@@ -173,6 +173,7 @@ pub struct Wheel {
     pub versions: Versions,
     pub distributions: Option<Glob>,
     pub cuda: Option<CudaVersion>,
+    pub cudnn: Option<u32>,
     #[serde(default)]
     pub index_only: bool,
     pub code: Option<CodeSet>,

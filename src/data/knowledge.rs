@@ -66,6 +66,7 @@ pub struct Launcher {
     pub operands: usize,
     #[serde(default)]
     pub sets_user: bool,
+    pub sources: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -41,6 +41,7 @@ pub struct Data {
     pub launchers: Vec<Launcher>,
     pub errors: Vec<KnownError>,
     pub base_images: Vec<BaseImage>,
+    pub brings: BTreeMap<String, Glob>,
     pub source_extensions: Vec<Pattern>,
 }
 
@@ -60,7 +61,16 @@ impl TryFrom<u32> for FormatVersion {
 }
 
 pub fn from_yaml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
-    serde_saphyr::from_str(text).map_err(|error| anyhow!("{name}: {error}"))
+    serde_saphyr::from_str(text).map_err(|error| {
+        let plain = error
+            .to_string()
+            .replace("<input>", name)
+            .replace("expected mapping start", "expected keys and values, as in `key: value`");
+        anyhow!(
+            "{name}: {}",
+            plain.trim_start_matches("error: ").replace("expected string scalar", "expected a single value")
+        )
+    })
 }
 
 /// The embedded YAML files directly in `dir`, with their names less the extension.
@@ -126,7 +136,8 @@ impl Data {
         self.libraries.extend(file.libraries);
         self.launchers.extend(file.launchers);
         self.errors.extend(file.errors);
-        self.base_images.splice(..0, file.base_images);
+        self.base_images.extend(file.base_images);
+        self.brings.extend(file.brings);
         self.source_extensions.extend(file.source_extensions);
     }
 
@@ -187,8 +198,13 @@ impl Data {
     /// The soname suffix of one of a CUDA release's libraries: `11` for `cublas` in 11.2.
     pub fn soname_suffix(&self, library: &str, cuda: CudaVersion) -> Option<&str> {
         self.driver_floor(cuda)?;
-        let mut rows = self.cuda.iter().rev().filter(|row| row.version <= cuda.lowest());
-        rows.find_map(|row| row.libraries.get(library)).map(String::as_str)
+        let of = |version| {
+            self.cuda.iter().rev().filter(|row| row.version <= version).find_map(|row| row.libraries.get(library))
+        };
+        // With the minor unknown, only a suffix that the whole major shares is known.
+        let suffix = of(cuda.lowest())
+            .filter(|suffix| cuda.minor.is_some() || of(CudaVersion::new(cuda.major, u32::MAX)) == Some(suffix));
+        suffix.map(String::as_str)
     }
 
     /// The `NVIDIA_DRIVER_CAPABILITIES` word that mounts this library, if it belongs to the host's driver.

@@ -111,18 +111,18 @@ impl Dockerfile<'_> {
                 .map(|(name, value)| (name.into(), value.into()))
                 .collect();
             (stage.config, stage.base_known) = (config.clone(), true);
-        } else if let Some((row, found)) =
-            data.base_images.iter().find_map(|row| Some((row, row.pattern.captures(&base)?)))
-        {
+        } else {
             let mut implied = String::new();
-            found.expand(&row.implies.join("\n"), &mut implied);
+            for (row, found) in data.base_images.iter().filter_map(|row| Some((row, row.pattern.captures(&base)?))) {
+                found.expand(&(row.implies.join("\n") + "\n"), &mut implied);
+                stage.base_known = true;
+            }
             for statement in syntax::parse(self.name, &implied) {
                 let instruction = stage.apply(&statement, &Variables::new(), &Variables::new(), self.context);
                 stage
                     .instructions
                     .push((number, Instruction { lines: from.lines.clone(), is_implied: true, ..instruction }));
             }
-            stage.base_known = true;
         }
         stage.base = base;
         stage
@@ -163,10 +163,9 @@ fn finish(stages: &[Stage], platform: &Platform) -> Build {
     assumptions.extend(
         (!last.base_known).then(|| format!("what the base image `{base}` holds is not known (--pull-base reads it)")),
     );
-    assumptions.extend(
-        (!missing.is_empty())
-            .then(|| format!("{} could not be read from the build context (set --context)", list(&missing))),
-    );
+    assumptions.extend((!missing.is_empty()).then(|| {
+        format!("{} could not be read from the build context (set --context), or the build edits it", list(&missing))
+    }));
     let env = last.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
     Build {
         base,

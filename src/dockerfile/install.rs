@@ -9,6 +9,12 @@ use crate::text::{path, regex};
 pub struct Install {
     pub manager: Manager,
     pub removes: bool,
+    /// It takes the newest release of what is already installed, or replaces it whatever its release.
+    pub upgrades: bool,
+    pub reinstalls: bool,
+    pub without_dependencies: bool,
+    /// Only running the build would tell whether it happens.
+    pub is_conditional: bool,
     pub requests: Vec<Request>,
     /// Package indexes and pages of links, besides the default one.
     pub indexes: Vec<String>,
@@ -55,6 +61,10 @@ impl Install {
         Self {
             manager,
             removes: false,
+            upgrades: false,
+            reinstalls: false,
+            without_dependencies: false,
+            is_conditional: false,
             requests: Vec::new(),
             indexes: Vec::new(),
             files: Vec::new(),
@@ -70,7 +80,14 @@ impl Install {
 
     pub fn of(invocation: &Invocation) -> Option<Self> {
         let (manager, arguments) = manager(invocation)?;
-        let mut install = Self::new(manager);
+        let has = |options: &[&str]| arguments.iter().any(|word| options.contains(&word.as_str()));
+        let mut install = Self {
+            upgrades: has(&["-U", "--upgrade", "-qU", "-Uq", "update"]),
+            reinstalls: has(&["--force-reinstall", "--reinstall", "-I", "--ignore-installed"]),
+            without_dependencies: has(&["--no-deps", "--no-dependencies"]),
+            is_conditional: invocation.is_conditional,
+            ..Self::new(manager)
+        };
         let (mut operands, mut arguments) = (Vec::new(), arguments.iter().map(String::as_str));
         while let Some(word) = arguments.next() {
             match word.split_once('=') {

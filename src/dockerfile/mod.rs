@@ -106,7 +106,12 @@ impl Instruction {
         let included = install.files.iter().filter_map(|file| self.included.get(file)).flatten();
         let (same, others): (Vec<_>, Vec<_>) = included.partition(|more| more.manager == install.manager);
         same.into_iter().for_each(|more| install.absorb(more));
-        [install].into_iter().chain(others.into_iter().cloned()).collect()
+        [install]
+            .into_iter()
+            .chain(
+                others.into_iter().map(|other| Install { is_conditional: invocation.is_conditional, ..other.clone() }),
+            )
+            .collect()
     }
 
     /// Takes another's place in the source.
@@ -131,12 +136,18 @@ impl std::fmt::Display for Instruction {
 
 fn invocations(script: &str, mut scope: Scope, depth: usize, found: &mut Vec<Invocation>) {
     for command in shell::parse(script) {
-        let Some((mut words, mut variables)) = scope.run(&command) else { continue };
+        let runs = command.runs(&scope);
+        let Some((mut words, mut variables)) = (runs != Some(false)).then(|| scope.run(&command)).flatten() else {
+            if runs.is_none() {
+                scope.doubt(&command);
+            }
+            continue;
+        };
         unwrap(&mut words, &mut variables);
         match shell::inline_script(&words) {
             Some(inner) if depth < 4 => invocations(inner, Scope::new(variables), depth + 1, found),
             _ if words.is_empty() => {}
-            _ => found.push(Invocation { words, variables, is_conditional: command.conditional }),
+            _ => found.push(Invocation { words, variables, is_conditional: runs.is_none() }),
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct Stage {
     pub sources: Vec<(String, Reach)>,
     pub missing: Vec<String>,
     copies: Vec<Copied>,
+    /// The names of the files that `sed -i` has changed since they were copied.
+    edited: Vec<String>,
 }
 
 impl Stage {
@@ -135,8 +137,15 @@ impl Stage {
             if let ("cd", Some(to)) = (invocation.program(), invocation.words.get(1)) {
                 folder = path::join(&folder, to);
             }
+            if invocation.program() == "sed" && invocation.words.iter().any(|word| word.starts_with("-i")) {
+                self.edited.extend(invocation.words.iter().map(|word| path::name(word).to_owned()));
+            }
             let Some(install) = Install::of(&invocation) else { continue };
             for file in &install.files {
+                if self.edited.iter().any(|name| name == path::name(file)) {
+                    includer.missing.push(file.clone());
+                    continue;
+                }
                 let installs = includer.read(install.manager, &path::join(&folder, file));
                 instruction.included.entry(file.clone()).or_default().extend(installs);
             }

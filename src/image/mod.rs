@@ -16,6 +16,7 @@ pub use packages::Package;
 pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
+use crate::data::Data;
 use crate::dockerfile::{Instruction, Reach, Variables};
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
@@ -68,8 +69,9 @@ impl<'a> Image<'a> {
         config: &'a RunConfig,
         instructions: Vec<Instruction>,
         files: Option<&'a FileTree<'a>>,
+        data: &Data,
     ) -> Self {
-        let packages = files.map_or_else(|| declared::packages(&instructions), packages::installed);
+        let packages = files.map_or_else(|| declared::packages(&instructions, data), packages::installed);
         Self { basis, platform, config, instructions, files, packages, owners: OnceCell::new() }
     }
 
@@ -90,10 +92,11 @@ impl<'a> Image<'a> {
     /// Every package that an instruction asks for, in order.
     pub fn requested(&self) -> Vec<Package<'a>> {
         declared::requests(&self.instructions)
-            .into_iter()
-            .filter(|(_, removes)| !removes)
-            .map(|(package, _)| package)
-            .collect()
+    }
+
+    /// Whether a package is there only because the base image's name implies it.
+    pub fn is_implied(&self, package: &Package<'_>) -> bool {
+        package.origin.instruction.is_some_and(|index| self.instructions[index].is_implied)
     }
 
     /// The last instruction that set a variable.

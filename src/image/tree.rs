@@ -13,6 +13,8 @@ pub type NodeId = usize;
 pub const ROOT: NodeId = 0;
 /// As in Linux.
 const MAX_LINK_HOPS: u32 = 40;
+/// Links that lead in a circle would make a pattern match without end.
+const MAX_MATCHES: usize = 4096;
 
 pub(super) struct Node<'a> {
     pub parent: NodeId,
@@ -125,7 +127,7 @@ impl<'a> FileTree<'a> {
     /// The existing paths that match, in order. A `*` stays within one component, and links stay as written.
     pub fn glob(&'a self, pattern: &str) -> Vec<String> {
         let mut paths = vec![String::new()];
-        for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        for part in pattern.split('/').filter(|part| !part.is_empty()).take(64) {
             let extend = |dir: &String| -> Vec<String> {
                 if !part.contains('*') {
                     return vec![format!("{dir}/{part}")];
@@ -133,7 +135,7 @@ impl<'a> FileTree<'a> {
                 let names = self.get(dir).into_iter().flat_map(File::children).map(File::name);
                 names.filter(|name| wildcard(part, name)).map(|name| format!("{dir}/{name}")).collect()
             };
-            paths = paths.iter().flat_map(extend).collect();
+            paths = paths.iter().flat_map(extend).take(MAX_MATCHES).collect();
         }
         paths.retain(|path| self.get(path).is_some());
         paths

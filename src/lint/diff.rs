@@ -48,7 +48,7 @@ struct Side {
 
 fn read(linter: &Linter, name: &str, targets: &[Target<'_>]) -> Result<Side> {
     let subject = linter.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole()?;
-    let inventory = subject.with_image(|image| {
+    let inventory = subject.with_image(&linter.config.data, |image| {
         Inventory::of(&subject, &Container::new(image, &targets[0], &linter.overrides, &linter.config.data))
     });
     let outcomes = linter.judge(&subject, targets, &linter.overrides);

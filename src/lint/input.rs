@@ -41,9 +41,7 @@ impl Input {
         };
         if !holds_text {
             if path.join("Dockerfile").is_file() && !path.join("index.json").exists() {
-                bail!(
-                    "it is a folder; name the Dockerfile in it, or write docker-daemon:{name} for the image of that name"
-                );
+                bail!("it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image");
             }
             return Locator::parse(name).map(Self::Image);
         }

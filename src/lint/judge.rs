@@ -26,7 +26,7 @@ impl Linter {
         if !subject.unread.is_empty() {
             return outcomes;
         }
-        subject.with_image(|image| {
+        subject.with_image(&self.config.data, |image| {
             self.on_each(image, targets, overrides, |index, container| self.fill(&mut outcomes[index], container));
             if let Some(first) = outcomes.first_mut().filter(|_| self.matrix) {
                 first.matrix = Some(matrix::compute(self, image, &targets[0], &[], overrides));
@@ -35,7 +35,7 @@ impl Linter {
                 let look = |index: usize, container: &Container<'_>| {
                     add_base(&mut outcomes[index], container, image, &self.config.rules)
                 };
-                base.with_image(|base| self.on_each(base, targets, overrides, look));
+                base.with_image(&self.config.data, |base| self.on_each(base, targets, overrides, look));
             }
         });
         let idle = idle_comments(&subject.instructions, &outcomes, &self.config.rules);

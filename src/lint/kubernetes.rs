@@ -40,6 +40,7 @@ pub fn lint(linter: &Linter, input: &str, text: &str, specs: &[TargetSpec]) -> V
                 return Ok(Vec::new());
             }
             seen.push(key);
+            ensure!(!image.is_empty(), "the container has no `image`");
             Ok(linter.lint_input(
                 &name,
                 &Input::Image(Locator::reference(image)?),

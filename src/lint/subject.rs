@@ -8,6 +8,7 @@ use super::input::context_of;
 use super::layers::Facts;
 use super::outcome::{LayerSummary, Unread};
 use super::{Input, Linter};
+use crate::data::Data;
 use crate::dockerfile::{Build, BuildContext, Dockerfile, Instruction, Reach, align, read_history};
 use crate::image::{Basis, FileTree, Image};
 use crate::source::{self, Content, Locator, Manifest, Options, Platform, PlatformChoice, RunConfig};
@@ -32,9 +33,16 @@ pub struct Subject {
 
 impl Subject {
     /// Stacks the layers for as long as `look` runs.
-    pub fn with_image<T>(&self, look: impl FnOnce(&Image<'_>) -> T) -> T {
+    pub fn with_image<T>(&self, data: &Data, look: impl FnOnce(&Image<'_>) -> T) -> T {
         let files = (self.basis == Basis::Layers).then(|| FileTree::stack(self.facts.iter().map(|facts| &**facts)));
-        look(&Image::new(self.basis, self.platform.clone(), &self.config, self.instructions.clone(), files.as_ref()))
+        look(&Image::new(
+            self.basis,
+            self.platform.clone(),
+            &self.config,
+            self.instructions.clone(),
+            files.as_ref(),
+            data,
+        ))
     }
 
     /// Fails unless every layer was read.

@@ -16,7 +16,7 @@ pub fn of_gpu(container: &Container<'_>, workload: &Workload<'_>) -> Severity {
     let is_main = |other: &Workload<'_>| {
         other.name != workload.name && (!is_side_dish(other) || (other.is_vouched_for() && has_libraries(other)))
     };
-    let is_guess = workload.cuda.as_ref().is_some_and(|cuda| cuda.is_guess);
+    let is_guess = container.doubt.is_some() || workload.cuda.as_ref().is_some_and(|cuda| cuda.is_guess);
     let is_minor = is_side_dish(workload)
         && !(workload.is_vouched_for() && has_libraries(workload))
         && container.cuda_users().any(is_main);

@@ -2,8 +2,35 @@
 
 use super::{CudaBuild, Flavour, Workload};
 use crate::data::{Data, Framework};
-use crate::image::Package;
+use crate::dockerfile::Reach;
+use crate::dockerfile::shell::UNKNOWN;
+use crate::image::{Image, Package};
 use crate::scan::Manager;
+use crate::text::regex;
+
+/// Why the packages that the instructions name may not be those that the container imports.
+pub fn doubt(image: &Image<'_>) -> Option<&'static str> {
+    let runs = || {
+        image
+            .instructions
+            .iter()
+            .filter(|it| it.keyword == "RUN" && it.reach > Reach::Nothing)
+            .map(|it| it.text.as_str())
+    };
+    let environments = runs().map(|text| {
+        regex!(r"(-m|uv) +venv\b|\bvirtualenv +[^&;]*/|(conda|mamba) +(env +)?create").find_iter(text).count()
+    });
+    match () {
+        () if image.files.is_some() => None,
+        () if environments.sum::<usize>() > 1 => {
+            Some("the build makes several Python environments, whose packages are taken together")
+        }
+        () if runs().any(|text| regex!(r"\b(uv +sync|(poetry|pdm|pipenv|pixi) +(install|sync))\b").is_match(text)) => {
+            Some("what the build installs from a lock file is not known")
+        }
+        () => None,
+    }
+}
 
 /// The table of wheels covers amd64 only.
 pub fn workloads<'a>(packages: &[&'a Package<'a>], is_amd64: bool, data: &'a Data) -> Vec<Workload<'a>> {
@@ -42,8 +69,9 @@ fn workload<'a>(
         || others.iter().filter(|other| known.same_release.matches(&other.name)).find_map(|plugin| Flavour::of(plugin));
 
     // A wheel's own address, or an index that may hold another flavour of it.
-    let is_from_elsewhere =
-        package.url.as_ref().is_some_and(|url| known.has_flavours() || url.contains(".whl") || url.contains("git+"));
+    let is_from_elsewhere = package.url.as_ref().is_some_and(|url| {
+        known.has_flavours() || [".whl", "git+", "cuda"].iter().any(|part| url.contains(part)) || url.contains(UNKNOWN)
+    });
     match labelled.or_else(by_extra).or_else(by_plugin) {
         Some((Flavour::OtherVendor, _)) => workload.other_vendor = true,
         Some((Flavour::Cpu, _)) => workload.examined = true,

@@ -3,7 +3,7 @@
 use crate::cuda::{DriverRange, DriverVersion};
 use crate::image::File;
 use crate::target::Target;
-use crate::text::regex;
+use crate::text::{distinct, regex};
 
 pub const LIBCUDA: &str = "libcuda.so.1";
 
@@ -41,7 +41,7 @@ pub struct Compat<'a> {
     pub file: File<'a>,
     pub version: DriverVersion,
     /// The host branches that it accepts, if it says.
-    pub accepted: Option<&'a [u32]>,
+    pub accepted: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub enum CompatFault {
 
 impl<'a> Compat<'a> {
     pub fn of(file: File<'a>) -> Option<Self> {
-        let accepted = file.elf()?.accepted_branches.as_deref();
+        let accepted = file.elf()?.accepted_branches.clone();
         (DriverFile::of(file)? != DriverFile::Stub).then_some(Self { file, version: version_of(file)?, accepted })
     }
 
@@ -65,9 +65,19 @@ impl<'a> Compat<'a> {
         if let [file] = found[..] { Self::of(file.follow()?) } else { None }
     }
 
+    /// One with no list of its own accepts its own branch, and those that the image's requirement makes an exception for.
+    pub fn or_accepting(self, requirement: &str) -> Self {
+        let mut listed: Vec<u32> = regex!("driver>=([0-9]+),driver<")
+            .captures_iter(requirement)
+            .filter_map(|found| found[1].parse().ok())
+            .collect();
+        listed.extend((!listed.is_empty()).then(|| self.version.branch()));
+        Self { accepted: self.accepted.or((!listed.is_empty()).then(|| distinct(listed))), ..self }
+    }
+
     /// Whether it accepts any host in the range. With no list, only a newer host is known to fail.
     pub fn accepts(&self, host: &DriverRange) -> bool {
-        match self.accepted {
+        match &self.accepted {
             Some(branches) => branches.iter().any(|branch| (host.min.branch()..=host.max.branch()).contains(branch)),
             None => host.min.branch() <= self.version.branch(),
         }

@@ -48,6 +48,10 @@ impl Overrides {
         if let Some(entrypoint) = &self.entrypoint {
             (config.entrypoint, config.cmd) = (entrypoint.clone(), Vec::new());
         }
+        // Docker reads `ENTRYPOINT [""]` as none.
+        if config.entrypoint == [""] {
+            config.entrypoint.clear();
+        }
         config.cmd = self.arguments.clone().unwrap_or(config.cmd);
         config.user = self.user.clone().unwrap_or(config.user);
         config.working_dir = self.working_dir.clone().unwrap_or(config.working_dir);
@@ -67,6 +71,8 @@ pub struct Container<'a> {
     pub python: Option<Python<'a>>,
     /// What that Python can import, in the order of its path; or, with no files, what the instructions install.
     pub distributions: Vec<&'a Package<'a>>,
+    /// With no files: why those may not be what gets imported.
+    pub doubt: Option<&'static str>,
     pub loader: Option<Loader<'a>>,
     /// The entry program, and each importable package that is known or has native code.
     pub workloads: Vec<Workload<'a>>,
@@ -91,6 +97,7 @@ impl<'a> Container<'a> {
             start,
             python: None,
             distributions: Vec::new(),
+            doubt: declared::doubt(image),
             loader: None,
             workloads: Vec::new(),
         };
@@ -203,7 +210,9 @@ impl<'a> Container<'a> {
                     && self.target.driver.as_ref().is_some_and(|host| compat.version > host.max)
             })
         };
-        loaded.filter(|compat| DriverFile::of(compat.file) == Some(DriverFile::Compat)).or_else(possible)
+        let compat =
+            loaded.filter(|compat| DriverFile::of(compat.file) == Some(DriverFile::Compat)).or_else(possible)?;
+        Some(compat.or_accepting(self.env.get("NVIDIA_REQUIRE_CUDA").map_or("", String::as_str)))
     }
 
     /// The driver whose API `workload` gets: a usable compat driver's, else the host's.
@@ -243,6 +252,7 @@ impl<'a> Container<'a> {
 
     pub fn assumptions(&self) -> Vec<String> {
         let mut assumptions = self.target.assumptions.clone();
+        assumptions.extend(self.doubt.map(str::to_owned));
         if let Some(python) = &self.python {
             assumptions.push(format!(
                 "Python is {} ({}), run as {}",

@@ -76,6 +76,7 @@ impl Gpu {
     }
 
     fn of_capability(capability: ComputeCapability, data: &Data) -> Self {
+        let mut cpus = data.gpus.iter().filter(|row| row.capability == capability).map(|row| row.cpu.clone());
         let architecture = data.architectures.iter().find(|row| row.capability == capability);
         Self {
             name: capability.to_string(),
@@ -86,7 +87,7 @@ impl Gpu {
             last_driver: architecture.and_then(|row| row.last_driver),
             brands: Vec::new(),
             forward_compatible: None,
-            cpu: None,
+            cpu: cpus.next().flatten().filter(|first| cpus.all(|other| other.as_ref() == Some(first))),
         }
     }
 }
@@ -110,6 +111,7 @@ mod tests {
         let data = Data::built_in().unwrap();
         for (name, model) in [
             ("t4", "T4"),
+            ("A2", "A2"),
             ("Tesla V100-PCIE-16GB", "V100"),
             ("rtx5090", "RTX 5090"),
             ("4090", "RTX 4090"),

@@ -1,7 +1,5 @@
 //! Removes secrets from text taken out of an image.
 
-use regex::Captures;
-
 use super::regex;
 
 const HIDDEN: &str = "REDACTED";
@@ -25,17 +23,23 @@ pub fn redact(text: &str) -> String {
         .replace_all(&text, HIDDEN);
     let text = regex!(r"(--(?:password|token|api-key|http-password)[ =]+|curl [^|;&\n]*?(?:-u|--user) +)[^\s$][^\s]*")
         .replace_all(&text, format!("${{1}}{HIDDEN}"));
-    // A value that starts with `$` names a secret without holding it. `?` ends a value so that a URL's query is seen.
-    let assignment = regex!(r#"([A-Za-z0-9_.-]+)=("[^"$][^"]*"|'[^']*'|[^\s"'$&;?][^\s"'&;?]*)"#);
-    assignment.replace_all(&text, hide_assignment).into_owned()
+    hide_assignments(&text)
 }
 
-fn hide_assignment(found: &Captures<'_>) -> String {
-    match (&found[1], &found[2]) {
-        (name, value) if is_secret_name(name) && !value.starts_with('=') => format!("{name}={HIDDEN}"),
-        (name, value) if value.contains('=') => format!("{name}={}", redact(value)),
-        _ => found[0].to_owned(),
+/// Goes from name to name, so that one inside another's value, as in a URL's query, is seen too.
+fn hide_assignments(text: &str) -> String {
+    let (mut kept, mut done) = (String::with_capacity(text.len()), 0);
+    for name in
+        regex!(r"[A-Za-z0-9_.-]+=").find_iter(text).filter(|name| is_secret_name(name.as_str().trim_end_matches('=')))
+    {
+        // A value that starts with `$` names a secret without holding it, and one that starts with `=` is a version.
+        let value = regex!(r#"^("[^"$][^"]*"|'[^']*'|[^\s"'$&;?=][^\s"'&;?]*)"#);
+        if let Some(value) = (name.start() >= done).then(|| value.find(&text[name.end()..])).flatten() {
+            kept.extend([&text[done..name.end()], HIDDEN]);
+            done = name.end() + value.end();
+        }
     }
+    kept + &text[done..]
 }
 
 #[cfg(test)]
@@ -57,6 +61,11 @@ mod tests {
         ] {
             assert!(!redact(text).contains("hunter2"), "{}", redact(text));
         }
+    }
+
+    #[test]
+    fn a_long_chain_of_assignments_is_no_trouble() {
+        assert!(redact(&("a=".repeat(50_000) + "token=hunter2")).ends_with("a=token=REDACTED"));
     }
 
     #[test]

@@ -5,8 +5,7 @@ use crate::support::*;
 
 #[test]
 fn the_json_report_has_the_fixed_fields() {
-    let run =
-        Workspace::with(&torch_image()).lint("image --gpu V100 --gpu H100 --driver 470 --runtime cdi").expect(1, &[]);
+    let run = Workspace::with(&torch_image()).lint("image --gpu V100,H100 --driver 470 --runtime cdi").expect(1, &[]);
     let (report, keys) = (run.json(), |value: &Value, names: &str| {
         names.split(' ').for_each(|name| assert!(value.get(name).is_some(), "{name}"))
     });

@@ -44,7 +44,7 @@ fn instructions_are_judged_as_far_as_text_allows() {
             "error library-missing",
         ),
         (
-            "FROM nvidia/cuda:12.4.1-base\nRUN pip install onnxruntime-gpu==1.23.2\nRUN pip install onnxruntime".into(),
+            "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04\nRUN pip install onnxruntime-gpu==1.23.2\nRUN pip install onnxruntime".into(),
             "L4",
             "error package-overwritten",
         ),
@@ -59,6 +59,72 @@ fn instructions_are_judged_as_far_as_text_allows() {
         ("FROM --platform=linux/arm64 ubuntu\nFROBNICATE ((( '".into(), "L4", "error wrong-cpu-architecture"),
     ] {
         assert_dockerfile(&text, target, expected);
+    }
+}
+
+#[test]
+fn a_later_install_does_what_pip_would() {
+    let torch_base = "FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime";
+    let cuda_base = "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04";
+    for (base, steps, target, expected) in [
+        (torch_base, "pip install -U torch -i https://example.com/cu128", "B200, 580", ""),
+        (torch_base, "pip install 'torch>=2.7' -i https://example.com/cu128", "B200, 580", ""),
+        (torch_base, "pip install torch 'torchvision==0.20.1'", "B200, 580", "error no-kernel-for-gpu"),
+        (torch_base, "pip install vllm==0.10.1", "B200, 580", ""),
+        (torch_base, "pip install torchvision==0.22.0", "L4", ""),
+        (torch_base, "pip install --no-deps torchvision==0.22.0", "L4", "error package-mismatch"),
+        (torch_base, "uv sync", "B200, 580", "warning no-kernel-for-gpu"),
+        (cuda_base, "pip install torch==2.11.0 -i https://example.com/cu126; pip install torch==2.11.0", "L4, 550", ""),
+        (cuda_base, "pip install torch==2.1.0 torchvision==0.16.0; pip install torch==2.4.0 torchvision", "L4", ""),
+        (cuda_base, "pip install 'jax[cuda12]==0.6.2'; pip install jax==0.6.2", "L4", ""),
+        (cuda_base, "pip install vllm==0.8.5 onnxruntime", "L4", ""),
+        (cuda_base, "pip install torch==2.4.0+cpu faster-whisper", "L4", ""),
+        (
+            cuda_base,
+            "pip install onnxruntime-gpu==1.20.1\nRUN pip install faster-whisper",
+            "L4",
+            "error package-overwritten",
+        ),
+        (cuda_base, "pip install onnxruntime-gpu==1.17.1 -i https://example.com/onnxruntime-cuda-12/", "L4", ""),
+        (cuda_base, "pip install torch==1.13.1+cu117", "H100", "warning no-kernel-for-gpu"),
+        (
+            "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04",
+            "pip install onnxruntime-gpu==1.20.1",
+            "L4",
+            "error library-missing",
+        ),
+        ("FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04", "pip install cupy-cuda11x", "L4", ""),
+        (
+            "FROM nvidia/cuda:13.0.1-runtime-ubuntu24.04",
+            "pip install torch==2.11.0",
+            "A100, 535",
+            "warning driver-too-old",
+        ),
+        ("FROM tensorflow/tensorflow:2.15.0-gpu", "pip install tensorflow==2.15.0", "L4", ""),
+        (
+            "FROM python:3.11",
+            "apt-get install -y tzdata; pip install sentence-transformers onnxruntime-gpu==1.21.0",
+            "L4",
+            "",
+        ),
+    ] {
+        assert_dockerfile(&format!("{base}\nRUN {steps}\n"), target, expected);
+    }
+}
+
+#[test]
+fn a_branch_counts_only_if_it_is_known_to_run() {
+    let cpu = "pip install torch==2.5.1+cpu";
+    for (script, expected) in [
+        (format!("if [ \"$GPU\" = yes ]; then pip install torch==2.5.1; else {cpu}; fi"), "error cpu-only-build"),
+        (format!("if [[ $GPU != no ]]; then {cpu}; fi"), ""),
+        (format!("[ \"$TARGETARCH\" = arm64 ] && {cpu} || true"), ""),
+        (format!("case $TARGETARCH in arm64) true;; amd*|x) {cpu};; esac"), "error cpu-only-build"),
+        (format!("if [ -f /gpu ]; then pip install torch==2.5.1; else {cpu}; fi"), ""),
+        (format!("if [ -z \"$FROM_BASE\" ]; then {cpu}; apt-get install -y libcuda1; fi"), ""),
+        ("if test -f /gpu; then F=cu124; else F=cpu; fi; pip install torch==2.5.1+$F".into(), ""),
+    ] {
+        assert_dockerfile(&format!("FROM ubuntu\nARG TARGETARCH GPU=no\nRUN {script}\n"), "L4", expected);
     }
 }
 

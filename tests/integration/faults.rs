@@ -82,7 +82,9 @@ fn throttling_and_server_errors_are_retried_for_a_while() {
 fn a_token_that_expires_mid_pull_is_renewed() {
     let (issued, oldest) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let fault = move |request: &Request, earlier, is_layer, backend: &str| {
-        if request.path.starts_with("/token") {
+        if request.path.starts_with("/token") && earlier == 1 {
+            return Some(answer(503, &[], "busy"));
+        } else if request.path.starts_with("/token") {
             return Some(answer(200, &[], &format!(r#"{{"token": "{}"}}"#, issued.fetch_add(1, SeqCst))));
         }
         let token =

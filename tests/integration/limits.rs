@@ -33,6 +33,8 @@ fn paths_and_links_are_bounded() {
     let recursive = TestImage::debian()
         .script("#!/bin/sh\n. /start.sh; /start.sh; /start.sh\n")
         .file("/etc/ld.so.conf", "include /etc/ld.so.c*\n".repeat(99));
+    let fanning = format!("include /d{}\n", "/*".repeat(30));
+    let recursive = recursive.link("/d/a", ".").link("/d/b", ".").file("/etc/ld.so.cfan", fanning);
     capped(&Workspace::with(&recursive), "image").expect(0, &[]);
 }
 

@@ -1,5 +1,6 @@
-//! Shell scripts as flat lists of simple commands. Nothing is run, so a branch is only marked as one.
+//! Shell scripts as flat lists of simple commands. Nothing is run, so a command in a branch carries its tests.
 
+mod guard;
 mod scope;
 
 use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList};
@@ -7,18 +8,33 @@ use brush_parser::{Parser, ParserOptions};
 
 pub use scope::{Scope, UNKNOWN};
 
+use self::guard::Guard;
 use crate::text::{path, regex};
 
 /// The parser recurses and backtracks, so text nested deeper than real scripts are is split into words instead.
 const MAX_NESTING: usize = 12;
+const MAX_GUARDS: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct Command {
     /// `NAME=value` words before the program, unexpanded.
     assignments: Vec<String>,
     words: Vec<String>,
+    guards: Vec<Guard>,
+}
+
+impl Command {
     /// It runs only if some test comes out one way.
-    pub conditional: bool,
+    pub fn is_conditional(&self) -> bool {
+        !self.guards.is_empty()
+    }
+
+    /// Whether it runs with these variables; `None` if that is unknown.
+    pub fn runs(&self, scope: &Scope) -> Option<bool> {
+        let outcomes: Vec<Option<bool>> = self.guards.iter().map(|guard| guard.holds(scope)).collect();
+        let is_decided = !outcomes.contains(&None) && outcomes.len() < MAX_GUARDS;
+        if outcomes.contains(&Some(false)) { Some(false) } else { is_decided.then_some(true) }
+    }
 }
 
 pub fn is_shell(program: &str) -> bool {
@@ -52,7 +68,7 @@ pub fn parse(script: &str) -> Vec<Command> {
         .flatten();
     let Some(program) = parsed else { return split_plainly(&code) };
     let mut commands = Vec::new();
-    program.complete_commands.iter().for_each(|list| flatten(list, false, &mut commands));
+    program.complete_commands.iter().for_each(|list| flatten(list, &[], &mut commands));
     commands
 }
 
@@ -60,22 +76,35 @@ fn split_plainly(script: &str) -> Vec<Command> {
     let command = |text: &str| {
         let mut assignments: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
         let words = assignments.split_off(assignments.iter().take_while(|word| word.contains('=')).count());
-        Command { assignments, words, conditional: true }
+        Command { assignments, words, guards: vec![Guard::Unknown] }
     };
     script.replace("\\\n", " ").split(['\n', ';', '&', '|']).map(command).collect()
 }
 
-fn flatten(list: &CompoundList, conditional: bool, commands: &mut Vec<Command>) {
+fn with(guards: &[Guard], more: impl IntoIterator<Item = Guard>) -> Vec<Guard> {
+    guards.iter().cloned().chain(more).take(MAX_GUARDS).collect()
+}
+
+fn flatten(list: &CompoundList, guards: &[Guard], commands: &mut Vec<Command>) {
     for ast::CompoundListItem(chain, _) in &list.0 {
         // `a && b` is how scripts write a sequence, unless `a` is a test.
-        let mut conditional = conditional;
+        let mut tests: Vec<Guard> = Vec::new();
         let rest = chain.additional.iter().map(|link| match link {
             AndOr::And(pipeline) => (pipeline, false),
             AndOr::Or(pipeline) => (pipeline, true),
         });
         for (pipeline, is_fallback) in [(&chain.first, false)].into_iter().chain(rest) {
-            pipeline.seq.iter().for_each(|command| add(command, conditional || is_fallback, commands));
-            conditional |= pipeline.seq.last().is_some_and(is_test);
+            let own = match &tests[..] {
+                _ if !is_fallback => with(guards, tests.clone()),
+                [only] => with(guards, [only.clone().negated()]),
+                _ => with(guards, [Guard::Unknown]),
+            };
+            pipeline.seq.iter().for_each(|command| add(command, &own, commands));
+            if is_fallback {
+                tests.clear();
+            } else if pipeline.seq.last().is_some_and(is_test) {
+                tests = with(&tests, [Guard::of(pipeline)]);
+            }
         }
     }
 }
@@ -90,7 +119,7 @@ fn is_test(command: &ast::Command) -> bool {
     }
 }
 
-fn add(command: &ast::Command, conditional: bool, commands: &mut Vec<Command>) {
+fn add(command: &ast::Command, guards: &[Guard], commands: &mut Vec<Command>) {
     fn words(items: &[Item]) -> impl Iterator<Item = String> {
         items.iter().filter_map(|item| match item {
             Item::Word(word) | Item::AssignmentWord(_, word) => Some(word.value.clone()),
@@ -104,35 +133,53 @@ fn add(command: &ast::Command, conditional: bool, commands: &mut Vec<Command>) {
                 simple.suffix.iter().flat_map(|it| words(&it.0)),
             );
             let assignments = simple.prefix.iter().flat_map(|prefix| words(&prefix.0)).collect();
-            commands.push(Command { assignments, words: name.chain(arguments).collect(), conditional });
+            commands.push(Command { assignments, words: name.chain(arguments).collect(), guards: guards.into() });
         }
-        ast::Command::Compound(compound, _) => add_compound(compound, conditional, commands),
-        ast::Command::Function(function) => add_compound(&function.body.0, true, commands),
+        ast::Command::Compound(compound, _) => add_compound(compound, guards, commands),
+        ast::Command::Function(function) => add_compound(&function.body.0, &[Guard::Unknown], commands),
         ast::Command::ExtendedTest(..) => {}
     }
 }
 
-fn add_compound(compound: &CompoundCommand, conditional: bool, commands: &mut Vec<Command>) {
-    let branches: Vec<&CompoundList> = match compound {
+fn add_compound(compound: &CompoundCommand, guards: &[Guard], commands: &mut Vec<Command>) {
+    let maybe = with(guards, [Guard::Unknown]);
+    // Each branch runs if its own test holds and no earlier one did.
+    let mut branches = |all: Vec<(Option<Guard>, Option<&CompoundList>, Option<&CompoundList>)>| {
+        let mut passed = guards.to_vec();
+        for (test, condition, body) in all {
+            condition.iter().for_each(|list| flatten(list, &maybe, commands));
+            body.iter().for_each(|list| flatten(list, &with(&passed, test.clone()), commands));
+            passed = with(&passed, test.map(Guard::negated));
+        }
+    };
+    match compound {
         CompoundCommand::BraceGroup(ast::BraceGroupCommand { list, .. })
         | CompoundCommand::Subshell(ast::SubshellCommand { list, .. }) => {
-            return flatten(list, conditional, commands);
+            flatten(list, guards, commands);
         }
         CompoundCommand::IfClause(clause) => {
-            let elses = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-            [&clause.condition, &clause.then].into_iter().chain(elses).collect()
+            let elses = clause.elses.iter().flatten().map(|other| (other.condition.as_ref(), &other.body));
+            let all = [(Some(&clause.condition), &clause.then)].into_iter().chain(elses);
+            branches(all.map(|(condition, body)| (condition.map(Guard::of_list), condition, Some(body))).collect());
+        }
+        CompoundCommand::CaseClause(clause) => {
+            let test = |case: &ast::CaseItem| {
+                let patterns = case.patterns.iter().map(|pattern| pattern.value.clone()).collect();
+                Guard::Word { word: clause.value.value.clone(), patterns, matches: true }
+            };
+            branches(clause.cases.iter().map(|case| (Some(test(case)), None, case.cmd.as_ref())).collect());
         }
         CompoundCommand::ForClause(clause) => {
             commands.push(Command {
                 assignments: vec![format!("{}={UNKNOWN}", clause.variable_name)],
                 ..Command::default()
             });
-            vec![&clause.body.list]
+            flatten(&clause.body.list, &maybe, commands);
         }
-        CompoundCommand::CaseClause(clause) => clause.cases.iter().filter_map(|case| case.cmd.as_ref()).collect(),
-        CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => vec![&clause.0, &clause.1.list],
-        CompoundCommand::ArithmeticForClause(clause) => vec![&clause.body.list],
-        CompoundCommand::Arithmetic(_) | CompoundCommand::Coprocess(_) => Vec::new(),
-    };
-    branches.into_iter().for_each(|list| flatten(list, true, commands));
+        CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+            [&clause.0, &clause.1.list].into_iter().for_each(|list| flatten(list, &maybe, commands));
+        }
+        CompoundCommand::ArithmeticForClause(clause) => flatten(&clause.body.list, &maybe, commands),
+        CompoundCommand::Arithmetic(_) | CompoundCommand::Coprocess(_) => {}
+    }
 }

@@ -43,7 +43,7 @@ impl Scope {
             "unset" => [&mut self.exported, &mut self.local]
                 .into_iter()
                 .for_each(|map| map.retain(|name, _| !rest.contains(name))),
-            "shift" if self.arguments.len() > 1 && !command.conditional => drop(self.arguments.remove(1)),
+            "shift" if self.arguments.len() > 1 && !command.is_conditional() => drop(self.arguments.remove(1)),
             _ => {
                 let mut variables = self.exported.clone();
                 let pairs = command.assignments.iter().filter_map(|word| word.split_once('='));
@@ -53,6 +53,17 @@ impl Scope {
             }
         }
         None
+    }
+
+    /// Marks what a command would assign as unknown, for one that may or may not run.
+    pub fn doubt(&mut self, command: &Command) {
+        let is_export = command.words.first().is_some_and(|first| first == "export");
+        let words = if is_export { &command.words[1..] } else { &command.assignments[..] };
+        for (name, _) in
+            words.iter().filter(|_| is_export || command.words.is_empty()).filter_map(|word| word.split_once('='))
+        {
+            self.assign(&format!("{name}={UNKNOWN}"), is_export);
+        }
     }
 
     fn assign(&mut self, word: &str, export: bool) {

@@ -3,12 +3,15 @@
 use crate::data::SystemKind;
 use crate::dockerfile::Install;
 use crate::finding::Findings;
-use crate::image::Origin;
+use crate::image::{Basis, Origin};
 use crate::runtime::Container;
 use crate::scan::Manager;
 use crate::text::regex;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
+    let image = container.image;
+    let lacks_tzdata = image.basis == (Basis::Dockerfile { base_known: true })
+        && !image.packages.iter().any(|it| it.name == "tzdata" && image.is_implied(it));
     for (index, invocation) in super::commands(container) {
         let Some(install) = Install::of(&invocation).filter(|it| it.manager == Manager::Dpkg && !it.removes) else {
             continue;
@@ -23,12 +26,12 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
             .is_some_and(|value| value.eq_ignore_ascii_case("noninteractive"));
         let asks = |name: &str| {
             container.data.is_kind(name, SystemKind::Prompts)
-                && !(name == "tzdata" && so_far(regex!("/etc/(localtime|timezone)")))
+                && !(name == "tzdata" && (!lacks_tzdata || so_far(regex!("/etc/(localtime|timezone)"))))
         };
         if !says_yes && !so_far(regex!(r"(?i)assume-yes|\byes *\|")) {
             findings
                 .add("-y", format!("`{} install` has no -y, so it stops to ask", invocation.program()))
-                .at(Origin::instruction(index, "install"))
+                .at(Origin::instruction(index, install.requests.first().map_or("install", |request| &request.word)))
                 .symptom("Do you want to continue? [Y/n] Abort.")
                 .fix("add -y");
         } else if let Some(request) = install

@@ -37,7 +37,7 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
         })
         .at_most(severity)
         .because(format!("{user} finds {} through {}", loaded.path, loaded.via))
-        .and(compat.accepted.map(|branches| format!("it accepts the host branches {}", list(branches))))
+        .and(compat.accepted.as_ref().map(|branches| format!("it accepts the host branches {}", list(branches))))
         .symptom(symptom)
         .unless_sure(target.driver_assumed, stakes::ASSUMED_DRIVER)
         .unless_sure(by_runtime && target.runtime_assumed, stakes::ASSUMED_RUNTIME);

@@ -36,7 +36,7 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
         .at_most(severity)
         .because(format!("{runtime} neither runs ldconfig nor sets LD_LIBRARY_PATH"))
         .unless_sure(
-            launch.is_uncertain() || has_unread_script,
+            launch.is_uncertain() || launch.ran_ldconfig || has_unread_script,
             "the entry script may set the path in a way that only running it would show",
         )
         .fix(format!("ENV LD_LIBRARY_PATH={mount}:$LD_LIBRARY_PATH"));

@@ -3,15 +3,23 @@
 use std::collections::BTreeMap;
 
 use crate::cuda::{CudaVersion, DriverRange};
-use crate::data::Data;
+use crate::data::{CompatActivation, Data};
 use crate::finding::Findings;
 use crate::rules::stakes;
-use crate::runtime::{Container, Workload};
+use crate::runtime::{Container, Flavour, Workload};
 use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let data = container.data;
     let toolkit = container.env.get("CUDA_VERSION").and_then(|version| version.parse::<CudaVersion>().ok());
+    let (runtime, gpu) = (container.target.runtime, container.target.gpu.as_ref());
+    let takes_compat =
+        runtime.compat != CompatActivation::Never && gpu.is_none_or(|gpu| gpu.forward_compatible != Some(false));
+    let may_have_compat = |floor| {
+        container.image.files.is_none()
+            && takes_compat
+            && toolkit.and_then(|cuda| data.driver_floor(cuda)) >= Some(floor)
+    };
     let mut by_floor = BTreeMap::<_, Vec<&Workload<'_>>>::new();
     for user in container.cuda_users() {
         let floor = user.cuda.as_ref().and_then(|cuda| data.driver_floor(cuda.version));
@@ -44,6 +52,10 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
                     .map(|level| format!("driver {driver} supports CUDA up to {}", level.version)),
             )
             .and((!others.is_empty()).then(|| format!("the same holds for {}", list(others))))
+            .unless_sure(
+                may_have_compat(floor),
+                "a CUDA base image holds a compat driver, which may serve; the built image would tell",
+            )
             .unless_sure(container.target.driver_assumed, stakes::ASSUMED_DRIVER)
             .fix(fix(user, &driver, data));
     }
@@ -59,7 +71,9 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
         .iter()
         .flat_map(|known| &known.wheels)
         .rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs));
+    let is_from_index = user.package.is_some_and(|package| Flavour::of(package).is_some());
     let newest = wheel
+        .filter(|_| !is_from_index)
         .and_then(|wheel| wheel.newest.as_ref())
         .map(|version| format!(" ({version} is the newest such default wheel)"));
     format!(

@@ -14,6 +14,8 @@ const FIRST_SOUND_JIT: u32 = 11;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     NoKernel,
+    /// Whether there is PTX is not known.
+    NoCubin,
     CudaTooOld(CudaVersion),
     PtxTooNew(PtxIsa),
     Jit,
@@ -108,7 +110,10 @@ fn misfit<'c, 'a>(container: &'c Container<'a>, user: &'c Workload<'a>, gpu: &'c
         // With no list of targets, a toolkit that predates the GPU's whole major still tells.
         None => {
             let family = data.architectures.iter().filter(|row| row.capability.major() == gpu.capability.major());
-            Outcome::CudaTooOld(ancient(family.map(|row| row.first_cuda).min())?)
+            let first = family.map(|row| row.first_cuda).min();
+            let predates =
+                is_framework && cuda.zip(first).is_some_and(|(cuda, first)| cuda.minor.is_some() && cuda < first);
+            ancient(first).map(Outcome::CudaTooOld).or(predates.then_some(Outcome::NoCubin))?
         }
     };
     let severity = if user.judged() == Judged::Extension { Severity::Warning } else { stakes::of_gpu(container, user) };

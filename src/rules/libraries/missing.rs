@@ -7,6 +7,7 @@ use crate::finding::{Findings, Severity};
 use crate::image::File;
 use crate::rules::python::mismatch;
 use crate::runtime::{Container, Fault};
+use crate::scan::Content;
 use crate::text::{distinct, list, path};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
@@ -43,7 +44,12 @@ fn report<'a>(container: &Container<'a>, lacking: &[&(Broken<'_, 'a>, &str)], fi
     };
     let finding =
         findings.about(workload, format!("{workload} {consequence} {}", list(lacking.iter().map(|(_, name)| name))));
-    finding.at_most(*severity);
+    let stored = container.image.files.and_then(|files| files.get("/etc/ld.so.cache")?.content());
+    let is_cached = matches!(stored, Some(Content::LdCache(entries)) if lacking.iter().all(|(_, name)| entries.iter().any(|it| it.soname == *name)));
+    let doubt = "the image's ld.so.cache has it, but the assumed runtime rebuilds that from ld.so.conf";
+    finding
+        .at_most(*severity)
+        .unless_sure(is_cached && container.target.runtime_assumed && !copies(container, first).is_empty(), doubt);
     for (Broken { failure, .. }, name) in lacking.iter().take(6) {
         let verb = if failure.problem.by_name { "opens" } else { "needs" };
         let state = match &failure.problem.fault {

@@ -29,7 +29,8 @@ impl<'c, 'a> Mismatch<'c, 'a> {
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     for Mismatch { workload, severity, message, evidence, fix, origin } in mismatches(container) {
-        findings.about(workload, message).at(origin).at_most(severity).and(evidence).fix(fix);
+        let finding = findings.about(workload, message).at(origin).at_most(severity).and(evidence).fix(fix);
+        finding.unless_sure(container.doubt.is_some(), container.doubt.unwrap_or_default());
     }
 }
 
@@ -73,8 +74,12 @@ fn other_release<'c, 'a>(
         .filter(|it| it.0.len() > 1);
     // A range that admits the host says that the build is good for more than one release.
     let admits = requirement.is_some_and(|it| it.has_range() && it.admits(host.version()));
-    let paired =
-        || Some((workload.known?.paired_release(workload.version()?)?, "each of its releases is built for one"));
+    let paired = || {
+        Some((
+            workload.known?.paired_release(workload.version()?)?,
+            "each of its minor releases works with only one of the framework's",
+        ))
+    };
     let (built_for, evidence) = pinned
         .or(labelled.filter(|_| !admits).map(|release| (release, "its build is labelled so")))
         .or_else(|| paired().filter(|_| container.image.files.is_none()))?;
@@ -82,11 +87,21 @@ fn other_release<'c, 'a>(
     let symbols = &host.known?.exports.as_ref()?.symbols;
     let mut imports = workload.binaries(container.data).flat_map(|(.., elf)| elf.symbols.imports());
     let is_stable_abi = container.image.files.is_some() && !imports.any(|import| symbols.is_match(import.name));
-    if is_stable_abi || built_for.agrees(&Release::leading(host.version()?)?, 2) {
+    let installed = Release::leading(host.version()?)?;
+    if is_stable_abi || built_for.agrees(&installed, 2) {
         return None;
     }
     let message = format!("{workload} was built for {} {built_for}, but {host} is installed", host.name);
-    let fix = format!("install {} and {} in one command, so that their releases match", host.name, workload.name);
+    let releases = workload.known.iter().flat_map(|known| &known.built_for_release);
+    let matching = releases
+        .filter(|(_, paired)| paired.agrees(&installed, 2))
+        .map(|(own, _)| format!("{}=={own}.*", workload.name))
+        .next();
+    let fix = format!(
+        "install {}, or move to {} {built_for}",
+        matching.unwrap_or(format!("the {} for {host}", workload.name)),
+        host.name
+    );
     Some(Mismatch {
         evidence: Some(evidence.into()),
         ..Mismatch::new(workload, message, fix, &[host_package, package])
@@ -141,14 +156,16 @@ fn split_family<'c, 'a>(
         .then(|| Mismatch::new(workload, format!("{} must all be of one release", list(&parts)), fix, &parts))
 }
 
-/// Any other requirement of one known GPU package on another.
+/// Any other requirement of one known GPU package on another. A framework enforces those on its own parts.
 fn broken_pins<'c, 'a>(container: &Container<'a>, workload: &'c Workload<'a>) -> Option<Mismatch<'c, 'a>> {
     let package = workload.package.filter(|package| workload.known.is_some() && !is_between_releases(package))?;
     package.requirements().iter().filter(|it| !it.is_conditional).find_map(|requirement| {
         let is_for_gpus =
             container.data.framework_of(&requirement.name).is_some_and(|known| !known.cpu_too || known.framework);
-        let other =
-            container.distribution(&requirement.name).filter(|other| is_for_gpus && !is_between_releases(other))?;
+        let is_part = workload.known.is_some_and(|known| known.parts.matches(&requirement.name));
+        let other = container
+            .distribution(&requirement.name)
+            .filter(|other| (is_for_gpus || is_part) && !is_between_releases(other))?;
         let message = format!("{workload} requires {requirement}, but {other} is installed");
         let mismatch = Mismatch::new(
             workload,
@@ -156,6 +173,7 @@ fn broken_pins<'c, 'a>(container: &Container<'a>, workload: &'c Workload<'a>) ->
             "install them in one command, so that the resolver sees both".into(),
             &[other, package],
         );
-        (!requirement.admits(other.version.as_deref())).then_some(Mismatch { severity: Severity::Warning, ..mismatch })
+        (!requirement.admits(other.version.as_deref()))
+            .then_some(Mismatch { severity: if is_part { Severity::Error } else { Severity::Warning }, ..mismatch })
     })
 }

@@ -50,7 +50,11 @@ impl<'c, 'a> Importer<'c, 'a> {
         let entry = entry.map(|file| self.program(Some(file)));
         self.done.extend(entry);
         // A server's image often starts only a shell, and leaves the command to the pod.
-        if !self.done.iter().any(|workload| workload.uses_cuda || workload.known.is_some()) {
+        if !self
+            .done
+            .iter()
+            .any(|workload| workload.uses_cuda || (workload.known.is_some() && workload.package.is_none()))
+        {
             let server =
                 data.frameworks.iter().flat_map(|known| &known.programs.0).find_map(|name| launch.which(name, files));
             let server = server.map(|(_, file)| self.program(Some(file)));

@@ -267,9 +267,10 @@ fn configured_dirs(files: &FileTree<'_>, config: &str, seen: &mut Vec<String>) -
     seen.push(config.into());
     for line in files.text(config).unwrap_or_default().lines() {
         match line.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
-            ["include", ref patterns @ ..] => {
+            ["include", ref patterns @ ..] if seen.len() < MAX_CONFIG_FILES => {
+                seen.push(line.into());
                 let included =
-                    patterns.iter().flat_map(|pattern| files.glob(&path::join(path::parent(config), pattern)));
+                    patterns.iter().take(8).flat_map(|pattern| files.glob(&path::join(path::parent(config), pattern)));
                 dirs.extend(included.flat_map(|file| configured_dirs(files, &file, seen)));
             }
             [dir] if dir.starts_with('/') => dirs.push(dir.to_owned()),

@@ -45,6 +45,9 @@ impl<'a> Walk<'a> {
         }
         if let Some(launcher) = self.data.launchers.iter().find(|launcher| launcher.programs.matches(name)) {
             let command = self.unwrap(launcher, arguments, &mut launch);
+            if let Some(pattern) = &launcher.sources {
+                launch = self.after_drop_ins(&launch, pattern);
+            }
             return self.exec(&command, launch);
         }
         if let Some(command) = self.activate_and_run(&path, arguments, &mut launch) {
@@ -169,7 +172,10 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        if HOST_PROGRAMS.contains(&path::name(name)) || launch.opaque {
+        if HOST_PROGRAMS.contains(&path::name(name))
+            || launch.opaque
+            || launch.variable("PATH").is_some_and(|path| path.contains(UNKNOWN))
+        {
             return;
         }
         if !name.contains('/') {

@@ -7,9 +7,9 @@ use crate::scan::Content;
 use crate::text::path;
 
 /// Commands that change neither files nor which libraries load.
-const HARMLESS: [&str; 22] = [
-    ":", "[", "test", "true", "false", "echo", "printf", "set", "shopt", "shift", "trap", "umask", "ulimit", "wait",
-    "exit", "return", "read", "alias", "hash", "command", "type", "sleep",
+const HARMLESS: [&str; 23] = [
+    "popd", ":", "[", "test", "true", "false", "echo", "printf", "set", "shopt", "shift", "trap", "umask", "ulimit",
+    "wait", "exit", "return", "read", "alias", "hash", "command", "type", "sleep",
 ];
 
 /// One shell process.
@@ -23,6 +23,10 @@ struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
+    fn new(state: Launch<'a>) -> Self {
+        Self { scope: Scope::new(state.env.clone()), state, main: None, replaced: false }
+    }
+
     fn launch(&self, env: Variables) -> Launch<'a> {
         Launch { env, ..self.state.clone() }
     }
@@ -53,7 +57,7 @@ impl<'a> Walk<'a> {
         } else if is_bash && (has('i') || operands.is_empty()) {
             startup.push(path::join(&home, ".bashrc"));
         }
-        let mut session = Session { scope: Scope::new(launch.env.clone()), state: launch, main: None, replaced: false };
+        let mut session = Session::new(launch);
         let certain = std::mem::replace(&mut self.certain, false);
         let opaque = session.state.opaque;
         startup.iter().for_each(|file| self.source(&mut session, file, false));
@@ -89,14 +93,24 @@ impl<'a> Walk<'a> {
     }
 
     fn commands(&mut self, session: &mut Session<'a>, script: &str, conditional: bool) {
-        for command in shell::parse(script) {
+        let commands = shell::parse(script);
+        for (index, command) in commands.iter().enumerate() {
             self.steps += 1;
             if session.replaced || self.steps > MAX_STEPS {
                 return;
             }
             let (conditional, before) =
-                (conditional || command.conditional, session.scope.exported.get("LD_LIBRARY_PATH").cloned());
-            if let Some((words, env)) = session.scope.run(&command) {
+                (conditional || command.is_conditional(), session.scope.exported.get("LD_LIBRARY_PATH").cloned());
+            if let Some((words, env)) = session.scope.run(command) {
+                // A script goes on after a command that is not found, and that command may be its own function.
+                let is_function = || {
+                    [format!("{}()", words[0]), format!("{} ()", words[0]), format!("function {}", words[0])]
+                        .iter()
+                        .any(|it| script.contains(it))
+                };
+                self.certain &= HARMLESS.contains(&words[0].as_str())
+                    || matches!(&*words[0], "exec" | "cd")
+                    || (index + 1 == commands.len() && !is_function());
                 self.command(session, &words, env, conditional);
             }
             // A folder that is added only sometimes may supply a library, but is never blamed for hiding one.
@@ -120,8 +134,14 @@ impl<'a> Walk<'a> {
                     [session.scope.arguments.get(..1).unwrap_or(&words[..1]), &words[2..]].concat()
             }
             (name, _) if HARMLESS.contains(&name) => {}
-            ("cd", Some(dir)) => session.state.cwd = path::clean(&path::join(&session.state.cwd, dir)),
-            ("ldconfig", _) => session.state.ran_ldconfig |= session.state.user.identity.uid == 0,
+            ("cd" | "pushd", Some(dir)) => session.state.cwd = path::clean(&path::join(&session.state.cwd, dir)),
+            ("ldconfig", _) if session.state.user.identity.uid == 0 => {
+                session.state.ran_ldconfig = true;
+                session
+                    .state
+                    .possible_library_path
+                    .extend(words[1..].iter().filter(|word| word.starts_with('/')).cloned());
+            }
             ("eval", code) => session.state.opaque |= code.is_some_and(|code| !code.ends_with("hook")),
             ("source" | ".", Some(file)) if path::name(file) == "activate" => {
                 let prefix = match word(2).or((file == "activate").then_some("base")) {
@@ -142,7 +162,13 @@ impl<'a> Walk<'a> {
             (name, _) => {
                 let is_exec = name == "exec";
                 self.certain &= !conditional;
-                let launch = self.exec(&words[usize::from(is_exec)..], session.launch(env));
+                let mut command = &words[usize::from(is_exec)..];
+                while let [option, rest @ ..] = command
+                    && option.starts_with('-')
+                {
+                    command = rest.get(usize::from(option == "-a")..).unwrap_or_default();
+                }
+                let launch = self.exec(command, session.launch(env));
                 self.certain = false;
                 session.state.ran_ldconfig |= launch.ran_ldconfig;
                 session.replaced = is_exec && !conditional;
@@ -162,18 +188,29 @@ impl<'a> Walk<'a> {
     fn activate_in(&mut self, session: &mut Session<'a>, prefix: Option<String>) {
         let Some(prefix) = prefix else { return session.state.opaque = true };
         super::activate::enter(&prefix, &mut session.scope.exported, self.files);
+        self.source_drop_ins(session, &format!("{prefix}/etc/conda/activate.d/*.sh"));
+    }
+
+    /// Takes what they export, and nothing else of what they do.
+    fn source_drop_ins(&mut self, session: &mut Session<'a>, pattern: &str) {
         let (certain, opaque, main) =
             (std::mem::replace(&mut self.certain, false), session.state.opaque, session.main.take());
-        for script in self.files.glob(&format!("{prefix}/etc/conda/activate.d/*.sh")) {
+        for script in self.files.glob(pattern) {
             self.source(session, &script, false);
         }
         (self.certain, session.state.opaque, session.main) = (certain, opaque, main);
     }
 
+    /// The environment that a launcher with a folder of scripts gives a command.
+    pub(super) fn after_drop_ins(&mut self, launch: &Launch<'a>, pattern: &str) -> Launch<'a> {
+        let mut session = Session::new(launch.clone());
+        self.source_drop_ins(&mut session, pattern);
+        session.launch(session.scope.exported.clone())
+    }
+
     /// The environment that `conda run` gives a command.
     pub(super) fn activated(&mut self, launch: &Launch<'a>, prefix: Option<String>) -> Launch<'a> {
-        let mut session =
-            Session { scope: Scope::new(launch.env.clone()), state: launch.clone(), main: None, replaced: false };
+        let mut session = Session::new(launch.clone());
         self.activate_in(&mut session, prefix);
         session.launch(session.scope.exported.clone())
     }

@@ -87,13 +87,23 @@ impl Connection {
             session.login = found.description;
             let Transport { runtime, http, plain_http, .. } = &*self.transport;
             let challenge = challenge.asking_for(self.scope.as_deref());
-            let granted = runtime.block_on(login::answer(
-                http,
-                &challenge,
-                self.reference.repository(),
-                found.credential,
-                *plain_http,
-            ))?;
+            let ask = || {
+                runtime.block_on(login::answer(
+                    http,
+                    &challenge,
+                    self.reference.repository(),
+                    &found.credential,
+                    *plain_http,
+                ))
+            };
+            let retry = |granted: Result<_>, attempt| match granted {
+                Err(error) if error.is::<login::Busy>() => {
+                    thread::sleep(backoff(attempt));
+                    ask()
+                }
+                settled => settled,
+            };
+            let granted = (1..ATTEMPTS).fold(ask(), retry)?;
             let (auth, lifetime) = granted.ok_or_else(|| self.refusal(&session))?;
             (session.auth, session.renew_at, session.blobs) =
                 (auth, lifetime.map(|time| Instant::now() + time.mul_f32(0.8)), None);
@@ -111,8 +121,7 @@ impl Connection {
     fn refusal(&self, session: &Session) -> anyhow::Error {
         let (host, login) = (self.reference.registry(), &session.login);
         let what = Some(self.reference.repository()).filter(|name| !name.is_empty()).unwrap_or("its catalog");
-        let google = host.ends_with("gcr.io") || host.ends_with("-docker.pkg.dev");
-        let command = if google { "gcloud auth configure-docker" } else { "docker login" };
+        let command = if is_google(host) { "gcloud auth configure-docker" } else { "docker login" };
         anyhow!(
             "{host} refused access to {what} (unauthorized{login}); check the name, and log in with `{command} {host}`"
         )
@@ -228,6 +237,10 @@ fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
         digest.verify(&body).context("the registry sent a corrupt manifest or configuration")?;
     }
     Ok(body)
+}
+
+pub fn is_google(host: &str) -> bool {
+    host.ends_with("gcr.io") || host.ends_with("-docker.pkg.dev")
 }
 
 pub fn is_transient(status: u16) -> bool {

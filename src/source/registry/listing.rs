@@ -7,11 +7,10 @@ use oci_spec::distribution::Reference;
 use reqwest::{Url, header};
 use serde::Deserialize;
 
-use super::connection::Connection;
+use super::connection::{Connection, is_google};
 use crate::source::Options;
 use crate::text::{path, regex};
 
-const PAGE: usize = 1000;
 const MAX_NAMES: usize = 1_000_000;
 const MAX_DEPTH: usize = 16;
 
@@ -91,7 +90,9 @@ impl<'a> Catalog<'a> {
         );
         let connection =
             Connection::new(&Reference::with_tag(self.host.into(), repository.into(), String::new()), self.options)?;
-        let first = connection.url(&format!("{path}?n={PAGE}"))?;
+        // Google's registries cut a list short with no link unless they are asked for more; others refuse more than 1000.
+        let size = if is_google(self.host) { 10_000 } else { 1000 };
+        let first = connection.url(&format!("{path}?n={size}"))?;
         let (mut url, mut listing, mut visited) = (first.clone(), Listing::default(), BTreeSet::new());
         loop {
             ensure!(
@@ -105,7 +106,7 @@ impl<'a> Catalog<'a> {
             let page: Page = serde_json::from_slice(&answer.body)
                 .with_context(|| format!("the registry's answer for {path} is not a list"))?;
             let (names, known) = (page.repositories.or(page.tags).unwrap_or_default(), listing.names.len());
-            let last = names.last().filter(|_| names.len() == PAGE).cloned();
+            let last = names.last().filter(|_| names.len() == size).cloned();
             listing.names.extend(names);
             page.child.into_iter().for_each(|children| listing.children.get_or_insert_default().extend(children));
             ensure!(listing.names.len() <= MAX_NAMES, "{path} lists over {MAX_NAMES} names");

@@ -46,6 +46,16 @@ impl Challenge {
     }
 }
 
+/// A token service's failure, which is worth another try.
+#[derive(Debug)]
+pub struct Busy(String, StatusCode);
+
+impl std::fmt::Display for Busy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the token service at {} answered {}; try again later", self.0, self.1)
+    }
+}
+
 #[derive(Deserialize)]
 struct Grant {
     token: Option<String>,
@@ -58,10 +68,10 @@ pub async fn answer(
     http: &reqwest::Client,
     challenge: &Challenge,
     repository: &str,
-    credential: Option<Credential>,
+    credential: &Option<Credential>,
     plain_http: bool,
 ) -> Result<Option<(RegistryAuth, Option<Duration>)>> {
-    let (realm, service, scope) = match (challenge, &credential) {
+    let (realm, service, scope) = match (challenge, credential) {
         (_, Some(Credential::RegistryToken(token))) => return Ok(Some((RegistryAuth::Bearer(token.clone()), None))),
         (Challenge::Basic, Some(Credential::Password(user, password))) => {
             return Ok(Some((RegistryAuth::Basic(user.clone(), password.clone()), None)));
@@ -80,7 +90,7 @@ pub async fn answer(
     let mut fields = vec![("scope", scope.as_deref().unwrap_or(&pull))];
     fields.extend(service.as_deref().map(|service| ("service", service)));
     let get = http.get(url.clone()).query(&fields);
-    let response = match &credential {
+    let response = match credential {
         Some(Credential::IdentityToken(token)) => {
             fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "imagelint")]);
             match http.post(url).form(&fields).send().await {
@@ -97,11 +107,7 @@ pub async fn answer(
     if matches!(response.status().as_u16(), 400 | 401 | 403 | 404) {
         return Ok(None);
     }
-    ensure!(
-        response.status().is_success(),
-        "the token service at {host} answered {}; try again later",
-        response.status()
-    );
+    ensure!(response.status().is_success(), Busy(host, response.status()));
     let grant: Option<Grant> = serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
     let granted = grant.and_then(|grant| {
         let token = grant.token.filter(|token| !token.is_empty()).or(grant.access_token)?;

@@ -139,6 +139,15 @@ fn a_forced_compat_driver_needs_a_listed_branch_and_a_data_centre_gpu() {
 }
 
 #[test]
+fn a_compat_driver_with_no_list_goes_by_the_images_requirement() {
+    let image =
+        torch_image().file("/usr/local/cuda/compat/libcuda.so.535.104.05", Binary::library("libcuda.so.1").bytes());
+    let image = image.env("NVIDIA_REQUIRE_CUDA", "cuda>=12.2 brand=tesla,driver>=470,driver<471");
+    assert_quiet(&image, "V100, 470, cdi");
+    assert_findings(&image, "V100, 530, cdi", "error compat-driver-unusable", &["803"]);
+}
+
+#[test]
 fn capabilities_must_select_what_is_needed() {
     let image = torch_image().env("NVIDIA_DRIVER_CAPABILITIES", "utility");
     assert_findings(&image, "A100, 550, docker", "error driver-capability-missing", &["utility,compute"]);

@@ -123,6 +123,7 @@ fn the_image_and_its_program_must_be_for_the_nodes_cpu() {
     arm.config["architecture"] = "arm64".into();
     assert_findings(&arm, "T4", "error wrong-cpu-architecture", &["--platform linux/amd64"]);
     assert_quiet(&arm, "GH200");
+    assert_quiet(&arm, "12.1");
     assert_quiet(&arm, "H100, , , --platform linux/arm64");
     if has("aarch64-linux-gnu-gcc") {
         let program = Binary::program("server")

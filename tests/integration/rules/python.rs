@@ -76,6 +76,13 @@ fn a_frameworks_parts_must_match_and_cupy_must_be_one_build() {
         &["0.6.2", "0.7.0"],
     );
     assert_quiet(&jax.pip(&Wheel::new("jax-cuda12-plugin", "0.7.0")), "");
+    let old_jax = Wheel::new("jax", "0.4.30").requires("jaxlib<=0.4.30,>=0.4.27");
+    assert_findings(
+        &TestImage::debian().pip(&old_jax).pip(&Wheel::new("jaxlib", "0.6.2")),
+        "",
+        "error package-mismatch",
+        &["jaxlib"],
+    );
     let cupy =
         TestImage::debian().pip(&Wheel::new("cupy-cuda11x", "13.6.0")).pip(&Wheel::new("cupy-cuda12x", "13.6.0"));
     assert_findings(&cupy, "", "error package-mismatch", &["cupy-cuda11x", "cupy-cuda12x"]);

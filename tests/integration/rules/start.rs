@@ -39,6 +39,45 @@ fn code_that_arrives_in_a_volume_is_fine() {
 }
 
 #[test]
+fn a_script_is_blamed_only_for_the_program_that_it_hands_over_to() {
+    for script in [
+        "log() { echo $1; }\nlog starting\nexec \"$@\"",
+        "main() { exec \"$@\"; }\nmain",
+        "pushd /usr\nmissing || true\nexec -- \"$@\"",
+        "export PATH=$(dirname $0)/opt:$PATH\nexec server",
+    ] {
+        assert_quiet(&TestImage::debian().script(&format!("#!/bin/bash\n{script}\n")), "");
+    }
+    assert_findings(
+        &TestImage::debian().script("#!/bin/sh\nset -e\nexec server\n"),
+        "",
+        "error entrypoint-broken",
+        &[],
+    );
+    assert_quiet(&TestImage::debian().set("Entrypoint", json!([""])), "");
+}
+
+#[test]
+fn a_drop_in_or_ldconfig_can_put_the_driver_on_the_path() {
+    assert_quiet(&torch_image().script("#!/bin/sh\nldconfig /usr/local/nvidia/lib64\nexec \"$@\"\n"), "A100, 550, gke");
+    let image = torch_image()
+        .file("/opt/nvidia/nvidia_entrypoint.sh", "#!/bin/bash\n")
+        .set("Entrypoint", json!(["/opt/nvidia/nvidia_entrypoint.sh"]));
+    assert_findings(&image, "A100, 550, gke", "error driver-not-on-path", &[]);
+    assert_quiet(
+        &image.file("/opt/nvidia/entrypoint.d/9.sh", "export LD_LIBRARY_PATH=/usr/local/nvidia/lib64"),
+        "A100, 550, gke",
+    );
+}
+
+#[test]
+fn a_server_on_the_path_counts_beside_a_cpu_framework() {
+    let image =
+        TestImage::debian().pip(&onnxruntime(false)).binary("/bin", &Binary::program("tritonserver").kernels(OLD_CODE));
+    assert_quiet(&image.set("Cmd", json!(["sh"])), "A100");
+}
+
+#[test]
 fn an_image_with_no_python_is_judged_by_its_program() {
     let server = Binary::program("llama-server").runpath("$ORIGIN");
     let backend = Binary::library("libggml-cuda.so").kernels("13.5-sm_86").needs("libcuda.so.1");
