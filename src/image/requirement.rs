@@ -11,6 +11,7 @@ pub struct Requirement {
     pub name: String,
     /// It holds only for an extra or on some platforms.
     pub is_conditional: bool,
+    pub is_extra: bool,
     versions: VersionSpecifiers,
 }
 
@@ -22,7 +23,12 @@ impl Requirement {
             Some(VersionOrUrl::VersionSpecifier(versions)) => versions,
             _ => VersionSpecifiers::empty(),
         };
-        Some(Self { name: parsed.name.to_string(), is_conditional: !marker.is_empty(), versions })
+        Some(Self {
+            name: parsed.name.to_string(),
+            is_conditional: !marker.is_empty(),
+            is_extra: marker.contains("extra"),
+            versions,
+        })
     }
 
     /// The release that it pins.

@@ -7,12 +7,15 @@ use crate::rules::python::overwritten;
 use crate::runtime::{Container, Flavour, Workload};
 use crate::text::{list, regex};
 
+/// A library that is missing might have been the one with the GPU code.
+fn is_for_cpu(workload: &Workload<'_>) -> bool {
+    workload.examined && !workload.uses_cuda && !workload.other_vendor && workload.missing().next().is_none()
+}
+
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let is_framework = |workload: &&Workload<'_>| workload.known.is_some_and(|known| known.framework);
     let frameworks: Vec<_> = container.workloads.iter().filter(is_framework).collect();
-    let Some(first) =
-        frameworks.first().filter(|_| frameworks.iter().all(|it| it.examined && !it.uses_cuda && !it.other_vendor))
-    else {
+    let Some(first) = frameworks.first().filter(|_| frameworks.iter().all(|it| is_for_cpu(it))) else {
         return;
     };
     // An extension of a CPU framework gets no GPU tensors, whatever it was built with.

@@ -2,6 +2,7 @@
 
 use crate::finding::Severity;
 use crate::image::File;
+use crate::rules::python::mismatch::mismatches;
 use crate::rules::stakes;
 use crate::runtime::{Container, Failure, Fault, Workload};
 use crate::scan::{Elf, Import};
@@ -28,11 +29,16 @@ pub struct Outdated<'c, 'a> {
     pub better: Option<File<'a>>,
 }
 
-/// The gravest first.
+/// The gravest first. The wrong build of a package fails in many ways, and that cause is reported by itself.
 pub fn failures<'c, 'a>(container: &'c Container<'a>) -> Vec<Broken<'c, 'a>> {
+    let mismatched = mismatches(container);
+    let is_wrong_build = |workload: &&Workload<'a>| {
+        mismatched.iter().any(|it| it.workload.name == workload.name && it.severity == Severity::Error)
+    };
     let all = container
         .workloads
         .iter()
+        .filter(|workload| !is_wrong_build(workload))
         .flat_map(|workload| workload.failures.iter().map(move |failure| (workload, failure)));
     let weighed = all.filter_map(|(workload, failure)| {
         Some(Broken { workload, failure, severity: stakes::of_failure(container, workload, failure)? })

@@ -3,9 +3,8 @@
 use super::declared;
 use super::diagnosis::{Broken, copies, failures};
 use crate::data::Need;
-use crate::finding::{Findings, Severity};
+use crate::finding::Findings;
 use crate::image::File;
-use crate::rules::python::mismatch;
 use crate::runtime::{Container, Fault};
 use crate::scan::Content;
 use crate::text::{distinct, list, path};
@@ -14,16 +13,13 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
     if container.image.files.is_none() {
         return declared::check(container, findings);
     }
-    let (data, mismatched) = (container.data, mismatch::mismatches(container));
+    let data = container.data;
     let mut lacking: Vec<(Broken<'_, '_>, &str)> = Vec::new();
     for broken in failures(container) {
         let (Fault::Missing(name) | Fault::Invalid(name, _)) = &broken.failure.problem.fault else { continue };
         let is_optional = broken.failure.need > Need::Gpu && data.libraries.optional.matches(name);
-        // The wrong build of a package wants the wrong CUDA too.
-        let has_other_cause =
-            mismatched.iter().any(|it| it.workload.name == broken.workload.name && it.severity == Severity::Error);
         let is_reported = lacking.iter().any(|(_, earlier)| earlier == name);
-        if !broken.failure.is_about_driver(data) && !is_optional && !has_other_cause && !is_reported {
+        if !broken.failure.is_about_driver(data) && !is_optional && !is_reported {
             lacking.push((broken, name));
         }
     }

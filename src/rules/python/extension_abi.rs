@@ -1,14 +1,12 @@
 //! An extension imports symbols that the installed framework does not export.
 
-use super::mismatch::mismatches;
 use crate::finding::{Findings, Severity};
 use crate::rules::libraries::diagnosis::{Broken, exporter, failures};
 use crate::runtime::{Container, Fault};
 use crate::text::{count, shorten};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let mismatched = mismatches(container).into_iter().filter(|it| it.severity == Severity::Error);
-    let mut reported: Vec<&String> = mismatched.map(|it| &it.workload.name).collect();
+    let mut reported: Vec<&String> = Vec::new();
     for Broken { workload, failure, severity } in failures(container) {
         let Fault::Undefined(imports) = &failure.problem.fault else { continue };
         let lost: Vec<_> =

@@ -20,12 +20,14 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
             .filter(|(_, abi)| *abi == NumpyAbi::One)
             .map(|(index, _)| workload.short_path(index))
     };
-    let old: Vec<_> = container
-        .workloads
-        .iter()
-        .filter(|it| it.name != numpy.name)
-        .filter_map(|it| Some((it, old_file(it)?)))
-        .collect();
+    // pybind11 leaves NumPy's name in modules that never meet an array.
+    let uses_numpy = |workload: &&Workload<'_>| {
+        workload
+            .package
+            .is_some_and(|package| package.requirements().iter().any(|it| it.name == numpy.name && !it.is_extra))
+    };
+    let old: Vec<_> =
+        container.workloads.iter().filter(uses_numpy).filter_map(|it| Some((it, old_file(it)?))).collect();
     if let Some((first, _)) = old.first() {
         let verb = if old.len() == 1 { "was" } else { "were" };
         findings

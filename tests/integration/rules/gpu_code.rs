@@ -102,6 +102,9 @@ fn a_cpu_build_is_an_error_only_if_nothing_else_uses_the_gpu() {
     assert_findings(&image, "A100", "error cpu-only-build", &["torch 2.5.1+cpu"]);
     assert_quiet(&image, "");
     assert_quiet(&TestImage::debian(), "A100");
+    let bindings =
+        Wheel::new("tensorrt", "10.7").binary("tensorrt", &Binary::module("tensorrt.so").needs("libnvinfer.so.10"));
+    assert_findings(&TestImage::debian().pip(&bindings), "A100", "error library-missing", &[]);
     let jax = Wheel::new("jax", "0.4.1").binary("jaxlib", &Binary::module("xla_extension.so").kernels(OLD_CODE));
     let tools = image
         .pip(&jax)

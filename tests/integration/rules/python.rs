@@ -176,10 +176,16 @@ fn packages_copied_from_another_python_are_not_importable() {
 #[test]
 fn numpy_2_breaks_only_extensions_built_for_numpy_1() {
     let with = |numpy: &str, module: Binary| {
-        TestImage::debian().pip(&Wheel::new("numpy", numpy)).pip(&Wheel::new("fast", "1").binary("fast", &module))
+        TestImage::debian()
+            .pip(&Wheel::new("numpy", numpy))
+            .pip(&Wheel::new("fast", "1").requires("numpy>=1.21").binary("fast", &module))
     };
     let old = Binary::module("_f.so").text("numpy.core._multiarray_umath");
     assert_findings(&with("2.1.0", old.clone()), "", "warning numpy-abi-mismatch", &["fast/_f.so"]);
+    assert_quiet(
+        &TestImage::debian().pip(&Wheel::new("numpy", "2.1.0")).pip(&Wheel::new("ir", "1").binary("ir", &old)),
+        "",
+    );
     assert_quiet(&with("1.26.4", old.clone()), "");
     assert_quiet(&with("2.1.0", old.text("numpy._core._multiarray_umath")), "");
 }
