@@ -93,12 +93,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
             .map(str::to_owned)
             .collect()
     });
+    let file_name = arguments.from_file.as_ref().map(|file| file.display().to_string()).filter(|name| name != "-");
     let selection = Selection {
-        name: arguments
-            .prefix
-            .clone()
-            .or(arguments.from_file.as_ref().map(|file| file.display().to_string()))
-            .unwrap_or_default(),
+        name: arguments.prefix.clone().or(file_name).unwrap_or("standard input".into()),
         listed,
         repositories: Glob(arguments.repo.clone()),
         tags: Glob(arguments.tag.clone()),

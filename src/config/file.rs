@@ -8,6 +8,7 @@ use serde_saphyr::Spanned;
 
 use crate::data::FormatVersion;
 use crate::finding::Severity;
+use crate::text::or_default;
 
 /// Settings for imagelint. Paths are relative to this file.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -19,27 +20,33 @@ pub struct ConfigFile {
     #[schemars(with = "Option<u32>", range(min = 1, max = 1))]
     _version: FormatVersion,
     /// Node pools by name. Every input is judged against each.
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<BTreeMap<String, Pool>>")]
     pub targets: BTreeMap<String, Spanned<Pool>>,
     /// The lowest severity that fails a run.
     #[serde(alias = "fail-on")]
     pub fail_on: Option<Severity>,
     /// A severity for a rule's findings, or `off`.
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<BTreeMap<String, Level>>")]
     pub rules: BTreeMap<String, Spanned<Level>>,
     /// Findings to leave out.
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<IgnoreEntry>>")]
     pub ignore: Vec<Spanned<IgnoreEntry>>,
     /// A file of known findings, made by `--write-baseline`.
     pub baseline: Option<String>,
     /// Images that the pre-push hook lints.
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<String>>")]
     pub images: Vec<String>,
     /// Files or folders of your own rules.
     #[serde(alias = "custom-rules")]
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<String>>")]
     pub custom_rules: Vec<Spanned<String>>,
     /// Files or folders that add to the built-in tables.
+    #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<String>>")]
     pub data: Vec<Spanned<String>>,
 }

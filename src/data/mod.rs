@@ -47,14 +47,14 @@ pub struct Data {
 
 /// The `version` of a file that users keep. Left out, it is 1, which is the only one so far.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(try_from = "u32")]
+#[serde(try_from = "String")]
 pub struct FormatVersion;
 
-impl TryFrom<u32> for FormatVersion {
+impl TryFrom<String> for FormatVersion {
     type Error = String;
 
-    fn try_from(version: u32) -> Result<Self, String> {
-        (version == 1)
+    fn try_from(version: String) -> Result<Self, String> {
+        (version == "1")
             .then_some(Self)
             .ok_or(format!("this imagelint reads version 1 of the format, not {version}; upgrade it"))
     }

@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::{Digest, Platform};
-use crate::text::{is_secret_name, redact};
-
-fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(input: D) -> Result<T, D::Error> {
-    Ok(Option::deserialize(input)?.unwrap_or_default())
-}
+use crate::text::{is_secret_name, or_default, redact};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer};
 
 const MAX_FILE: u64 = 16 << 20;
 
@@ -37,6 +38,11 @@ pub fn read_file(path: &Path) -> Result<String> {
         path.display()
     );
     Ok(decode(&bytes))
+}
+
+/// Reads a null, as a key with nothing after it is, as empty.
+pub fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(input: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ mod pattern;
 mod redact;
 mod write;
 
-pub use decode::{decode, read_file};
+pub use decode::{decode, or_default, read_file};
 pub use pattern::{Glob, Pattern, wildcard};
 pub use redact::{is_secret_name, redact};
 pub use write::{TEMPORARY, write_whole};

@@ -27,6 +27,7 @@ fn rule_levels_and_fail_on_apply() {
     assert_eq!(configured("rules: {ptx-jit-only: off}").lint("image --gpu H100").summary(), "");
     configured("fail_on: warning").run("image --gpu H100").expect(1, &[]);
     configured("# nothing yet\n").run("image --gpu H100").expect(0, &[]);
+    configured("version: '1'\ntargets:\nignore:\n").run("image --gpu H100").expect(0, &[]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! patchelf moves them to writable segments at its end, so both places are kept.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use goblin::elf::program_header::{PF_W, PT_DYNAMIC, PT_INTERP, PT_LOAD, PT_NOTE};
 use goblin::elf::{Header, ProgramHeader};
@@ -14,15 +15,33 @@ const HEAD: u64 = 32 * MIB;
 const HEAD_SLACK: u64 = 4 * MIB;
 const MAX_HEAD: u64 = 160 * MIB;
 const TAIL: u64 = 96 * MIB;
+/// A head that has grown this far holds the string table, so only the smaller tables can have moved to the tail.
+const LONG_HEAD: u64 = 64 * MIB;
+const SHORT_TAIL: u64 = 24 * MIB;
 const MAX_SMALL_PART: u64 = 4 * MIB;
 const MAX_KEPT: usize = 320 << 20;
+/// Few files need more than this. They take turns, so that memory does not grow with the layers read at once.
+const USUAL: usize = 40 << 20;
+static LARGE: Mutex<()> = Mutex::new(());
 
 pub struct Windows<'a> {
     head_end: u64,
-    wanted: Vec<Range<u64>>,
+    parts: Vec<Range<u64>>,
+    writable: Vec<Range<u64>>,
+    loaded_end: u64,
     bytes: &'a mut Vec<u8>,
     /// Each run of kept bytes: its offset in the file, and its place in `bytes`.
     runs: Vec<(u64, Range<usize>)>,
+    turn: Option<MutexGuard<'static, ()>>,
+}
+
+impl Drop for Windows<'_> {
+    fn drop(&mut self) {
+        self.bytes.clear();
+        if self.turn.is_some() {
+            self.bytes.shrink_to(USUAL);
+        }
+    }
 }
 
 impl<'a> Windows<'a> {
@@ -31,21 +50,15 @@ impl<'a> Windows<'a> {
         let small = |start: u64, length: u64| start..start.saturating_add(length.min(MAX_SMALL_PART));
         let end = |segment: &ProgramHeader| segment.p_offset.saturating_add(segment.p_filesz);
         let loads = || segments.iter().filter(|segment| segment.p_type == PT_LOAD);
-        let tail_start = loads().map(end).max().unwrap_or(size).saturating_sub(TAIL);
+        let loaded_end = loads().map(end).max().unwrap_or(size);
 
-        let mut wanted = vec![small(header.e_shoff, u64::from(header.e_shnum) * u64::from(header.e_shentsize))];
-        let parts = segments.iter().filter(|segment| matches!(segment.p_type, PT_DYNAMIC | PT_INTERP | PT_NOTE));
-        wanted.extend(parts.map(|segment| small(segment.p_offset, segment.p_filesz)));
-        wanted.extend(
-            loads()
-                .filter(|segment| segment.p_flags & PF_W != 0)
-                .map(|segment| segment.p_offset.max(tail_start)..end(segment)),
-        );
-        if segments.is_empty() {
-            wanted.push(tail_start..size);
-        }
-        bytes.clear();
-        Self { head_end: HEAD, wanted, bytes, runs: Vec::new() }
+        let named = segments.iter().filter(|segment| matches!(segment.p_type, PT_DYNAMIC | PT_INTERP | PT_NOTE));
+        let sections = small(header.e_shoff, u64::from(header.e_shnum) * u64::from(header.e_shentsize));
+        let parts = named.map(|segment| small(segment.p_offset, segment.p_filesz)).chain([sections]).collect();
+        let writable =
+            loads().filter(|segment| segment.p_flags & PF_W != 0).map(|segment| segment.p_offset..end(segment));
+        let writable = writable.chain(segments.is_empty().then_some(0..size)).collect();
+        Self { head_end: HEAD, parts, writable, loaded_end, bytes, runs: Vec::new(), turn: None }
     }
 
     /// Keeps `bytes`, which lie at `offset`, if any of them is wanted.
@@ -54,12 +67,16 @@ impl<'a> Windows<'a> {
         if offset < self.head_end && end + HEAD_SLACK > self.head_end && looks_like_names(bytes) {
             self.head_end = (end + HEAD_SLACK).min(MAX_HEAD);
         }
-        let is_wanted =
-            offset < self.head_end || self.wanted.iter().any(|range| range.start < end && offset < range.end);
+        let touches = |ranges: &[Range<u64>]| ranges.iter().any(|range| range.start < end && offset < range.end);
+        let tail_start = self.loaded_end.saturating_sub(if self.head_end > LONG_HEAD { SHORT_TAIL } else { TAIL });
+        let is_wanted = offset < self.head_end || touches(&self.parts) || (end > tail_start && touches(&self.writable));
         if !is_wanted || bytes.is_empty() || self.bytes.len() > MAX_KEPT {
             return;
         }
         let place = self.bytes.len()..self.bytes.len() + bytes.len();
+        if place.end > USUAL {
+            self.turn.get_or_insert_with(|| LARGE.lock().unwrap_or_else(PoisonError::into_inner));
+        }
         self.bytes.extend_from_slice(bytes);
         match self.runs.last_mut() {
             Some((start, run)) if *start + run.len() as u64 == offset => run.end = place.end,
@@ -80,5 +97,8 @@ impl<'a> Windows<'a> {
 
 fn looks_like_names(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(1024)];
-    sample.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic()) && memchr::memmem::find(sample, &[0, 0]).is_none()
+    // patchelf fills the place of a table that it has moved with one letter.
+    sample.iter().any(|byte| *byte != sample[0])
+        && sample.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic())
+        && memchr::memmem::find(sample, &[0, 0]).is_none()
 }

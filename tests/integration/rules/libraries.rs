@@ -163,6 +163,20 @@ fn a_large_unused_copy_of_a_cuda_library_is_a_note() {
 }
 
 #[test]
+fn a_large_librarys_tables_are_found_wherever_patchelf_moves_them() {
+    if !has("patchelf") {
+        return;
+    }
+    let library =
+        torch_library().kernels(OLD_CODE).code("const char filler[45 << 20] = {1}; char data[1 << 20] = {1};");
+    let workspace = Workspace::new();
+    workspace.write("lib.so", library.bytes()).shell("patchelf --add-needed libmoved.so.1 lib.so").expect(0, &[]);
+    let image = torch_image()
+        .file(&format!("{SITE}/torch/lib/libtorch_cuda.so"), std::fs::read(workspace.path("lib.so")).unwrap());
+    assert_findings(&image, "A100", "error library-missing", &["libmoved.so.1"]);
+}
+
+#[test]
 fn a_damaged_library_matters_only_if_it_would_be_loaded() {
     let cut = &Binary::library("libcudart.so.12").bytes()[..200];
     assert_quiet(&torch_image().file("/opt/libunused.so", cut), "");
