@@ -8,7 +8,7 @@ use super::included::BuildContext;
 use super::shell::{Scope, UNKNOWN};
 use super::stage::{self, Stage};
 use super::syntax::{self, Statement, words};
-use super::{Instruction, Reach, Variables};
+use super::{Instruction, MAX_INSTRUCTION, Reach, Variables};
 use crate::data::Data;
 use crate::source::{Platform, RunConfig};
 use crate::text::list;
@@ -50,6 +50,11 @@ impl Dockerfile<'_> {
     ) -> Result<Build> {
         let statements = syntax::parse(self.name, self.text);
         ensure!(statements.len() <= MAX_STATEMENTS, "it has over {MAX_STATEMENTS} instructions");
+        if let Some(long) =
+            statements.iter().find(|statement| statement.keyword == "RUN" && statement.script().len() > MAX_INSTRUCTION)
+        {
+            bail!("the RUN at line {} is over the limit of 128 KiB", long.lines.first().map_or(0, |line| line.number));
+        }
         let mut given = options.arguments.clone();
         for (name, value) in [
             ("TARGETARCH", platform.architecture.clone()),

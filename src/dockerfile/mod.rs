@@ -21,6 +21,8 @@ use self::shell::Scope;
 use crate::scan::Manager;
 use crate::text::path;
 
+const MAX_INSTRUCTION: usize = 128 << 10;
+
 pub type Variables = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +92,7 @@ impl Invocation {
 impl Instruction {
     pub fn invocations(&self) -> Vec<Invocation> {
         let mut found = Vec::new();
-        if self.keyword == "RUN" {
+        if self.keyword == "RUN" && self.text.len() <= MAX_INSTRUCTION {
             invocations(&self.text, Scope::new(self.variables.clone()), 0, &mut found);
         }
         found

@@ -75,6 +75,25 @@ fn metadata_yaml_and_patterns_are_bounded() {
 }
 
 #[test]
+fn deeply_nested_shell_text_neither_hangs_nor_overflows() {
+    let workspace = Workspace::new();
+    let run = |script: &str| {
+        capped(workspace.write("Dockerfile", format!("FROM ubuntu\nRUN {script}\nRUN nvidia-smi\n")), "Dockerfile")
+    };
+    for (start, part, times) in [
+        ("", "case a in a) ", 40),
+        ("[[ ", "! ", 50_000),
+        ("echo ", "${a[", 12),
+        ("echo ", "$[", 3000),
+        ("", "coproc ", 15_000),
+        ("", "! while ", 15_000),
+    ] {
+        run(&format!("{start}{}x", part.repeat(times))).expect(0, &["gpu-needed-at-build"]);
+    }
+    run(&"a && ".repeat(30_000)).expect(2, &["line 2 is over the limit"]);
+}
+
+#[test]
 fn nothing_in_an_image_leads_outside_it() {
     let workspace = Workspace::with(&TestImage::empty());
     let (outside, image) = (

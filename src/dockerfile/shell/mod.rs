@@ -49,14 +49,23 @@ pub fn inline_script(words: &[String]) -> Option<&str> {
 }
 
 fn is_tame(text: &str) -> bool {
-    let mut depth = 0usize;
-    regex!(r"[({]|[)}]|(?-u:\b)(?:if|do|case|fi|done|esac)(?-u:\b)").find_iter(text).all(|token| {
-        depth = if matches!(token.as_str(), ")" | "}" | "fi" | "done" | "esac") {
-            depth.saturating_sub(1)
-        } else {
-            depth + 1
-        };
-        depth <= MAX_NESTING
+    // Brackets and keywords are counted apart, since a `case` closes brackets that it never opened.
+    let (mut brackets, mut blocks, mut subscripts) = (0usize, 0usize, 0usize);
+    let tokens = regex!(
+        r"(?:![ \t]+){8}|\$\[|\$\{[#!]?\w+\[|[(){}\]]|(?-u:\b)(?:if|while|until|do|case|coproc|fi|done|esac)(?-u:\b)"
+    );
+    tokens.find_iter(text).all(|token| {
+        match token.as_str() {
+            "(" | "{" => brackets += 1,
+            ")" | "}" => brackets = brackets.saturating_sub(1),
+            "]" => subscripts = subscripts.saturating_sub(1),
+            "fi" | "esac" => blocks = blocks.saturating_sub(1),
+            "done" => blocks = blocks.saturating_sub(2),
+            other if other.starts_with('$') => subscripts += 1,
+            other if other.starts_with('!') => return false,
+            _ => blocks += 1,
+        }
+        brackets.max(blocks) <= MAX_NESTING && subscripts <= 1
     })
 }
 

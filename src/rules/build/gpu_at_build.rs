@@ -11,7 +11,10 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let mut reported = Vec::new();
     for (index, invocation) in super::commands(container) {
         let instruction = &container.image.instructions[index];
-        if reported.contains(&index) || instruction.text.contains("--device") {
+        let is_candidate = invocation.program() == "nvidia-smi"
+            || invocation.program().starts_with("python")
+            || builds_blind(&invocation);
+        if !is_candidate || reported.contains(&index) || instruction.text.contains("--device") {
             continue;
         }
         let may_fail = invocation.is_conditional || instruction.text.contains("||");
