@@ -73,7 +73,7 @@ def compare_loader(binary: str, reference: str, root: Path) -> int:
 
 def compare_code(binary: str, reference: str, root: Path) -> int:
     listed = {it["path"]: it for it in json.loads(output(binary, "inspect", reference, "--format", "json"))["binaries"]}
-    files = (path for path in root.glob("usr/**/*.so*") if path.is_file() and not path.is_symlink())
+    files = (path for path in root.glob("[ou]*/**/*.so*") if path.is_file() and not path.is_symlink())
     with_code = [path for path in files if " .nv_fatbin" in output("readelf", "-SW", path)]
     differing = 0
     for path in with_code:
@@ -93,6 +93,7 @@ def main() -> None:
     parser.add_argument("binary", help="the imagelint executable")
     parser.add_argument("layout", type=Path)
     parser.add_argument("image", nargs="?", default="vllm")
+    parser.add_argument("--code-only", action="store_true", help="for an image that does not use Debian's Python")
     args = parser.parse_args()
 
     layout, reference = Layout(args.layout.resolve()), f"oci:{args.layout}:{args.image}"
@@ -100,7 +101,8 @@ def main() -> None:
     layers = json.loads(output(args.binary, reference, "--format", "json"))["results"][0]["layers"]
     layout.discard_trees(keep=[])
     with mounted(layout, Image(layers=[keys[layer["digest"]] for layer in layers]), layout.work / "oracle") as root:
-        differing = compare_loader(args.binary, reference, root) + compare_code(args.binary, reference, root)
+        differing = 0 if args.code_only else compare_loader(args.binary, reference, root)
+        differing += compare_code(args.binary, reference, root)
     layout.discard_trees(keep=[])
     raise SystemExit(1 if differing else 0)
 
