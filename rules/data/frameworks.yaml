@@ -17,6 +17,7 @@ date: 2026-12-25
 #   `cuda`, `built_for` and `other_vendor` have a meaning of their own, and any label can fill a `{name}`.
 # steps: what it loads, in order.
 #   load: files opened by path. preload: the same, but a failure is ignored.
+#   expect: files of which one must exist.
 #   open: libraries opened by name from the loaded file that `by` matches. `{cublas}` is a soname suffix from
 #     cuda.yaml, and `*` stands for the name that the binary itself holds.
 #   global: with RTLD_GLOBAL.
@@ -25,7 +26,8 @@ date: 2026-12-25
 # driver_libraries: what it needs from the driver besides libcuda.
 # kernels: how its GPU code is judged: build-list (its commonest set of targets must fit), any (some code must fit),
 #   extension (the same, as a warning; the default) or at-run-time (not judged, since it compiles its own).
-# checks: library versions that it tests at start: `at_least` a release, or the minor that it pins (`pinned_by`).
+# checks: library versions that it tests at start: `at_least` a release, or the minor that it pins (`pinned_by`),
+#   and not one that it `refuses`.
 # same_cuda: it must have its host's CUDA major, or `minor` too.
 # same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
 # compiles_with: tools from tools.yaml. compiles_on_request: only if the user's code asks.
@@ -164,7 +166,7 @@ frameworks:
     kernels: at-run-time
     checks:
       - { library: libcudnn, at_least: "9.1", versions: ">=0.4.31,<0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
-      - { library: libcudnn, at_least: "9.8", versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
+      - { library: libcudnn, at_least: "9.8", refuses: "9.10.0", versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
     same_release: [jaxlib, jax-cuda*]
     compiles_with: [ptxas, libdevice]
     other_vendors: [jax-rocm*, libtpu, libtpu-nightly, intel-extension-for-openxla, libneuronxla]
@@ -309,7 +311,10 @@ frameworks:
     # Without the variable, `host_cuda` is the digits of torch's CUDA.
     labels:
       host_cuda: [{ variable: BNB_CUDA_VERSION, pattern: '^([0-9]+)$' }]
-    steps: [{ load: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu }]
+    steps:
+      - { load: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu }
+      # Recent releases fall back to another build of the same major, but never further.
+      - { expect: ["bitsandbytes/libbitsandbytes_cuda{host_cuda_major}*.so"], need: feature }
 
   - name: opencv
     distributions: [opencv-python, opencv-python-headless, opencv-contrib-python, opencv-contrib-python-headless]

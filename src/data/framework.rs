@@ -108,6 +108,7 @@ pub struct Label {
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
     pub load: Vec<String>,
+    pub expect: Vec<String>,
     pub preload: Vec<String>,
     pub open: Vec<String>,
     pub by: Glob,
@@ -151,6 +152,7 @@ pub enum Judged {
 pub struct Check {
     pub library: String,
     pub at_least: Option<Release>,
+    pub refuses: Option<Release>,
     pub pinned_by: Option<Glob>,
     pub unless: Option<String>,
     #[serde(default)]

@@ -25,16 +25,20 @@ fn failure<'c, 'a>(container: &Container<'a>, workload: &'c Workload<'a>, check:
     let wanted =
         check.at_least.clone().or_else(pinned).filter(|_| !is_off && check.versions.contains(workload.version()))?;
     let (library, object) = workload.own().find(|(_, object)| path::library_stem(object.name()) == check.library)?;
+    let is_accepted = |release: &Release| {
+        *release >= wanted && !check.refuses.as_ref().is_some_and(|bad| bad.agrees(release, bad.0.len()))
+    };
     let loaded = release_of(container, object.file?, &check.library)
-        .filter(|loaded| loaded.agrees(&wanted, 1) && *loaded < wanted)?;
+        .filter(|loaded| loaded.agrees(&wanted, 1) && !is_accepted(loaded))?;
+    let exception = check.refuses.as_ref().map(|bad| format!(" except {bad}")).unwrap_or_default();
     let suffices =
-        |copy: &File<'a>| release_of(container, *copy, &check.library).is_some_and(|release| release >= wanted);
+        |copy: &File<'a>| release_of(container, *copy, &check.library).is_some_and(|release| is_accepted(&release));
     Some(Outdated {
         workload,
         severity: stakes::of_gpu(container, workload),
         user: object.requester?,
         library: Some(library),
-        lacks: format!("release {wanted} or newer, and gets {loaded}"),
+        lacks: format!("release {wanted} or newer{exception}, and gets {loaded}"),
         symptom: format!("version incompatibility: compiled against {wanted} but found runtime version {loaded}"),
         better: copies(container, object.name()).into_iter().find(suffices),
     })

@@ -157,10 +157,12 @@ impl<'c, 'a> Importer<'c, 'a> {
         hosts.retain(|name| find(name).is_some());
         let host = hosts.last().and_then(|name| find(name));
         let process = host.map_or(&self.python, |host| &host.process).clone();
-        let labels = host
-            .and_then(|host| host.cuda.as_ref())
-            .map(|cuda| ("host_cuda", cuda.version.to_string().replace('.', "")))
-            .into_iter()
+        let cuda = host.and_then(|host| host.cuda.as_ref()).map(|cuda| cuda.version);
+        let labels = cuda
+            .iter()
+            .flat_map(|cuda| {
+                [("host_cuda", cuda.to_string().replace('.', "")), ("host_cuda_major", cuda.major.to_string())]
+            })
             .collect();
         let (name, origin, first_own) = (package.name.clone(), package.origin.clone(), process.objects.len());
         Workload { name, package: Some(package), origin, hosts, process, first_own, labels, ..Workload::default() }

@@ -85,6 +85,17 @@ impl<'a> Run<'_, 'a> {
         loads.retain(|path| !self.is_left_by_rival(path));
         loads.iter().for_each(|path| self.load(path, step.need, step.global));
 
+        for pattern in step
+            .expect
+            .iter()
+            .filter_map(|pattern| self.fill(pattern))
+            .filter(|pattern| self.glob(pattern).is_empty())
+            .collect::<Vec<_>>()
+        {
+            let problem = Problem { object: 0, fault: Fault::Missing(path::name(&pattern).into()), by_name: true };
+            self.workload.failures.push(Failure { problem, need: step.need, unless: None });
+        }
+
         let caller = caller.unwrap_or(0);
         let mentions = self.workload.process.objects[caller].elf().map(|elf| &elf.mentions[..]).unwrap_or_default();
         for pattern in &step.open {

@@ -94,6 +94,32 @@ fn only_the_variant_of_bitsandbytes_for_torchs_cuda_counts() {
 }
 
 #[test]
+fn bitsandbytes_needs_some_build_for_torchs_cuda_major() {
+    let with = |cuda: &str| {
+        torch_image().pip(
+            &Wheel::new("bitsandbytes", "0.48.0")
+                .binary("bitsandbytes", &Binary::library(&format!("libbitsandbytes_cuda{cuda}.so"))),
+        )
+    };
+    assert_quiet(&with("121"), "A100, 550");
+    assert_findings(&with("118"), "A100, 550", "warning library-missing", &["libbitsandbytes_cuda12*.so"]);
+}
+
+#[test]
+fn jax_refuses_one_release_of_cudnn() {
+    let plugin = Binary::library("xla_cuda_plugin.so").text("libcuda.so.1").kernels(OLD_CODE);
+    let jax = TestImage::debian().pip(&Wheel::new("jax", "0.6.2").binary("jax_plugins/xla_cuda12", &plugin));
+    let names = ["cudart.so.12", "cublas.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"];
+    let image = names.iter().fold(jax, |image, name| image.binary(SYSTEM, &Binary::library(&format!("lib{name}"))));
+    let image =
+        image.binary("/bin", &Binary::program("ptxas")).file("/usr/local/cuda/nvvm/libdevice/libdevice.10.bc", "");
+    let with =
+        |version: &str| image.clone().pip(&nvidia("nvidia-cudnn-cu12", version, &Binary::library("libcudnn.so.9")));
+    assert_findings(&with("9.10.0.56"), "", "error library-too-old", &["except 9.10.0"]);
+    assert_quiet(&with("9.10.2.21"), "");
+}
+
+#[test]
 fn an_older_copy_on_the_library_path_shadows_the_wheels() {
     let old = Binary::library("libnvJitLink.so.12").exports("__nvJitLinkComplete_12_1");
     let right = old.clone().exports("__nvJitLinkComplete_12_4");
