@@ -109,12 +109,7 @@ impl Dockerfile<'_> {
         let mut stage = Stage::default();
         (stage.name, stage.platform) = (name, from.flag("--platform").map(|platform| scope.expand(platform)));
         if let Some((_, config)) = pulled.filter(|(name, _)| *name == base) {
-            stage.env = config
-                .env
-                .iter()
-                .filter_map(|item| item.split_once('='))
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect();
+            stage.env = config.variables();
             (stage.config, stage.base_known) = (config.clone(), true);
         } else {
             let mut implied = String::new();

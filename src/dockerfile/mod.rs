@@ -19,11 +19,16 @@ pub use install::{Install, Request, normalize_name};
 
 use self::shell::Scope;
 use crate::scan::Manager;
-use crate::text::path;
+use crate::text::{path, regex};
 
 const MAX_INSTRUCTION: usize = 128 << 10;
 
 pub type Variables = BTreeMap<String, String>;
+
+/// Whether text has a `FROM` line, as every Dockerfile does.
+pub fn is_dockerfile(text: &str) -> bool {
+    regex!(r"(?im)^\s*FROM\s").is_match(text)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Instruction {

@@ -17,7 +17,7 @@ pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
 use crate::data::Data;
-use crate::dockerfile::{Instruction, Reach, Variables};
+use crate::dockerfile::{Instruction, Reach};
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
 
@@ -73,15 +73,6 @@ impl<'a> Image<'a> {
     ) -> Self {
         let packages = files.map_or_else(|| declared::packages(&instructions, data), packages::installed);
         Self { basis, platform, config, instructions, files, packages, owners: OnceCell::new() }
-    }
-
-    pub fn variables(&self) -> Variables {
-        self.config
-            .env
-            .iter()
-            .filter_map(|item| item.split_once('='))
-            .map(|(name, value)| (name.into(), value.into()))
-            .collect()
     }
 
     /// The instructions whose effects are all in the image, each with its index.

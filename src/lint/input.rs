@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::context::Folder;
-use crate::dockerfile::BuildContext;
+use crate::dockerfile::{BuildContext, is_dockerfile};
 use crate::source::{Compression, Locator};
 use crate::text::{decode, read_file, regex};
 
@@ -51,7 +51,7 @@ impl Input {
         {
             return Ok(Self::Workloads(text));
         }
-        if !regex!(r"(?im)^\s*FROM\s").is_match(&text) {
+        if !is_dockerfile(&text) {
             bail!(
                 "it is not an image: it holds text, but neither a Dockerfile (no FROM line) nor Kubernetes objects; check the path"
             );

@@ -120,8 +120,9 @@ fn add_base(outcome: &mut Outcome, base: &Container<'_>, built: &Image<'_>, rule
         rules.page(&it.rule).is_none_or(|page| page.group > Group::GpuCode)
             || skipped.iter().any(|also| also.rule == it.rule)
     });
-    outcome.needs =
-        distinct(inventory::needs(base).into_iter().filter(|_| outcome.needs.is_empty()).chain(outcome.needs.clone()));
+    if outcome.needs.is_empty() {
+        outcome.needs = distinct(inventory::needs(base));
+    }
 }
 
 fn silences(instruction: &Instruction, rule: &str, finding: &Finding) -> bool {
@@ -137,12 +138,9 @@ fn idle_comments(instructions: &[Instruction], outcomes: &[Outcome], rules: &Rul
     let complaints = comments.filter_map(|(instruction, rule, line)| {
         let place = format!("{}:{line}", printable(&instruction.lines.first()?.file));
         let Some(page) = rules.page(rule) else { return Some(format!("{place}: there is no rule `{rule}` to ignore")) };
-        let has_run = |it: &Outcome| {
-            it.skipped.iter().all(|skipped| skipped.rule != *rule)
-                && (it.digest.is_none() || !page.is_for_dockerfiles())
-        };
+        let has_run = outcomes.iter().any(|it| it.has_run(page));
         let is_used = outcomes.iter().flat_map(|it| &it.findings).any(|finding| silences(instruction, rule, finding));
-        (outcomes.iter().any(has_run) && !is_used).then(|| format!("{place}: this ignore of {rule} matches nothing"))
+        (has_run && !is_used).then(|| format!("{place}: this ignore of {rule} matches nothing"))
     });
     distinct(complaints)
 }

@@ -86,13 +86,8 @@ impl Linter {
     /// Ends a run, and says what the user should know about its ignores and its cache.
     pub fn finish(&self, report: &Report, targets: &[Target<'_>]) -> Vec<String> {
         let has_run = |rule: Option<&str>| {
-            let has_rule = |it: &Outcome| rule.is_none_or(|rule| it.skipped.iter().all(|skipped| skipped.rule != rule));
-            let is_for_dockerfiles =
-                rule.and_then(|rule| self.config.rules.page(rule)).is_some_and(|page| page.is_for_dockerfiles());
-            report
-                .results
-                .iter()
-                .any(|it| it.unread.is_empty() && has_rule(it) && (it.digest.is_none() || !is_for_dockerfiles))
+            let page = rule.and_then(|rule| self.config.rules.page(rule));
+            report.results.iter().any(|it| it.unread.is_empty() && page.is_none_or(|page| it.has_run(page)))
         };
         let complaints = self.config.ignores.iter().filter_map(|ignore| ignore.complaint(has_run, targets));
         let inline = distinct(report.results.iter().flat_map(|outcome| &outcome.warnings).cloned());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::fleet::{Scan, WhatIf};
 use super::matrix::Matrix;
 use crate::finding::{Finding, Skipped};
+use crate::rules::Page;
 use crate::target::Target;
 use crate::text::{printable, redact};
 
@@ -119,6 +120,12 @@ impl Outcome {
 
     pub fn unread(input: &str, target: impl Into<TargetName>, error: &anyhow::Error) -> Self {
         Self { unread: vec![Unread::new(input, &format!("{error:#}"))], ..Self::new(input, target.into()) }
+    }
+
+    /// Whether a rule had its say. Those for Dockerfiles are left out of an image's result without being listed.
+    pub(super) fn has_run(&self, page: &Page) -> bool {
+        self.skipped.iter().all(|skipped| skipped.rule != page.id)
+            && (self.digest.is_none() || !page.is_for_dockerfiles())
     }
 
     /// The input, and its target if there is one.

@@ -5,7 +5,7 @@ use super::text::BOLD;
 use crate::lint::inventory::{Binary, Component, Inventory};
 use crate::lint::matrix::{Cell, Matrix, State};
 use crate::lint::trace::Trace;
-use crate::text::{bytes, count, distinct, printable};
+use crate::text::{bytes, count, distinct, path, printable};
 
 fn section(title: &str, header: &[&str], rows: Vec<Vec<String>>) -> String {
     let header = (!header.is_empty()).then(|| header.iter().map(ToString::to_string).collect());
@@ -51,9 +51,8 @@ pub fn text(inventory: &Inventory) -> String {
         vec![it.name.clone(), or_dash(&it.version), cuda, or_dash(&it.lowest_driver), code(&it.sass, &it.ptx)]
     };
     let binary = |it: &Binary| {
-        let path = it.path.rsplit_once("-packages/").map_or(it.path.as_str(), |(_, inside)| inside);
         vec![
-            path.to_owned(),
+            path::in_package(&it.path).to_owned(),
             bytes(it.size),
             or_dash(&it.cuda),
             if it.loaded { "yes" } else { "" }.into(),

@@ -92,7 +92,7 @@ pub fn build_of(workload: &Workload<'_>, data: &Data) -> Option<CudaBuild> {
         let copy =
             workload.process.objects.iter().find(|object| object.name() == name || object.aliases.contains(name));
         let place = copy
-            .map(|object| format!(" from {}", workload.short(path::parent(&object.real_path()))))
+            .map(|object| format!(" from {}", path::in_package(path::parent(&object.real_path()))))
             .unwrap_or_default();
         let soname = format!("libcudart{}", name.find(".so").map_or("", |at| &name[at..]));
         let verb = if copy.is_some() { "loads" } else { "needs" };

@@ -19,7 +19,7 @@ pub use start::{Launch, Start};
 pub use workload::{Failure, Kernels, Workload};
 
 use self::importer::Importer;
-use crate::cuda::DriverRange;
+use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::Data;
 use crate::dockerfile::{Variables, normalize_name};
 use crate::image::{File, FileTree, Image, Package};
@@ -80,7 +80,7 @@ pub struct Container<'a> {
 
 impl<'a> Container<'a> {
     pub fn new(image: &'a Image<'a>, target: &'a Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
-        let mut env = image.variables();
+        let mut env = image.config.variables();
         env.extend(overrides.env.iter().cloned());
         let injection = Injection::new(image, &env, target, data);
         let mut started_with = env.clone();
@@ -178,6 +178,11 @@ impl<'a> Container<'a> {
                 .filter_map(|package| package.root)
                 .filter(|root| Self::is_site(*root)),
         )
+    }
+
+    /// The CUDA release that the base image says it has.
+    pub fn toolkit(&self) -> Option<CudaVersion> {
+        self.env.get("CUDA_VERSION")?.parse().ok()
     }
 
     /// The workloads that need the driver.

@@ -117,13 +117,8 @@ impl<'a> Workload<'a> {
         self.package?.version.as_deref()
     }
 
-    /// A path as a reader knows it: from the package's folder on.
-    pub fn short(&self, path: &str) -> String {
-        path.rsplit_once("-packages/").map_or(path, |(_, inside)| inside).to_owned()
-    }
-
     pub fn short_path(&self, object: usize) -> String {
-        self.short(&self.process.objects[object].real_path())
+        path::in_package(&self.process.objects[object].real_path()).to_owned()
     }
 
     /// How an object came to be loaded, outermost first: `_C.so -> libtorch.so -> libcudart.so.10.1`.

@@ -61,6 +61,16 @@ pub struct History {
     pub empty_layer: bool,
 }
 
+impl RunConfig {
+    pub fn variables(&self) -> BTreeMap<String, String> {
+        self.env
+            .iter()
+            .filter_map(|item| item.split_once('='))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
+    }
+}
+
 impl ImageConfig {
     pub fn platform(&self) -> Platform {
         let or = |field: &Option<String>, default: &str| {

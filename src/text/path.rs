@@ -35,6 +35,11 @@ pub fn below<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// A path as a reader knows it: from its Python package's folder on.
+pub fn in_package(path: &str) -> &str {
+    path.rsplit_once("-packages/").map_or(path, |(_, inside)| inside)
+}
+
 /// Whether a file name is that of a shared library: `libx.so`, `libx.so.1`.
 pub fn is_library(name: &str) -> bool {
     name.ends_with(".so") || name.contains(".so.")

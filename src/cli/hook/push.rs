@@ -9,7 +9,7 @@ use clap::Args;
 use crate::cli::options::{Options, Purpose};
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
-use crate::dockerfile::{BuildContext, Dockerfile};
+use crate::dockerfile::{BuildContext, Dockerfile, is_dockerfile};
 use crate::lint::{Commit, Input, Linter, Outcome, Report, Verdict, git};
 use crate::target::Target;
 use crate::text::{distinct, path, regex};
@@ -70,17 +70,16 @@ fn lint_update(linter: &Linter, targets: &[Target<'_>], local: &str, remote: &st
     let changed = paths(&["diff", "--name-only", "--no-renames", "-z", remote, local, "--"]).or_else(|_| {
         paths(&["log", "--format=", "--name-only", "--no-renames", "-c", "-z", local, "--not", "--remotes", "--"])
     })?;
-    let is_dockerfile = |file: &&String| {
+    let has_dockerfile_name = |file: &&String| {
         regex!(r"(?i)^(.*[._-])?(docker|container)file([._-].*)?$").is_match(path::name(file))
             && !regex!(r"\.(dockerignore|md|txt|j2|jinja|in|tmpl|tpl|template|py|rs|go|sh|js|ts|ya?ml|json)$")
                 .is_match(file)
     };
     let mut outcomes = Vec::new();
-    for name in paths(&["ls-tree", "-r", "--full-tree", "--name-only", "-z", local])?.iter().filter(is_dockerfile) {
+    for name in paths(&["ls-tree", "-r", "--full-tree", "--name-only", "-z", local])?.iter().filter(has_dockerfile_name)
+    {
         let context = Commit { id: local.into(), folder: path::parent(name).into() };
-        let Some((_, text)) =
-            context.read(path::name(name)).filter(|(_, text)| regex!(r"(?im)^\s*FROM\s").is_match(text))
-        else {
+        let Some((_, text)) = context.read(path::name(name)).filter(|(_, text)| is_dockerfile(text)) else {
             continue;
         };
         let build = Dockerfile { name, text: &text, context: &context }.build(

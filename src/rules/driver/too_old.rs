@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::cuda::{CudaVersion, DriverRange};
+use crate::cuda::DriverRange;
 use crate::data::{CompatActivation, Data};
 use crate::finding::Findings;
 use crate::rules::stakes;
@@ -11,7 +11,7 @@ use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let data = container.data;
-    let toolkit = container.env.get("CUDA_VERSION").and_then(|version| version.parse::<CudaVersion>().ok());
+    let toolkit = container.toolkit();
     let (runtime, gpu) = (container.target.runtime, container.target.gpu.as_ref());
     let takes_compat =
         runtime.compat != CompatActivation::Never && gpu.is_none_or(|gpu| gpu.forward_compatible != Some(false));

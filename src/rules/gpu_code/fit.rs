@@ -35,7 +35,7 @@ impl Misfit<'_, '_> {
         match &self.kernels {
             Some(Kernels { code, file: Some(file) }) => {
                 finding.at(file.origin());
-                finding.because(format!("{} holds code for {code}", self.user.short(&file.path())))
+                finding.because(format!("{} holds code for {code}", path::in_package(&file.path())))
             }
             Some(Kernels { code, file: None }) => finding.because(format!("that wheel holds code for {code}")),
             None => finding,

@@ -1,6 +1,5 @@
 //! Missing libraries, as far as instructions alone can show them.
 
-use crate::cuda::CudaVersion;
 use crate::finding::{Findings, Severity};
 use crate::image::{Basis, Package};
 use crate::rules::stakes;
@@ -44,7 +43,7 @@ fn toolkit(container: &Container<'_>, workload: &Workload<'_>, findings: &mut Fi
     else {
         return;
     };
-    let present = container.env.get("CUDA_VERSION").and_then(|version| version.parse::<CudaVersion>().ok());
+    let present = container.toolkit();
     let has = |name: &str| image.packages.iter().any(|package| package.name == name);
     let differing = ["cudart", "cublas", "cusolver"].into_iter().filter_map(|library| {
         let (suffix, own) =
