@@ -6,6 +6,8 @@ mod keyring;
 mod ld_cache;
 mod packages;
 mod text_files;
+#[cfg(test)]
+mod version_test;
 
 use std::io::{BufRead, Cursor, Read};
 

@@ -43,17 +43,18 @@ fn the_exit_status_follows_fail_on_and_two_outranks_one() {
 #[test]
 fn bad_usage_names_the_cause_and_the_next_step() {
     let workspace = Workspace::with(&TestImage::debian());
-    for (arguments, text) in [
-        ("image --gpu H10", "did you mean `H100`"),
-        ("image --gpu K80 --driver 535", "last branch is 470"),
-        ("image --driver 12.2", "cuda:12.2"),
-        ("image --runtime gek", "did you mean `gke`"),
-        ("image --target pool", "it names none"),
-        ("image --output json=gone/x", "folder does not exist"),
-        ("explain driver-to-old", "did you mean `driver-too-old`"),
-    ] {
+    let cases = [
+        ("misspelt GPU", ("image --gpu H10", "did you mean `H100`")),
+        ("driver past the GPU", ("image --gpu K80 --driver 535", "last branch is 470")),
+        ("CUDA level as a driver", ("image --driver 12.2", "cuda:12.2")),
+        ("misspelt runtime", ("image --runtime gek", "did you mean `gke`")),
+        ("target that is not configured", ("image --target pool", "it names none")),
+        ("output folder absent", ("image --output json=gone/x", "folder does not exist")),
+        ("misspelt rule", ("explain driver-to-old", "did you mean `driver-too-old`")),
+    ];
+    each_case(cases, |(arguments, text)| {
         workspace.run(arguments).expect(2, &[text]);
-    }
+    });
     workspace.run("image --gpu H200 --driver 535").expect(0, &["warning: driver 535 may predate"]);
 }
 

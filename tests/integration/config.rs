@@ -35,15 +35,16 @@ fn an_ignore_needs_every_key_to_match_and_can_expire() {
     let run = |keys: &str| {
         configured(&format!("ignore:\n  - {{{keys}, reason: known}}\n")).run("image --gpu V100 --driver 470")
     };
-    for keys in [
-        "rule: driver-too-old",
-        "package: Torch",
-        "path: /usr/local",
-        "target: v100",
-        "package: 't*', expires: 2999-01-01",
-    ] {
+    let cases = [
+        ("rule", "rule: driver-too-old"),
+        ("package", "package: Torch"),
+        ("path", "path: /usr/local"),
+        ("target", "target: v100"),
+        ("not yet expired", "package: 't*', expires: 2999-01-01"),
+    ];
+    each_case(cases, |keys| {
         assert_eq!(run(keys).expect(0, &["1 ignored"]).stderr, "");
-    }
+    });
     run("rule: driver-too-old, package: jax").expect(1, &[".imagelint.yaml:2: this ignore matches nothing"]);
     run("rule: driver-too-old, expires: 2020-01-31").expect(1, &["expired on 2020-01-31"]);
     assert_eq!(run("rule: apt-prompts").stderr, "");
@@ -63,16 +64,20 @@ fn a_comment_ignores_a_rule_for_one_instruction() {
 
 #[test]
 fn a_config_error_points_at_its_line() {
-    for (config, texts) in [
-        ("version: 1\ntarget: {}\n", ["line 2", "unknown field `target`"]),
-        ("targets:\n  a: {gpu: T4}\n  b: {gpu: H10}\n", [".imagelint.yaml:3", "did you mean `H100`"]),
-        ("rules:\n  driver-to-old: off\n", [".imagelint.yaml:2", "did you mean `driver-too-old`"]),
-        ("ignore:\n  - rule: apt-prompts\n", ["line 2", "reason"]),
-        ("ignore:\n  - {rule: apt-prompts, reason: x, expires: 01/02/2030}\n", [".imagelint.yaml:2", "YYYY-MM-DD"]),
-        ("version: 2\n", [".imagelint.yaml", "upgrade"]),
-    ] {
+    let cases = [
+        ("unknown key", ("version: 1\ntarget: {}\n", ["line 2", "unknown field `target`"])),
+        ("misspelt GPU", ("targets:\n  a: {gpu: T4}\n  b: {gpu: H10}\n", [".imagelint.yaml:3", "did you mean `H100`"])),
+        ("misspelt rule", ("rules:\n  driver-to-old: off\n", [".imagelint.yaml:2", "did you mean `driver-too-old`"])),
+        ("ignore without a reason", ("ignore:\n  - rule: apt-prompts\n", ["line 2", "reason"])),
+        (
+            "ambiguous date",
+            ("ignore:\n  - {rule: apt-prompts, reason: x, expires: 01/02/2030}\n", [".imagelint.yaml:2", "YYYY-MM-DD"]),
+        ),
+        ("later version", ("version: 2\n", [".imagelint.yaml", "upgrade"])),
+    ];
+    each_case(cases, |(config, texts)| {
         configured(config).run("image").expect(2, &texts);
-    }
+    });
 }
 
 #[test]
@@ -96,16 +101,17 @@ fn a_team_can_add_its_own_rules() {
     let with = |when: &str| {
         workspace.write("rules/a.yaml", format!("id: ours\nseverity: error\nsummary: Not here\nwhen: {when}\n"))
     };
-    for (when, fires) in [
-        ("{package: {name: nvidia_cudnn*, version: '<9'}, target: {name: big}}", true),
-        ("{package: {name: [nvidia-cudnn*], version: '>=9'}}", false),
-        ("{file: /root/.net*, target: {gpu: [sm_80], driver: '<560'}}", true),
-        ("{file: /root/.netrc, target: {gpu: H100}}", false),
-        ("{any: [{env: {name: DEBUG}}, {history: 'pip install torch'}]}", true),
-        ("{not: {label: {name: team, matches: '^vision$'}}}", false),
-    ] {
+    let cases = [
+        ("package and target name", ("{package: {name: nvidia_cudnn*, version: '<9'}, target: {name: big}}", true)),
+        ("version out of range", ("{package: {name: [nvidia-cudnn*], version: '>=9'}}", false)),
+        ("file, GPU and driver", ("{file: /root/.net*, target: {gpu: [sm_80], driver: '<560'}}", true)),
+        ("another GPU", ("{file: /root/.netrc, target: {gpu: H100}}", false)),
+        ("any", ("{any: [{env: {name: DEBUG}}, {history: 'pip install torch'}]}", true)),
+        ("not", ("{not: {label: {name: team, matches: '^vision$'}}}", false)),
+    ];
+    each_case(cases, |(when, fires)| {
         assert_eq!(with(when).lint("image").summary(), if fires { "error ours" } else { "" }, "{when}");
-    }
+    });
     with("{target: {gpu: A100}}").run("image --driver 550").expect(0, &["ours: it needs --gpu"]);
     workspace.run("explain ours").expect(0, &["Not here"]);
     with("{history: '('}").run("image").expect(2, &["a.yaml", "not a usable pattern"]);

@@ -6,126 +6,172 @@ use crate::support::*;
 fn instructions_are_judged_as_far_as_text_allows() {
     let slim = |rest: &str| format!("FROM python:3.11-slim\n{rest}\n");
     let stub = "RUN ln -s /cuda/stubs/libcuda.so /cuda/stubs/libcuda.so.1";
-    for (text, target, expected) in [
-        (
+    let cases = [
+("cu80 wheel on Volta", (
             slim("ARG F=cu80\nRUN pip3 install http://example.com/whl/${F}/torch-0.4.0-cp36-cp36m-linux_x86_64.whl"),
             "TITAN V",
             "error cuda-too-old-for-gpu",
-        ),
-        (
+        )),
+("build argument picks cu91", (
             slim("ARG F=cu80\nRUN pip3 install http://example.com/$F/torch-0.4.0-cp36-none-any.whl"),
             "TITAN V, , , --build-arg F=cu91",
             "",
-        ),
-        (slim("RUN pip install torch==2.11.0"), "L4, 535", "error driver-too-old"),
-        (slim("RUN pip install torch==2.11.0 -i https://example.com/whl/cu126"), "V100, 535", ""),
-        (slim("RUN pip install torch==2.5.1"), "RTX 5090", "error no-kernel-for-gpu"),
-        (slim("RUN pip install torch==2.5.1"), "L4, 535, gke", "error driver-not-on-path"),
-        (slim("RUN uv pip install torch==2.5.1 torchvision==0.21.0"), "", "error package-mismatch"),
-        (slim("RUN pip install torch==2.5.1 --index-url https://example.com/whl/cpu"), "L4", "error cpu-only-build"),
-        (slim("RUN pip install jax==0.6.2"), "L4", "error cpu-only-build"),
-        (slim("RUN pip install 'jax[cuda12]==0.6.2' jaxlib==0.6.2"), "L4", ""),
-        (slim("RUN pip install tensorflow==2.15.0"), "L4", "error library-missing"),
-        (slim("RUN pip install 'tensorflow[and-cuda]==2.15.0'"), "L4", ""),
-        (slim("RUN pip install opencv-python==4.10.0.84"), "", "warning library-missing"),
-        (slim("RUN sh NVIDIA-Linux-x86_64-550.90.run -s --no-kernel-module"), "", "error driver-in-image"),
-        (slim("RUN sh cuda_12.4.0_550.54.14_linux.run --silent --toolkit"), "", ""),
-        (slim("RUN dnf install -y cuda-drivers && dnf remove -y cuda-drivers"), "", ""),
-        (slim(&format!("{stub}\nENV LD_LIBRARY_PATH /cuda/stubs")), "", "error driver-stub-loaded"),
-        (slim(&format!("{stub} && LD_LIBRARY_PATH=/cuda/stubs make")), "", ""),
-        (
+        )),
+("CUDA 13 wheel on 535", (slim("RUN pip install torch==2.11.0"), "L4, 535", "error driver-too-old")),
+("cu126 index on 535", (slim("RUN pip install torch==2.11.0 -i https://example.com/whl/cu126"), "V100, 535", "")),
+("no code for Blackwell", (slim("RUN pip install torch==2.5.1"), "RTX 5090", "error no-kernel-for-gpu")),
+("GKE without the path", (slim("RUN pip install torch==2.5.1"), "L4, 535, gke", "error driver-not-on-path")),
+("torchvision for another torch", (slim("RUN uv pip install torch==2.5.1 torchvision==0.21.0"), "", "error package-mismatch")),
+("CPU index", (slim("RUN pip install torch==2.5.1 --index-url https://example.com/whl/cpu"), "L4", "error cpu-only-build")),
+("jax without CUDA", (slim("RUN pip install jax==0.6.2"), "L4", "error cpu-only-build")),
+("jax with its extra", (slim("RUN pip install 'jax[cuda12]==0.6.2' jaxlib==0.6.2"), "L4", "")),
+("TensorFlow without CUDA", (slim("RUN pip install tensorflow==2.15.0"), "L4", "error library-missing")),
+("TensorFlow with its extra", (slim("RUN pip install 'tensorflow[and-cuda]==2.15.0'"), "L4", "")),
+("OpenCV without libGL", (slim("RUN pip install opencv-python==4.10.0.84"), "", "warning library-missing")),
+("driver installer", (slim("RUN sh NVIDIA-Linux-x86_64-550.90.run -s --no-kernel-module"), "", "error driver-in-image")),
+("toolkit installer", (slim("RUN sh cuda_12.4.0_550.54.14_linux.run --silent --toolkit"), "", "")),
+("driver removed again", (slim("RUN dnf install -y cuda-drivers && dnf remove -y cuda-drivers"), "", "")),
+("stub left on the path", (slim(&format!("{stub}\nENV LD_LIBRARY_PATH /cuda/stubs")), "", "error driver-stub-loaded")),
+("stub for one command", (slim(&format!("{stub} && LD_LIBRARY_PATH=/cuda/stubs make")), "", "")),
+("capabilities without compute", (
             slim("ENV NVIDIA_DRIVER_CAPABILITIES=video\nRUN pip install torch==2.5.1"),
             ", , docker",
             "error driver-capability-missing",
-        ),
-        (
+        )),
+("TensorFlow on the wrong toolkit", (
             "FROM nvidia/cuda:11.1.1-runtime-ubuntu20.04\nRUN pip install tensorflow==2.4.1".into(),
             "T4",
             "error library-missing",
-        ),
-        (
+        )),
+("CPU onnxruntime over the GPU one", (
             "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04\nRUN pip install onnxruntime-gpu==1.23.2\nRUN pip install onnxruntime".into(),
             "L4",
             "error package-overwritten",
-        ),
-        ("FROM nvidia/cuda:12.4.1-base\nRUN pip install torch==2.5.1".into(), "L4, 550, gke", ""),
-        (
+        )),
+("base with the GKE path", ("FROM nvidia/cuda:12.4.1-base\nRUN pip install torch==2.5.1".into(), "L4, 550, gke", "")),
+("base without the GKE path", (
             "FROM nvidia/cuda:12.8.1-base\nRUN pip install torch==2.5.1".into(),
             "L4, 550, gke",
             "error driver-not-on-path",
-        ),
-        ("FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime".into(), "T4, 470, gke", "error driver-too-old"),
-        ("FROM example.com/unknown\nRUN pip install torch==2.5.1 tensorflow==2.15.0".into(), "L4, 550, gke", ""),
-        ("FROM --platform=linux/arm64 ubuntu\nFROBNICATE ((( '".into(), "L4", "error wrong-cpu-architecture"),
-    ] {
+        )),
+("torch from the base", ("FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime".into(), "T4, 470, gke", "error driver-too-old")),
+("unknown base", ("FROM example.com/unknown\nRUN pip install torch==2.5.1 tensorflow==2.15.0".into(), "L4, 550, gke", "")),
+("foreign platform", ("FROM --platform=linux/arm64 ubuntu\nFROBNICATE ((( '".into(), "L4", "error wrong-cpu-architecture"))];
+    each_case(cases, |(text, target, expected)| {
         assert_dockerfile(&text, target, expected);
-    }
+    });
 }
 
 #[test]
 fn a_later_install_does_what_pip_would() {
     let torch_base = "FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime";
     let cuda_base = "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04";
-    for (base, steps, target, expected) in [
-        (torch_base, "pip install -U torch -i https://example.com/cu128", "B200, 580", ""),
-        (torch_base, "pip install 'torch>=2.7' -i https://example.com/cu128", "B200, 580", ""),
-        (torch_base, "pip install torch 'torchvision==0.20.1'", "B200, 580", "error no-kernel-for-gpu"),
-        (torch_base, "pip install vllm==0.10.1", "B200, 580", ""),
-        (torch_base, "pip install torchvision==0.22.0", "L4", ""),
-        (torch_base, "pip install --no-deps torchvision==0.22.0", "L4", "error package-mismatch"),
-        (torch_base, "uv sync", "B200, 580", "warning no-kernel-for-gpu"),
-        (cuda_base, "pip install torch==2.11.0 -i https://example.com/cu126; pip install torch==2.11.0", "L4, 550", ""),
-        (cuda_base, "pip install torch==2.1.0 torchvision==0.16.0; pip install torch==2.4.0 torchvision", "L4", ""),
-        (cuda_base, "pip install 'jax[cuda12]==0.6.2'; pip install jax==0.6.2", "L4", ""),
-        (cuda_base, "pip install vllm==0.8.5 onnxruntime", "L4", ""),
-        (cuda_base, "pip install torch==2.4.0+cpu faster-whisper", "L4", ""),
+    let cases = [
+        ("upgrade", (torch_base, "pip install -U torch -i https://example.com/cu128", "B200, 580", "")),
         (
-            cuda_base,
-            "pip install onnxruntime-gpu==1.20.1\nRUN pip install faster-whisper",
-            "L4",
-            "error package-overwritten",
+            "range above the base",
+            (torch_base, "pip install 'torch>=2.7' -i https://example.com/cu128", "B200, 580", ""),
         ),
-        (cuda_base, "pip install onnxruntime-gpu==1.17.1 -i https://example.com/onnxruntime-cuda-12/", "L4", ""),
-        (cuda_base, "pip install torch==1.13.1+cu117", "H100", "warning no-kernel-for-gpu"),
         (
-            "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04",
-            "pip install onnxruntime-gpu==1.20.1",
-            "L4",
-            "error library-missing",
+            "unpinned request keeps it",
+            (torch_base, "pip install torch 'torchvision==0.20.1'", "B200, 580", "error no-kernel-for-gpu"),
         ),
-        ("FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04", "pip install cupy-cuda11x", "L4", ""),
+        ("vllm replaces torch", (torch_base, "pip install vllm==0.10.1", "B200, 580", "")),
+        ("torchvision replaces torch", (torch_base, "pip install torchvision==0.22.0", "L4", "")),
+        ("no dependencies", (torch_base, "pip install --no-deps torchvision==0.22.0", "L4", "error package-mismatch")),
+        ("lock file", (torch_base, "uv sync", "B200, 580", "warning no-kernel-for-gpu")),
         (
-            "FROM nvidia/cuda:13.0.1-runtime-ubuntu24.04",
-            "pip install torch==2.11.0",
-            "A100, 535",
-            "warning driver-too-old",
+            "same release is kept",
+            (
+                cuda_base,
+                "pip install torch==2.11.0 -i https://example.com/cu126; pip install torch==2.11.0",
+                "L4, 550",
+                "",
+            ),
         ),
-        ("FROM tensorflow/tensorflow:2.15.0-gpu", "pip install tensorflow==2.15.0", "L4", ""),
         (
-            "FROM python:3.11",
-            "apt-get install -y tzdata; pip install sentence-transformers onnxruntime-gpu==1.21.0",
-            "L4",
-            "",
+            "both replaced",
+            (cuda_base, "pip install torch==2.1.0 torchvision==0.16.0; pip install torch==2.4.0 torchvision", "L4", ""),
         ),
-    ] {
+        ("extra is kept", (cuda_base, "pip install 'jax[cuda12]==0.6.2'; pip install jax==0.6.2", "L4", "")),
+        ("CPU helper beside vllm", (cuda_base, "pip install vllm==0.8.5 onnxruntime", "L4", "")),
+        ("CPU torch beside CTranslate2", (cuda_base, "pip install torch==2.4.0+cpu faster-whisper", "L4", "")),
+        (
+            "dependency overwrites",
+            (
+                cuda_base,
+                "pip install onnxruntime-gpu==1.20.1\nRUN pip install faster-whisper",
+                "L4",
+                "error package-overwritten",
+            ),
+        ),
+        (
+            "index for another CUDA",
+            (cuda_base, "pip install onnxruntime-gpu==1.17.1 -i https://example.com/onnxruntime-cuda-12/", "L4", ""),
+        ),
+        ("CUDA before the GPU", (cuda_base, "pip install torch==1.13.1+cu117", "H100", "warning no-kernel-for-gpu")),
+        (
+            "base without cuDNN",
+            (
+                "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04",
+                "pip install onnxruntime-gpu==1.20.1",
+                "L4",
+                "error library-missing",
+            ),
+        ),
+        ("CuPy on its toolkit", ("FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04", "pip install cupy-cuda11x", "L4", "")),
+        (
+            "compat may serve",
+            (
+                "FROM nvidia/cuda:13.0.1-runtime-ubuntu24.04",
+                "pip install torch==2.11.0",
+                "A100, 535",
+                "warning driver-too-old",
+            ),
+        ),
+        (
+            "same release as the base",
+            ("FROM tensorflow/tensorflow:2.15.0-gpu", "pip install tensorflow==2.15.0", "L4", ""),
+        ),
+        (
+            "torch brings the libraries",
+            (
+                "FROM python:3.11",
+                "apt-get install -y tzdata; pip install sentence-transformers onnxruntime-gpu==1.21.0",
+                "L4",
+                "",
+            ),
+        ),
+    ];
+    each_case(cases, |(base, steps, target, expected)| {
         assert_dockerfile(&format!("{base}\nRUN {steps}\n"), target, expected);
-    }
+    });
 }
 
 #[test]
 fn a_branch_counts_only_if_it_is_known_to_run() {
     let cpu = "pip install torch==2.5.1+cpu";
-    for (script, expected) in [
-        (format!("if [ \"$GPU\" = yes ]; then pip install torch==2.5.1; else {cpu}; fi"), "error cpu-only-build"),
-        (format!("if [[ $GPU != no ]]; then {cpu}; fi"), ""),
-        (format!("[ \"$TARGETARCH\" = arm64 ] && {cpu} || true"), ""),
-        (format!("case $TARGETARCH in arm64) true;; amd*|x) {cpu};; esac"), "error cpu-only-build"),
-        (format!("if [ -f /gpu ]; then pip install torch==2.5.1; else {cpu}; fi"), ""),
-        (format!("if [ -z \"$FROM_BASE\" ]; then {cpu}; apt-get install -y libcuda1; fi"), ""),
-        ("if test -f /gpu; then F=cu124; else F=cpu; fi; pip install torch==2.5.1+$F".into(), ""),
-    ] {
+    let cases = [
+        (
+            "else branch",
+            (format!("if [ \"$GPU\" = yes ]; then pip install torch==2.5.1; else {cpu}; fi"), "error cpu-only-build"),
+        ),
+        ("false test", (format!("if [[ $GPU != no ]]; then {cpu}; fi"), "")),
+        ("false and-list", (format!("[ \"$TARGETARCH\" = arm64 ] && {cpu} || true"), "")),
+        ("case", (format!("case $TARGETARCH in arm64) true;; amd*|x) {cpu};; esac"), "error cpu-only-build")),
+        ("unknown file", (format!("if [ -f /gpu ]; then pip install torch==2.5.1; else {cpu}; fi"), "")),
+        (
+            "variable of the base",
+            (format!("if [ -z \"$FROM_BASE\" ]; then {cpu}; apt-get install -y libcuda1; fi"), ""),
+        ),
+        (
+            "value from an unknown branch",
+            ("if test -f /gpu; then F=cu124; else F=cpu; fi; pip install torch==2.5.1+$F".into(), ""),
+        ),
+    ];
+    each_case(cases, |(script, expected)| {
         assert_dockerfile(&format!("FROM ubuntu\nARG TARGETARCH GPU=no\nRUN {script}\n"), "L4", expected);
-    }
+    });
 }
 
 #[test]
@@ -148,13 +194,20 @@ fn files_of_the_context_are_read_and_pointed_at() {
         "app/env.yml",
         "channels: [conda-forge]\ndependencies:\n  - python=3.11\n  - pip:\n      - torch==2.11.0\n",
     );
-    for (steps, file, line) in [
-        ("WORKDIR /src\nCOPY . .\nRUN cd req && pip install -r all.txt", "app/req/base.txt", 3),
-        ("COPY req/base.txt /tmp/\nRUN pip install --requirement=/tmp/base.txt", "app/req/base.txt", 3),
-        ("RUN --mount=type=bind,source=req/base.txt,target=r.txt uv pip sync r.txt", "app/req/base.txt", 3),
-        ("COPY *.yml ./\nRUN conda env create -f env.yml", "app/env.yml", 5),
-        ("RUN <<EOF\necho pip install torch==1.0\npip install torch==2.11.0\nEOF", "app/Dockerfile", 4),
-    ] {
+    let cases = [
+        ("nested list", ("WORKDIR /src\nCOPY . .\nRUN cd req && pip install -r all.txt", "app/req/base.txt", 3)),
+        (
+            "copied file",
+            ("COPY req/base.txt /tmp/\nRUN pip install --requirement=/tmp/base.txt", "app/req/base.txt", 3),
+        ),
+        (
+            "bind mount",
+            ("RUN --mount=type=bind,source=req/base.txt,target=r.txt uv pip sync r.txt", "app/req/base.txt", 3),
+        ),
+        ("conda environment", ("COPY *.yml ./\nRUN conda env create -f env.yml", "app/env.yml", 5)),
+        ("heredoc", ("RUN <<EOF\necho pip install torch==1.0\npip install torch==2.11.0\nEOF", "app/Dockerfile", 4)),
+    ];
+    each_case(cases, |(steps, file, line)| {
         let findings = workspace
             .write("app/Dockerfile", format!("FROM python:3.11\n{steps}\n"))
             .lint("app/Dockerfile --driver 535")
@@ -164,7 +217,7 @@ fn files_of_the_context_are_read_and_pointed_at() {
             (Some(file), Some(line)),
             "{steps}"
         );
-    }
+    });
     workspace
         .write("app/Dockerfile", "FROM python:3.11\nRUN pip install -r gone.txt\n")
         .run("app/Dockerfile")

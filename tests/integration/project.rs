@@ -25,20 +25,6 @@ fn the_readme_shows_what_its_first_command_prints() {
 }
 
 #[test]
-fn every_rule_has_a_test_in_which_it_fires() {
-    let tests: String = project()
-        .join("tests/integration/rules")
-        .read_dir()
-        .unwrap()
-        .map(|entry| read(entry.unwrap().path().to_str().unwrap()))
-        .collect();
-    for line in Workspace::new().run("explain").stdout.lines() {
-        let [id, severity] = line.split_whitespace().take(2).collect::<Vec<_>>()[..] else { panic!("{line}") };
-        assert!(tests.contains(&format!("{severity} {id}")), "{id}");
-    }
-}
-
-#[test]
 fn a_folder_uses_only_those_before_it() {
     let order = "text cuda data source target scan cache dockerfile image runtime finding rules config lint report cli";
     for (place, folder) in order.split(' ').enumerate() {

@@ -40,7 +40,7 @@ fn an_assumed_driver_gives_only_a_warning() {
     let image = TestImage::debian()
         .pip(&torch("2.11.0", "13.0", "13.5-sm_80"))
         .env("LD_LIBRARY_PATH", "/usr/local/nvidia/lib64");
-    assert_findings(&image, "A100, , gke", "warning driver-too-old", &["the default on gke as of"]);
+    assert_findings(&image, "A100, , gke", "warning driver-too-old", &["the driver is only assumed"]);
 }
 
 #[test]
@@ -48,14 +48,15 @@ fn a_requirement_refuses_the_container_only_where_it_is_enforced() {
     let image = torch_image().env("NVIDIA_REQUIRE_CUDA", "cuda>=12.4 brand=tesla,driver>=535,driver<536");
     assert_findings(&image, "V100, 530.30.02, docker", "error driver-requirement-unmet", &["cuda>=12.4"]);
     assert_findings(&image, "V100, 530.30.02", "warning driver-requirement-unmet", &["runtime is only assumed"]);
-    for target in [
-        "V100, 535, docker",
-        "V100, 530.30.02, cdi",
-        "V100, 530, docker, --env NVIDIA_DISABLE_REQUIRE=1",
-        "A100, 535, docker",
-    ] {
+    let cases = [
+        ("listed brand and branch", "V100, 535, docker"),
+        ("CDI", "V100, 530.30.02, cdi"),
+        ("turned off", "V100, 530, docker, --env NVIDIA_DISABLE_REQUIRE=1"),
+        ("NVIDIA brand reported as Tesla", "A100, 535, docker"),
+    ];
+    each_case(cases, |target| {
         assert_quiet(&image, target);
-    }
+    });
     assert_findings(
         &torch_image().env("CUDA_VERSION", "12.4.1"),
         "V100, 535, docker",

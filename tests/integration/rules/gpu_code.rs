@@ -116,7 +116,7 @@ fn a_cpu_build_is_an_error_only_if_nothing_else_uses_the_gpu() {
 #[test]
 fn another_vendors_build_is_not_judged() {
     let rocm = cpu_torch().file("torch/version.py", "cuda = None\nhip = '6.2.41133'\n");
-    assert_findings(&TestImage::debian().pip(&rocm), "A100, 550", "", &["another vendor"]);
+    Workspace::with(&TestImage::debian().pip(&rocm)).run("image --gpu A100").expect(0, &["another vendor"]);
 }
 
 #[test]

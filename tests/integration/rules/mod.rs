@@ -1,6 +1,7 @@
 //! Each rule, firing and staying quiet. Every assertion covers all findings, so one cause must give one finding.
 
 mod build;
+mod diagnostics;
 mod driver;
 mod gpu_code;
 mod libraries;

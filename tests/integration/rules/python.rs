@@ -158,12 +158,9 @@ fn conda_run_picks_one_of_several_environments() {
         &good_torch(),
     );
     assert_quiet(&image, "A100, 550, , --entrypoint 'conda run --no-capture-output -n gpu python3'");
-    assert_findings(
-        &image,
-        "A100, 550, , --entrypoint 'conda run -n cpu python3'",
-        "error cpu-only-build",
-        &["/opt/conda/envs/gpu"],
-    );
+    let run = Workspace::with(&image).lint("image --gpu A100 --entrypoint 'conda run -n cpu python3'");
+    assert_eq!(run.summary(), "error cpu-only-build");
+    assert!(run.json()["results"][0]["assumptions"].to_string().contains("/opt/conda/envs/gpu"));
 }
 
 #[test]

@@ -159,12 +159,25 @@ pub fn flags(target: &str) -> String {
         .join(" ")
 }
 
-/// Asserts every finding, as `Run::summary` gives them, and text that they hold.
+/// What a finding says and where it points, as one text.
+fn wording(finding: &Value) -> String {
+    let mut parts = vec![&finding["message"], &finding["symptom"], &finding["fix"]];
+    parts.extend(finding["evidence"].as_array().unwrap());
+    parts.extend([&finding["location"]["path"], &finding["location"]["instruction"]]);
+    parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+}
+
+/// Asserts every finding, as `Run::summary` gives them, and that each text is inside one of them.
 #[track_caller]
 pub fn assert_findings(image: &TestImage, target: &str, expected: &str, texts: &[&str]) {
     let run = Workspace::with(image).lint(&format!("image {}", flags(target)));
-    assert_eq!(run.summary(), expected, "{:#}", Value::from(run.findings()));
-    run.expect(i32::from(expected.contains("error ")), texts);
+    let findings = run.findings();
+    assert_eq!(run.summary(), expected, "{:#}", Value::from(findings));
+    for text in texts {
+        let is_said = findings.iter().any(|finding| wording(finding).contains(text));
+        assert!(is_said, "`{text}` is in no finding: {:#}", Value::from(findings));
+    }
+    run.expect(i32::from(expected.contains("error ")), &[]);
 }
 
 #[track_caller]
