@@ -2,16 +2,16 @@
 
 use std::sync::LazyLock;
 
+use crate::base::decode;
+use crate::build::{BuildContext, BuildOptions, Dockerfile};
 use crate::cuda::{CudaVersion, Host, Release, refusal};
 use crate::data::Data;
-use crate::dockerfile::{BuildContext, BuildOptions, Dockerfile};
 use crate::image::{Basis, FileTree, Image};
 use crate::rules::Rules;
 use crate::runtime::{Container, Overrides};
 use crate::scan::{LayerFacts, Scanner};
 use crate::source::{Platform, RunConfig};
 use crate::target::{Target, TargetSpec, read_pasted};
-use crate::text::decode;
 
 static DATA: LazyLock<Data> = LazyLock::new(|| Data::built_in().expect("valid built-in data"));
 static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().expect("valid built-in rules"));

@@ -2,16 +2,19 @@
 //!
 //! The product is the `imagelint` command and its JSON output. This library only holds that command's code.
 
+mod base;
+mod build;
 mod cache;
 mod cli;
 mod config;
 mod cuda;
 mod data;
-mod dockerfile;
+
 mod finding;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
+mod host;
 mod image;
 mod lint;
 mod report;
@@ -20,6 +23,5 @@ mod runtime;
 mod scan;
 mod source;
 mod target;
-mod text;
 
 pub use cli::main;

@@ -16,8 +16,8 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::host::{TEMPORARY, write_whole};
 use crate::source::{Artifacts, Digest};
-use crate::text::{TEMPORARY, write_whole};
 
 const FOLDER: &str = "facts";
 const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# imagelint can rebuild everything in this folder.\n";

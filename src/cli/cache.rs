@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use super::output;
+use crate::base::bytes;
 use crate::cache::{self, Cache};
 use crate::source::Artifacts;
-use crate::text::bytes;
 
 #[derive(Args)]
 pub struct CacheLocation {

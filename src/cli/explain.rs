@@ -7,9 +7,10 @@ use clap::Args;
 
 use super::options::{Options, Purpose};
 use super::{output, progress};
+use crate::base::nearest;
+use crate::host::read_file;
 use crate::lint::Verdict;
 use crate::report::explain::{self, Diagnosis};
-use crate::text::{nearest, read_file};
 
 #[derive(Args)]
 pub struct Arguments {

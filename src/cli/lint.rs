@@ -8,10 +8,10 @@ use clap::Args;
 use super::options::{Options, Purpose};
 use super::output::{self, Output};
 use super::progress;
+use crate::base::count;
 use crate::config::Baseline;
 use crate::lint::{Report, Verdict};
 use crate::report::{self, Format};
-use crate::text::count;
 
 #[derive(Args)]
 pub struct Arguments {

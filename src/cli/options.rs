@@ -9,15 +9,15 @@ use clap::builder::RangedU64ValueParser;
 
 use super::cache::CacheLocation;
 use super::targets::TargetArguments;
+use crate::base::{is_secret_name, redact};
+use crate::build::BuildOptions;
 use crate::config::{self, Baseline, Config};
-use crate::dockerfile::BuildOptions;
 use crate::finding::Severity;
 use crate::lint::{LayerReader, Linter};
 use crate::runtime::Overrides;
 use crate::scan::Scanner;
 use crate::source::{self, Artifacts, Platform, PlatformChoice, Transports};
 use crate::target::TargetSpec;
-use crate::text::{is_secret_name, redact};
 
 #[derive(Args)]
 pub struct Options {

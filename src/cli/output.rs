@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 
+use itertools::Itertools;
+
+use crate::base::{printable, redact};
+use crate::host::write_whole;
 use crate::lint::{Report, Verdict};
 use crate::report::{self, Format};
 use crate::rules::Rules;
-use crate::text::{distinct, printable, redact, write_whole};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -76,7 +79,7 @@ impl Output {
                 format!("{}: {}: {}", it.input, unread.what, unread.why)
             }
         });
-        distinct(lines).iter().for_each(|line| complain("error", line));
+        lines.into_iter().unique().collect_vec().iter().for_each(|line| complain("error", line));
         self.emit(|format| report::render(format, report, rules))?;
         Ok(report.verdict())
     }

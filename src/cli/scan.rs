@@ -9,11 +9,12 @@ use clap::Args;
 use super::options::{Options, Purpose};
 use super::output::{self, Output};
 use super::{progress, targets};
+use crate::base::Glob;
+use crate::host::read_file;
 use crate::lint::Verdict;
 use crate::lint::fleet::{self, Selection, Shard};
 use crate::report::Format;
 use crate::target::TargetSpec;
-use crate::text::{Glob, read_file};
 
 #[derive(Args)]
 pub struct Arguments {

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
+use itertools::Itertools;
+
+use crate::base::list;
 use crate::config::Config;
+use crate::host::read_file;
 use crate::target::{TargetSpec, read_pasted};
-use crate::text::{distinct, list, read_file};
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
@@ -69,6 +72,6 @@ impl TargetArguments {
             }
             .or(spec)
         };
-        Ok(distinct(specs.iter().flat_map(|spec| gpus.iter().map(|gpu| with(spec, *gpu)))))
+        Ok(specs.iter().flat_map(|spec| gpus.iter().map(|gpu| with(spec, *gpu))).unique().collect_vec())
     }
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::base::regex;
 use crate::finding::{Finding, Severity};
-use crate::text::{read_file, regex};
+use crate::host::read_file;
 
 const VERSION: u32 = 1;
 

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
+use crate::base::or_default;
 use crate::data::FormatVersion;
 use crate::finding::Severity;
-use crate::text::or_default;
 
 /// Settings for imagelint. Paths are relative to this file.
 #[derive(Default, Deserialize, JsonSchema)]

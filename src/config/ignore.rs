@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 use chrono::{NaiveDate, Utc};
 
 use super::file::IgnoreEntry;
-use crate::dockerfile::normalize_name;
+use crate::base::{path, wildcard};
+use crate::build::normalize_name;
 use crate::finding::Finding;
 use crate::target::Target;
-use crate::text::{path, wildcard};
 
 pub struct Ignore {
     entry: IgnoreEntry,

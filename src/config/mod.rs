@@ -15,11 +15,12 @@ pub use file::{Level, schema};
 pub use ignore::Ignore;
 
 use self::file::ConfigFile;
+use crate::base::nearest;
 use crate::data::{Data, from_yaml};
 use crate::finding::Severity;
+use crate::host::read_file;
 use crate::rules::Rules;
 use crate::target::{Target, TargetSpec};
-use crate::text::{nearest, read_file};
 
 pub const FILE_NAME: &str = ".imagelint.yaml";
 

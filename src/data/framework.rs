@@ -6,8 +6,9 @@ use std::str::FromStr;
 use pep440_rs::{Version, VersionSpecifiers};
 use serde::Deserialize;
 
-use crate::cuda::{CodeSet, CudaVersion, Release, deserialize_from_str};
-use crate::text::{Glob, Pattern};
+use crate::base::deserialize_from_str;
+use crate::base::{Glob, Pattern};
+use crate::cuda::{CodeSet, CudaVersion, Release};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

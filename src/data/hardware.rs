@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::base::Glob;
 use crate::cuda::{ComputeCapability, CudaVersion, DriverVersion, PtxIsa, Release};
-use crate::text::Glob;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

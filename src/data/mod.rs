@@ -15,8 +15,8 @@ pub use framework::{Check, Framework, Judged, Label, Need, Step, Tool, Versions}
 pub use hardware::{Architecture, Axes, CompatActivation, CudaRelease, FoundBy, GpuClass, GpuRow, Runtime};
 pub use knowledge::{BaseImage, KnownError, Launcher, Libraries, SystemKind, SystemPackages};
 
+use crate::base::{Glob, Pattern};
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
-use crate::text::{Glob, Pattern};
 
 pub static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 

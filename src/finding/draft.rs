@@ -1,11 +1,13 @@
 //! A finding while a rule builds it.
 
+use itertools::Itertools;
+
 use super::{Excerpt, Finding, Location, Severity};
-use crate::dockerfile::Instruction;
+use crate::base::{printable, redact, shorten};
+use crate::build::Instruction;
 use crate::image::{Image, Origin};
 use crate::runtime::Workload;
 use crate::source::Digest;
-use crate::text::{distinct, printable, redact, shorten};
 
 const MAX_INSTRUCTION: usize = 300;
 
@@ -58,7 +60,7 @@ impl Findings {
             let key = format!("{}\n{}\n{target}\n{repeats}", finding.rule, finding.subject);
             finding.fingerprint = Digest::sha256(key.as_bytes()).hex()[..32].into();
             finding.location = locate(&Origin { word: origin.word.or(finding.package.clone()), ..origin }, image);
-            finding.evidence = distinct(finding.evidence);
+            finding.evidence = finding.evidence.into_iter().unique().collect_vec();
             let Finding { message, subject, package, symptom, fix, evidence, .. } = &mut finding;
             let texts = [message, subject].into_iter().chain(package).chain(symptom).chain(fix).chain(evidence);
             texts.for_each(|text| *text = safe(text));

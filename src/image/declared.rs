@@ -2,12 +2,12 @@
 
 use super::requirement::Requirement;
 use super::{Origin, Package};
+use crate::base::wildcard;
+use crate::build::shell::UNKNOWN;
+use crate::build::{Install, Instruction, Request};
 use crate::cuda::Release;
 use crate::data::Data;
-use crate::dockerfile::shell::UNKNOWN;
-use crate::dockerfile::{Install, Instruction, Request};
 use crate::scan::Manager;
-use crate::text::wildcard;
 
 fn package<'a>(index: usize, install: &Install, request: &Request) -> Package<'a> {
     Package {

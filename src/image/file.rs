@@ -1,5 +1,7 @@
 //! One file, folder or link of the merged tree.
 
+use std::hash::{Hash, Hasher};
+
 use super::tree::{Node, NodeId, ROOT};
 use super::{FileTree, Identity, Origin};
 use crate::scan::{Content, Elf, EntryKind};
@@ -17,6 +19,17 @@ pub struct File<'a> {
 impl PartialEq for File<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id || self.node().entry.zip(other.node().entry).is_some_and(|(a, b)| std::ptr::eq(a, b))
+    }
+}
+
+impl Eq for File<'_> {}
+
+impl Hash for File<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.node().entry {
+            Some(entry) => std::ptr::hash(entry, state),
+            None => self.id.hash(state),
+        }
     }
 }
 

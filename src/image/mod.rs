@@ -16,8 +16,8 @@ pub use packages::Package;
 pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
+use crate::build::{Instruction, Reach};
 use crate::data::Data;
-use crate::dockerfile::{Instruction, Reach};
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
 

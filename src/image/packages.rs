@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::requirement::Requirement;
 use super::{File, FileTree, Origin};
-use crate::dockerfile::normalize_name;
+use crate::build::normalize_name;
 use crate::scan::{Content, Listed, Manager, PackageRecord};
 
 pub struct Package<'a> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::tree::{Node, NodeId, ROOT};
 use super::{FileTree, Identity};
+use crate::base::path;
 use crate::scan::{Entry, EntryKind, LayerFacts};
-use crate::text::path;
 
 const WHITEOUT: &str = ".wh.";
 const OPAQUE: &str = ".wh..wh..opq";

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::File;
+use crate::base::{path, wildcard};
 use crate::scan::{Entry, EntryKind};
-use crate::text::{path, wildcard};
 
 pub type NodeId = usize;
 pub const ROOT: NodeId = 0;

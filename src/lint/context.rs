@@ -1,12 +1,12 @@
 //! Build contexts: a folder on disk, or a git commit.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use crate::host::git;
 
-use crate::dockerfile::BuildContext;
-use crate::text::{decode, path, read_file};
+use crate::base::{decode, path};
+use crate::build::BuildContext;
+use crate::host::read_file;
 
 /// Folders to try in turn.
 pub struct Folder(pub Vec<PathBuf>);
@@ -27,13 +27,6 @@ impl BuildContext for Folder {
 pub struct Commit {
     pub id: String,
     pub folder: String,
-}
-
-pub fn git(arguments: &[&str]) -> Result<Vec<u8>> {
-    let done =
-        Command::new("git").args(arguments).stdin(Stdio::null()).output().context("cannot run git; install it")?;
-    ensure!(done.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&done.stderr).trim());
-    Ok(done.stdout)
 }
 
 impl BuildContext for Commit {

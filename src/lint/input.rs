@@ -7,9 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::context::Folder;
-use crate::dockerfile::{BuildContext, is_dockerfile};
+use crate::base::{decode, regex};
+use crate::build::{BuildContext, is_dockerfile};
+use crate::host::read_file;
 use crate::source::{Compression, Locator};
-use crate::text::{decode, read_file, regex};
 
 pub enum Input {
     Image(Locator),

@@ -5,13 +5,13 @@ use serde::Serialize;
 use super::Subject;
 use super::matrix::Matrix;
 use super::outcome::{LayerSummary, SCHEMA_VERSION};
+use crate::base::{path, printable};
 use crate::cuda::{CodeSet, DriverVersion};
 use crate::data::Judged;
 use crate::finding::Severity;
 use crate::image::File;
 use crate::rules::stake_on_gpu;
 use crate::runtime::{Container, LIBCUDA, Workload, build_of_file};
-use crate::text::{path, printable};
 
 #[derive(Serialize)]
 pub struct Inventory {
@@ -126,7 +126,7 @@ impl Inventory {
             })
         };
         let is_nvidia = |name: &str| {
-            crate::text::regex!("^(nvidia-|cuda|cudnn|nccl|libcu(blas|dnn|fft|rand|solver|sparse|da)|libnccl|libnv)")
+            crate::base::regex!("^(nvidia-|cuda|cudnn|nccl|libcu(blas|dnn|fft|rand|solver|sparse|da)|libnccl|libnv)")
                 .is_match(name)
         };
         let packages = image.packages.iter().filter(|package| is_nvidia(&package.name));

@@ -1,14 +1,16 @@
 //! From a subject and targets to outcomes.
 
+use itertools::Itertools;
+
 use super::outcome::Unread;
 use super::{Linter, Outcome, Subject, Verdict, inventory, matrix};
-use crate::dockerfile::Instruction;
+use crate::base::printable;
+use crate::build::Instruction;
 use crate::finding::Finding;
 use crate::image::Image;
 use crate::rules::{Group, Rules};
 use crate::runtime::{Container, Overrides};
 use crate::target::Target;
-use crate::text::{distinct, printable};
 
 impl Linter {
     pub fn judge(&self, subject: &Subject, targets: &[Target<'_>], overrides: &Overrides) -> Vec<Outcome> {
@@ -121,7 +123,7 @@ fn add_base(outcome: &mut Outcome, base: &Container<'_>, built: &Image<'_>, rule
             || skipped.iter().any(|also| also.rule == it.rule)
     });
     if outcome.needs.is_empty() {
-        outcome.needs = distinct(inventory::needs(base));
+        outcome.needs = inventory::needs(base).into_iter().unique().collect_vec();
     }
 }
 
@@ -142,5 +144,5 @@ fn idle_comments(instructions: &[Instruction], outcomes: &[Outcome], rules: &Rul
         let is_used = outcomes.iter().flat_map(|it| &it.findings).any(|finding| silences(instruction, rule, finding));
         (has_run && !is_used).then(|| format!("{place}: this ignore of {rule} matches nothing"))
     });
-    distinct(complaints)
+    complaints.into_iter().unique().collect_vec()
 }

@@ -3,13 +3,15 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
+use itertools::Itertools;
+
 use super::outcome::TargetName;
 use super::{Input, Linter, Outcome};
-use crate::dockerfile::shell::UNKNOWN;
+use crate::base::{is_secret_name, regex};
+use crate::build::shell::UNKNOWN;
 use crate::runtime::Overrides;
 use crate::source::Locator;
 use crate::target::{GKE_ACCELERATOR, GPU_LABELS, Gpu, TargetSpec};
-use crate::text::{distinct, is_secret_name, regex};
 
 const MAX_VALUE: usize = 128 << 10;
 
@@ -192,6 +194,6 @@ impl Workload<'_> {
             };
             specs.extend(if pools.is_empty() { vec![made] } else { pools });
         }
-        Ok(distinct(specs))
+        Ok(specs.into_iter().unique().collect_vec())
     }
 }

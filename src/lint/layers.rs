@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::threads::parallel;
 use crate::cache::Cache;
+use crate::host::{lock, parallel};
 use crate::scan::{LayerFacts, Scanner};
 use crate::source::{Digest, Digests, Layer, Manifest, Meter, PlatformChoice, Store, Stream, Unpack};
 
@@ -25,10 +25,6 @@ pub struct LayerReader {
     scanning: (Mutex<usize>, Condvar),
     /// Whoever holds a layer's lock is getting its facts, so that images that share it wait instead of fetching it too.
     in_use: Mutex<HashMap<Digest, Arc<Mutex<Weak<LayerFacts>>>>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Turn<'a>(&'a (Mutex<usize>, Condvar));

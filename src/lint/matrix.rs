@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use itertools::Itertools;
+
 use super::Linter;
 use crate::finding::{Finding, Severity};
 use crate::image::Image;
@@ -50,7 +52,7 @@ impl Cell {
             () if !slow.is_empty() => (State::SlowStart, slow),
             () => (State::Works, Vec::new()),
         };
-        let rules = crate::text::distinct(causes.iter().map(|finding| finding.rule.clone()));
+        let rules = causes.iter().map(|finding| finding.rule.clone()).unique().collect_vec();
         Self { state, rules, why: causes.first().map(|finding| finding.message.clone()) }
     }
 }

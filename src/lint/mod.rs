@@ -11,26 +11,27 @@ mod layers;
 pub mod matrix;
 mod outcome;
 mod subject;
-mod threads;
+
 pub mod trace;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub use context::{Commit, git};
+use itertools::Itertools;
+
+pub use context::Commit;
 pub use input::Input;
 pub use layers::LayerReader;
 pub use outcome::{Outcome, Report, Verdict};
 pub use subject::Subject;
 
+use crate::build::BuildOptions;
 use crate::config::{Baseline, Config};
-use crate::dockerfile::BuildOptions;
 use crate::finding::Severity;
 use crate::runtime::Overrides;
 use crate::source;
 use crate::target::{Target, TargetSpec};
-use crate::text::distinct;
 
 /// How inputs are read and judged.
 pub struct Linter {
@@ -71,7 +72,7 @@ impl Linter {
             if input.is_repeatable() { target.platform_choice() } else { targets[0].platform_choice() }
         };
         let mut outcomes = Vec::new();
-        for platform in distinct(targets.iter().map(choice)) {
+        for platform in targets.iter().map(choice).unique().collect_vec() {
             let (places, same): (Vec<usize>, Vec<Target<'_>>) =
                 targets.iter().cloned().enumerate().filter(|(_, it)| choice(it) == platform).unzip();
             outcomes.extend(places.into_iter().zip(match self.read(name, input, &platform) {
@@ -90,7 +91,7 @@ impl Linter {
             report.results.iter().any(|it| it.unread.is_empty() && page.is_none_or(|page| it.has_run(page)))
         };
         let complaints = self.config.ignores.iter().filter_map(|ignore| ignore.complaint(has_run, targets));
-        let inline = distinct(report.results.iter().flat_map(|outcome| &outcome.warnings).cloned());
+        let inline = report.results.iter().flat_map(|outcome| &outcome.warnings).cloned().unique().collect_vec();
         complaints.chain(inline).chain(self.layers.finish()).collect()
     }
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::fleet::{Scan, WhatIf};
 use super::matrix::Matrix;
+use crate::base::{printable, redact};
 use crate::finding::{Finding, Skipped};
 use crate::rules::Page;
 use crate::target::Target;
-use crate::text::{printable, redact};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -48,7 +48,7 @@ pub struct Outcome {
     pub matrix: Option<Matrix>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Hash)]
 pub struct TargetName {
     pub name: Option<String>,
     pub gpu: Option<String>,

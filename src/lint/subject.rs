@@ -8,11 +8,12 @@ use super::input::context_of;
 use super::layers::Facts;
 use super::outcome::{LayerSummary, Unread};
 use super::{Input, Linter};
+use crate::base::{printable, shorten};
+use crate::build::{Build, BuildContext, Dockerfile, Instruction, Reach, align, read_history};
 use crate::data::Data;
-use crate::dockerfile::{Build, BuildContext, Dockerfile, Instruction, Reach, align, read_history};
+use crate::host::read_file;
 use crate::image::{Basis, FileTree, Image};
 use crate::source::{self, Content, Locator, Manifest, Options, Platform, PlatformChoice, RunConfig};
-use crate::text::{printable, read_file, shorten};
 
 pub struct Subject {
     pub input: String,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::base::{path, printable, wildcard};
 use crate::runtime::{Container, Fault, Loader, Place, Via, Workload};
-use crate::text::{path, printable, wildcard};
 
 #[derive(Serialize)]
 pub struct Trace {

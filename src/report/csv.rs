@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::base::printable;
 use crate::lint::Report;
-use crate::text::printable;
 
 const HEADER: [&str; 15] = [
     "input",

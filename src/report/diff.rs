@@ -2,8 +2,8 @@
 
 use super::text::{self, BOLD};
 use super::{markdown, table};
+use crate::base::count;
 use crate::lint::diff::{Changed, Diff, PackageChange};
-use crate::text::count;
 
 fn version(version: &Option<String>) -> String {
     version.clone().unwrap_or("absent".into())

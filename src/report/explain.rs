@@ -1,12 +1,14 @@
 //! Rule pages, and the causes of an error message.
 
+use itertools::Itertools;
+
 use super::table;
 use super::text::{self, BOLD};
+use crate::base::list;
 use crate::data::KnownError;
 use crate::finding::Finding;
 use crate::lint::Outcome;
 use crate::rules::{Page, Rules};
-use crate::text::{distinct, list};
 
 fn fields(page: &Page) -> impl Iterator<Item = (&str, String)> {
     let needs = (!page.needs.is_empty()).then(|| list(&page.needs));
@@ -44,7 +46,7 @@ pub fn reference(rules: &Rules) -> String {
     text.extend(
         rules.pages().map(|it| format!("| [`{0}`](#{0}) | {1} | {2} |\n", it.id, it.severity, escape(&it.summary))),
     );
-    for group in distinct(rules.pages().map(|page| page.group)) {
+    for group in rules.pages().map(|page| page.group).unique().collect_vec() {
         text += &format!("\n## {group}\n");
         for page in rules.pages().filter(|page| page.group == group) {
             text += &format!(
@@ -94,15 +96,17 @@ impl Diagnosis<'_> {
             .collect();
         if let Some(first) = self.outcomes.first() {
             text += &format!("\n{BOLD}Nothing in {} explains it.{BOLD:#}\n", first.input);
-            let unchecked = distinct(
-                self.outcomes
-                    .iter()
-                    .flat_map(|it| &it.skipped)
-                    .filter(|it| self.is_cause(&it.rule))
-                    .map(|it| (&it.rule, &it.why)),
-            );
+            let unchecked = self
+                .outcomes
+                .iter()
+                .flat_map(|it| &it.skipped)
+                .filter(|it| self.is_cause(&it.rule))
+                .map(|it| (&it.rule, &it.why))
+                .unique()
+                .collect_vec();
             text.extend(unchecked.iter().map(|(rule, why)| format!("  {rule} was not checked: {why}\n")));
-            let others = distinct(self.outcomes.iter().flat_map(|it| &it.findings).map(|finding| &finding.rule));
+            let others =
+                self.outcomes.iter().flat_map(|it| &it.findings).map(|finding| &finding.rule).unique().collect_vec();
             text.extend((!others.is_empty()).then(|| format!("  it has other findings: {}\n", list(others))));
         } else if !possible.is_empty() {
             text += &format!(
@@ -110,7 +114,12 @@ impl Diagnosis<'_> {
                 table(&possible)
             );
         }
-        let checks: String = distinct(self.errors.iter().flat_map(|error| &error.host))
+        let checks: String = self
+            .errors
+            .iter()
+            .flat_map(|error| &error.host)
+            .unique()
+            .collect_vec()
             .iter()
             .map(|check| format!("  - {check}\n"))
             .collect();

@@ -1,9 +1,9 @@
 //! Workflow commands, which GitHub Actions turns into annotations.
 
 use super::{details, source_path};
+use crate::base::printable;
 use crate::finding::Severity;
 use crate::lint::Report;
-use crate::text::printable;
 
 fn data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")

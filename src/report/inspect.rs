@@ -1,11 +1,13 @@
 //! What is inside an image, for people.
 
+use itertools::Itertools;
+
 use super::table;
 use super::text::BOLD;
+use crate::base::{bytes, count, path, printable};
 use crate::lint::inventory::{Binary, Component, Inventory};
 use crate::lint::matrix::{Cell, Matrix, State};
 use crate::lint::trace::Trace;
-use crate::text::{bytes, count, distinct, path, printable};
 
 fn section(title: &str, header: &[&str], rows: Vec<Vec<String>>) -> String {
     let header = (!header.is_empty()).then(|| header.iter().map(ToString::to_string).collect());
@@ -89,7 +91,7 @@ pub fn text(inventory: &Inventory) -> String {
 
 fn matrix(matrix: &Matrix) -> String {
     let cells = || matrix.rows.iter().flat_map(|row| &row.cells);
-    let causes = distinct(cells().filter(|cell| cell.state == State::Fails).flat_map(|cell| &cell.rules));
+    let causes = cells().filter(|cell| cell.state == State::Fails).flat_map(|cell| &cell.rules).unique().collect_vec();
     let cell = |cell: &Cell| match cell.state {
         State::Works => "works".into(),
         State::SlowStart => "slow".into(),

@@ -1,10 +1,10 @@
 //! Markdown for a pull request or a job summary.
 
 use super::{details, tally};
+use crate::base::{count, list, printable};
 use crate::finding::Finding;
 use crate::lint::fleet::{ChangeKind, WhatIf};
 use crate::lint::{Outcome, Report};
-use crate::text::{count, list, printable};
 
 /// Text that renders as itself: no markup, no mention and no automatic link.
 pub fn escape(text: &str) -> String {

@@ -16,11 +16,11 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::base::{count, printable, regex};
 use crate::finding::{Finding, Severity};
 use crate::lint::{Outcome, Report};
 use crate::rules::Rules;
 use crate::source::Digest;
-use crate::text::{count, printable, regex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {

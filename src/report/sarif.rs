@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Fingerprints, details, source_path};
+use crate::base::shorten;
 use crate::lint::{Report, Verdict};
 use crate::rules::{Page, Rules};
-use crate::text::shorten;
 
 const MAX_DESCRIPTION: usize = 1000;
 

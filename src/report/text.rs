@@ -3,11 +3,13 @@
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use itertools::Itertools;
+
 use super::{place, table, tally};
+use crate::base::{count, list, printable, shorten};
 use crate::finding::{Finding, Severity};
 use crate::lint::fleet::{ChangeKind, WhatIf};
 use crate::lint::{Outcome, Report, Verdict};
-use crate::text::{count, distinct, list, printable, shorten};
 
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -65,7 +67,7 @@ fn summary(outcome: &Outcome) -> String {
     }
     rows.extend((!outcome.needs.is_empty()).then(|| ("needs", outcome.needs.join("; "))));
     rows.extend(outcome.assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
-    for why in distinct(outcome.skipped.iter().map(|skipped| &skipped.why)) {
+    for why in outcome.skipped.iter().map(|skipped| &skipped.why).unique().collect_vec() {
         let rules: Vec<&str> = outcome.skipped.iter().filter(|it| it.why == *why).map(|it| it.rule.as_str()).collect();
         rows.push(("skipped", format!("{}: {why}", rules.join(", "))));
     }
@@ -97,7 +99,7 @@ fn fleet(report: &Report) -> String {
     let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Incomplete];
     let mut rows =
         vec![["target".into()].into_iter().chain(verdicts.map(|it| it.to_string())).collect::<Vec<String>>()];
-    for target in distinct(report.results.iter().map(|outcome| &outcome.target)) {
+    for target in report.results.iter().map(|outcome| &outcome.target).unique().collect_vec() {
         let number = |wanted| {
             report.results.iter().filter(|it| it.target == *target && it.verdict == wanted).count().to_string()
         };

@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::Needs;
+use crate::base::{Glob, Pattern, shorten};
+use crate::build::normalize_name;
 use crate::data::{Data, SystemKind, Versions};
-use crate::dockerfile::normalize_name;
 use crate::finding::Findings;
 use crate::image::Origin;
 use crate::runtime::Container;
 use crate::target::Gpu;
-use crate::text::{Glob, Pattern, shorten};
 
 /// Every key that is given must hold.
 #[derive(Debug, Default, Deserialize)]

@@ -1,11 +1,11 @@
 //! Which CUDA something was built with: by its binaries, and by its labels.
 
 use super::Workload;
+use crate::base::{path, regex};
 use crate::cuda::CudaVersion;
 use crate::data::Data;
 use crate::image::Package;
 use crate::scan::Elf;
-use crate::text::{path, regex};
 
 #[derive(Clone, Debug)]
 pub struct CudaBuild {

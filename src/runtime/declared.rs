@@ -1,12 +1,12 @@
 //! Workloads for packages that are known only by what an instruction asks for.
 
 use super::{CudaBuild, Flavour, Workload};
+use crate::base::regex;
+use crate::build::Reach;
+use crate::build::shell::UNKNOWN;
 use crate::data::{Data, Framework};
-use crate::dockerfile::Reach;
-use crate::dockerfile::shell::UNKNOWN;
 use crate::image::{Image, Package};
 use crate::scan::Manager;
-use crate::text::regex;
 
 /// Why the packages that the instructions name may not be those that the container imports.
 pub fn doubt(image: &Image<'_>) -> Option<&'static str> {

@@ -1,9 +1,11 @@
 //! NVIDIA driver files that an image holds: stubs, compat drivers, and real ones that do not belong there.
 
+use itertools::Itertools;
+
+use crate::base::regex;
 use crate::cuda::{DriverRange, DriverVersion};
 use crate::image::File;
 use crate::target::Target;
-use crate::text::{distinct, regex};
 
 pub const LIBCUDA: &str = "libcuda.so.1";
 
@@ -72,7 +74,10 @@ impl<'a> Compat<'a> {
             .filter_map(|found| found[1].parse().ok())
             .collect();
         listed.extend((!listed.is_empty()).then(|| self.version.branch()));
-        Self { accepted: self.accepted.or((!listed.is_empty()).then(|| distinct(listed))), ..self }
+        Self {
+            accepted: self.accepted.or((!listed.is_empty()).then(|| listed.into_iter().unique().collect_vec())),
+            ..self
+        }
     }
 
     /// Whether it accepts any host in the range. With no list, only a newer host is known to fail.

@@ -2,12 +2,12 @@
 
 use super::Compat;
 use super::loader::triplet;
+use crate::base::path;
+use crate::build::Variables;
 use crate::data::{CompatActivation, Data, FoundBy, Runtime};
-use crate::dockerfile::Variables;
 use crate::image::{File, FileTree, Image};
 use crate::scan::Machine;
 use crate::target::Target;
-use crate::text::path;
 
 const COMPAT_DIR: &str = "/usr/local/cuda/compat";
 pub const CAPABILITIES: &str = "NVIDIA_DRIVER_CAPABILITIES";

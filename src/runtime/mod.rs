@@ -10,6 +10,8 @@ mod python;
 mod start;
 mod workload;
 
+use itertools::Itertools;
+
 pub use build::{CudaBuild, Flavour, build_of_file};
 pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA};
 pub use injection::{CAPABILITIES, Injection, VISIBLE_DEVICES, legacy_cuda_version};
@@ -19,14 +21,14 @@ pub use start::{Launch, Start};
 pub use workload::{Failure, Kernels, Workload};
 
 use self::importer::Importer;
+use crate::base::list;
+use crate::build::{Variables, normalize_name};
 use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::Data;
-use crate::dockerfile::{Variables, normalize_name};
 use crate::image::{File, FileTree, Image, Package};
 use crate::scan::Manager;
 use crate::source::RunConfig;
 use crate::target::Target;
-use crate::text::{distinct, list};
 
 /// What a pod spec or `docker run` changes about how an image starts.
 #[derive(Clone, Debug, Default)]
@@ -170,14 +172,14 @@ impl<'a> Container<'a> {
 
     /// The environments, importable or not, that hold a framework.
     fn framework_sites(&self) -> Vec<File<'a>> {
-        distinct(
-            self.image
-                .packages
-                .iter()
-                .filter(|package| self.is_framework(package))
-                .filter_map(|package| package.root)
-                .filter(|root| Self::is_site(*root)),
-        )
+        self.image
+            .packages
+            .iter()
+            .filter(|package| self.is_framework(package))
+            .filter_map(|package| package.root)
+            .filter(|root| Self::is_site(*root))
+            .unique()
+            .collect_vec()
     }
 
     /// The CUDA release that the base image says it has.
@@ -250,9 +252,12 @@ impl<'a> Container<'a> {
             .filter(|folder| folder.name().ends_with(".dist-info"))
             .filter(is_known)
             .filter_map(|folder| folder.get("METADATA"));
-        distinct(
-            faults.chain(programs).chain(metadata).filter_map(|file| Some((file.path(), file.unread()?.to_owned()))),
-        )
+        faults
+            .chain(programs)
+            .chain(metadata)
+            .filter_map(|file| Some((file.path(), file.unread()?.to_owned())))
+            .unique()
+            .collect_vec()
     }
 
     pub fn assumptions(&self) -> Vec<String> {
@@ -280,7 +285,7 @@ impl<'a> Container<'a> {
             Some(file) => format!("libcuda is the image's {}", file.path()),
             None => format!("libcuda is the host's, mounted in {}", self.injection.mount),
         });
-        assumptions.extend(distinct(drivers));
+        assumptions.extend(drivers.into_iter().unique().collect_vec());
         if self.start.launch.is_uncertain() {
             assumptions.push(
                 "the entry script sets the environment in ways that only running it would show, and does so correctly"

@@ -1,9 +1,11 @@
 //! A Python interpreter and its import path, worked out as `getpath` and `site` do.
 
+use itertools::Itertools;
+
 use super::Launch;
+use crate::base::{path, regex};
 use crate::image::{File, FileTree, Image, Lookup, Package};
 use crate::scan::Manager;
-use crate::text::{distinct, path, regex};
 
 pub struct Python<'a> {
     /// As it was started: a virtual environment's own link is not resolved.
@@ -124,7 +126,7 @@ impl<'a> Python<'a> {
             executable: Some(executable),
             version,
             base,
-            search_path: distinct(search_path),
+            search_path: search_path.into_iter().unique().collect_vec(),
         })
     }
 

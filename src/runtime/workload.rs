@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{CudaBuild, Fault, LIBCUDA, Object, Problem, Process};
+use crate::base::path;
 use crate::cuda::CodeSet;
 use crate::data::{Data, Framework, Judged, Need};
 use crate::image::{File, Origin, Package};
 use crate::scan::Elf;
-use crate::text::path;
 
 #[derive(Default)]
 pub struct Workload<'a> {

@@ -16,8 +16,8 @@ use anyhow::{Context, Result, ensure};
 pub use elf::{Elf, ElfKind, Import, Machine, NumpyAbi};
 pub use facts::{CachedLibrary, Content, Entry, EntryKind, LayerFacts, Listed, Manager, PackageRecord};
 
+use crate::base::{Glob, path};
 use crate::source::tar::{Kind, Member, Walker};
-use crate::text::{Glob, path};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
 pub const VERSION: u32 = 1;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use super::{Content, Listed, Manager, PackageRecord, read_start};
-use crate::text::{path, redact};
+use crate::base::{path, redact};
 
 const MAX_METADATA: u64 = 64 << 20;
 const MAX_RPM_DATABASE: u64 = 1 << 30;

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::Result;
 
 use super::{Content, read_start};
-use crate::text::{path, redact};
+use crate::base::{path, redact};
 
 const MAX_TEXT: u64 = 128 << 10;
 /// The kernel reads no more of a `#!` line.

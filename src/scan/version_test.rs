@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{EntryKind, LayerFacts, Scanner, VERSION};
+use crate::base::Glob;
 use crate::source::Digest;
-use crate::text::Glob;
 
 /// The digest of the sample's facts under each `VERSION`, from 1 on. Lines are only ever added.
 const DIGESTS: &[&str] = &["8b127c5a2c80c34a"];

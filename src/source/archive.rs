@@ -12,7 +12,7 @@ use super::layout::{self, Files, relative};
 use super::tar::{Kind, Member, Walker};
 use super::unpack::Compression;
 use super::{Content, Layer, Options, Source, Store, Stream};
-use crate::text::path;
+use crate::base::path;
 
 const MAX_MEMBERS: usize = 1 << 20;
 const MAX_LINK_HOPS: usize = 8;

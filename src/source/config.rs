@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Platform};
-use crate::text::{is_secret_name, or_default, redact};
+use crate::base::{is_secret_name, or_default, redact};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

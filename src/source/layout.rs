@@ -8,9 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use oci_spec::image::Descriptor;
 use serde::Deserialize;
 
+use itertools::Itertools;
+
 use super::manifest::{self, Documents, MAX_DOCUMENT, Resolver, annotation};
 use super::{Content, Digest, Layer, Manifest, Options, PlatformChoice, Source, Store};
-use crate::text::{distinct, list, path};
+use crate::base::{list, path};
 
 /// The files of a folder or an archive, by relative name.
 pub trait Files {
@@ -64,7 +66,8 @@ fn is_named(name: &str, tag: &str) -> bool {
 }
 
 fn choose_by_name(tag: Option<&str>, names: Vec<&str>) -> anyhow::Error {
-    let names = if names.is_empty() { "no named image".to_owned() } else { list(distinct(names)) };
+    let names =
+        if names.is_empty() { "no named image".to_owned() } else { list(names.into_iter().unique().collect_vec()) };
     match tag {
         Some(tag) => anyhow::anyhow!("it has no image tagged `{tag}`; it holds {names}"),
         None => anyhow::anyhow!("it holds several images ({names}); add one after a colon, as in PATH:TAG"),
@@ -80,7 +83,8 @@ fn tagged(mut entries: Vec<Descriptor>, tag: Option<&str>) -> Result<Vec<Descrip
     entries.retain(manifest::may_be_image);
     let all = || entries.iter().filter_map(|entry| names(entry).next()).collect::<Vec<_>>();
     let Some(tag) = tag else {
-        let one_image = distinct(all()).len() <= 1 || distinct(entries.iter().map(Descriptor::digest)).len() == 1;
+        let one_image = all().into_iter().unique().collect_vec().len() <= 1
+            || entries.iter().map(Descriptor::digest).unique().collect_vec().len() == 1;
         return if one_image { Ok(entries) } else { Err(choose_by_name(None, all())) };
     };
     let exact = |entry: &&Descriptor| names(entry).any(|name| name == tag) || entry.digest().as_ref() == tag;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use oci_spec::distribution::Reference;
 
-use crate::text::regex;
+use crate::base::regex;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Locator {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Digest, ImageConfig, Platform, PlatformChoice};
-use crate::text::list;
+use crate::base::list;
 
 /// The largest manifest, index or configuration that is read.
 pub const MAX_DOCUMENT: u64 = 16 << 20;

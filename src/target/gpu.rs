@@ -4,9 +4,9 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 
+use crate::base::{nearest, regex};
 use crate::cuda::{ComputeCapability, CudaVersion};
 use crate::data::{Data, GpuRow};
-use crate::text::{nearest, regex};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gpu {

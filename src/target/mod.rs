@@ -12,13 +12,13 @@ pub use gpu::Gpu;
 pub use nodes::{GKE_ACCELERATOR, GPU_LABELS};
 pub use pasted::read_pasted;
 
+use crate::base::{list, nearest, regex};
 use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::{Data, Runtime};
 use crate::source::{Platform, PlatformChoice};
-use crate::text::{list, nearest, regex};
 
 /// A target in a user's words. Any part may be left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TargetSpec {
     pub name: Option<String>,
     pub platform: Option<String>,

@@ -2,9 +2,11 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use itertools::Itertools;
+
 use super::{Gpu, TargetSpec};
+use crate::base::regex;
 use crate::data::Data;
-use crate::text::{distinct, regex};
 
 /// One target for each distinct GPU model in the text.
 pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
@@ -34,7 +36,7 @@ pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
         };
         Ok(TargetSpec { gpu, driver: row.driver, ..TargetSpec::default() })
     };
-    Ok(distinct(rows.into_iter().map(resolve).collect::<Result<Vec<_>>>()?))
+    Ok(rows.into_iter().map(resolve).collect::<Result<Vec<_>>>()?.into_iter().unique().collect_vec())
 }
 
 #[derive(Default)]
@@ -60,11 +62,11 @@ fn model(name: &str, data: &Data) -> Result<String> {
 /// Formats in which a label or a table's frame marks each value.
 fn labelled(text: &str) -> Vec<Row> {
     let groups = |pattern: &regex::Regex| -> Vec<String> {
-        distinct(
-            pattern
-                .captures_iter(text)
-                .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().to_owned())),
-        )
+        pattern
+            .captures_iter(text)
+            .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().to_owned()))
+            .unique()
+            .collect_vec()
     };
     let drivers = groups(regex!(r#"(?i)(?:driver|KMD) version[" ]*:[" ]*([0-9]{3}\.[0-9.]*[0-9])"#));
     let names = groups(regex!(

@@ -26,7 +26,8 @@ fn the_readme_shows_what_its_first_command_prints() {
 
 #[test]
 fn a_folder_uses_only_those_before_it() {
-    let order = "text cuda data source target scan cache dockerfile image runtime finding rules config lint report cli";
+    let order =
+        "base host cuda shell data source target scan cache build image runtime finding rules config lint report cli";
     for (place, folder) in order.split(' ').enumerate() {
         let used = sh(std::process::Command::new("grep").current_dir(project()).args([
             "-rhoP",

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 
 use super::output;
-use crate::lint::{Verdict, git};
+use crate::host::git;
+use crate::lint::Verdict;
 
 const MARK: &str = "# Made by `imagelint hook install`; `imagelint hook uninstall` removes it.";
 

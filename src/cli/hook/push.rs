@@ -6,13 +6,16 @@ use std::io;
 use anyhow::{Context, Result};
 use clap::Args;
 
+use itertools::Itertools;
+
+use crate::base::{path, regex};
+use crate::build::{BuildContext, Dockerfile, is_dockerfile};
 use crate::cli::options::{Options, Purpose};
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
-use crate::dockerfile::{BuildContext, Dockerfile, is_dockerfile};
-use crate::lint::{Commit, Input, Linter, Outcome, Report, Verdict, git};
+use crate::host::git;
+use crate::lint::{Commit, Input, Linter, Outcome, Report, Verdict};
 use crate::target::Target;
-use crate::text::{distinct, path, regex};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,7 +35,7 @@ pub fn run(Arguments { options, output, .. }: &Arguments) -> Result<Verdict> {
         [remote, _, local, _] if local.bytes().any(|digit| digit != b'0') => Some((local, remote)),
         _ => None,
     });
-    let updates = distinct(updates);
+    let updates = updates.into_iter().unique().collect_vec();
     if updates.is_empty() {
         return Ok(Verdict::Pass);
     }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Scan, Shard};
+use crate::base::decode;
 use crate::lint::outcome::{SCHEMA_VERSION, TargetName};
 use crate::lint::{Outcome, Report};
-use crate::text::decode;
 
 fn read(path: &Path) -> Result<Report> {
     let text = decode(&fs::read(path)?);

@@ -9,15 +9,16 @@ use std::sync::Mutex;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use itertools::Itertools;
+
 pub use merge::merge;
 pub use selection::{Selection, Shard};
 pub use what_if::{ChangeKind, WhatIf};
 
-use super::threads::parallel;
 use super::{Input, Linter, Outcome, Report};
+use crate::host::parallel;
 use crate::source::{Digest, Locator, NotAnImage};
 use crate::target::Target;
-use crate::text::distinct;
 
 /// Which scan a report is, or is a part of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +48,7 @@ pub fn scan(linter: &Linter, selection: &Selection, targets: &[Target<'_>], is_w
         let unread = |error: anyhow::Error| {
             targets.iter().map(|target| Outcome::unread(name, target, &error)).collect::<Vec<_>>()
         };
-        let platforms = distinct(targets.iter().map(Target::platform_choice));
+        let platforms = targets.iter().map(Target::platform_choice).unique().collect_vec();
         let outcomes = match Locator::parse(name)
             .map(Input::Image)
             .and_then(|input| Ok((linter.read(name, &input, &platforms[0])?, input)))

@@ -8,10 +8,10 @@ use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::{Glob, regex};
+use crate::host::parallel;
 use crate::lint::Linter;
-use crate::lint::threads::parallel;
 use crate::source::{Catalog, Content, Locator, NotAnImage, PlatformChoice};
-use crate::text::{Glob, regex};
 
 /// One of `count` parts of a scan, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,9 +1,11 @@
 //! The matrix as a heat map, and bytes per layer as bars.
 
+use itertools::Itertools;
+
+use crate::base::bytes;
 use crate::lint::Outcome;
 use crate::lint::matrix::{Cell, Matrix, State};
 use crate::report::escape_markup as escape;
-use crate::text::{bytes, distinct};
 
 /// For one image each cell says what happens. For several it says how many of them run.
 pub fn heat_map(matrices: &[&Matrix]) -> String {
@@ -21,8 +23,15 @@ pub fn heat_map(matrices: &[&Matrix]) -> String {
         });
         format!("<tr><th>{}</th>{}</tr>\n", escape(gpu), cells.collect::<String>())
     };
-    let rows: String =
-        distinct(matrices.iter().flat_map(|matrix| &matrix.rows).map(|row| &row.gpu)).into_iter().map(row).collect();
+    let rows: String = matrices
+        .iter()
+        .flat_map(|matrix| &matrix.rows)
+        .map(|row| &row.gpu)
+        .unique()
+        .collect_vec()
+        .into_iter()
+        .map(row)
+        .collect();
     let header: String = first.drivers.iter().map(|driver| format!("<th>R{}</th>", escape(driver))).collect();
     let title = if matrices.len() == 1 { "Where it runs" } else { "How many images run on each node" };
     format!(
@@ -43,7 +52,7 @@ fn single(cell: &Cell) -> String {
 
 fn share(cells: &[&Cell]) -> String {
     let (running, all) = (cells.iter().filter(|cell| cell.state != State::Fails).count(), cells.len());
-    let causes = distinct(cells.iter().flat_map(|cell| &cell.rules).map(String::as_str)).join(", ");
+    let causes = cells.iter().flat_map(|cell| &cell.rules).map(String::as_str).unique().collect_vec().join(", ");
     format!(
         "<td style=\"background:hsl({} 62% 84%)\" title=\"{}\">{running} of {all}</td>",
         135 * running / all,

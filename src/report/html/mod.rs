@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
+use itertools::Itertools;
+
 use super::{escape_markup as escape, place, tally};
+use crate::base::{bytes, count, list};
 use crate::finding::Finding;
 use crate::lint::fleet::{ChangeKind, WhatIf};
 use crate::lint::{Outcome, Report, Verdict};
-use crate::text::{bytes, count, list};
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("script.js");
@@ -29,7 +31,7 @@ pub fn render(report: &Report) -> String {
         .iter()
         .filter(|it| report.what_if.as_ref().is_none_or(|what_if| what_if.from != it.target))
         .collect();
-    let targets = escape(&list(crate::text::distinct(counted.iter().map(|it| it.target.to_string()))));
+    let targets = escape(&list(counted.iter().map(|it| it.target.to_string()).unique().collect_vec()));
     let tile =
         |class: &str, number: usize, label: &str| format!("<div class=\"tile {class}\"><b>{number}</b>{label}</div>");
     let verdicts = [(Verdict::Pass, "pass"), (Verdict::Fail, "fail"), (Verdict::Incomplete, "could not be read")];

@@ -1,12 +1,12 @@
 //! An apt install will wait for an answer that never comes.
 
+use crate::base::regex;
+use crate::build::Install;
 use crate::data::SystemKind;
-use crate::dockerfile::Install;
 use crate::finding::Findings;
 use crate::image::{Basis, Origin};
 use crate::runtime::Container;
 use crate::scan::Manager;
-use crate::text::regex;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let image = container.image;

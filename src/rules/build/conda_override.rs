@@ -1,11 +1,11 @@
 //! conda-forge picks a framework's CPU build when it sees no driver, as in every image build.
 
-use crate::dockerfile::Request;
+use crate::base::regex;
+use crate::build::Request;
 use crate::finding::Findings;
 use crate::image::Origin;
 use crate::runtime::Container;
 use crate::scan::Manager;
-use crate::text::regex;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     for (index, invocation) in super::commands(container) {

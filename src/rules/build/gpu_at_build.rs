@@ -1,11 +1,11 @@
 //! A build step needs a GPU, which builds do not have.
 
-use crate::dockerfile::{Install, Invocation};
+use crate::base::regex;
+use crate::build::{Install, Invocation};
 use crate::finding::Findings;
 use crate::image::Origin;
 use crate::runtime::Container;
 use crate::scan::Manager;
-use crate::text::regex;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let mut reported = Vec::new();

@@ -6,7 +6,7 @@ mod gpu_at_build;
 mod repo_key;
 mod unpinned;
 
-use crate::dockerfile::Invocation;
+use crate::build::Invocation;
 use crate::runtime::Container;
 
 pub const CHECKS: &[(&str, super::Check)] = &[

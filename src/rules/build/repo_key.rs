@@ -1,10 +1,10 @@
 //! apt trusts only the key that NVIDIA retired in April 2022, or uses the repository that was retired with it.
 
+use crate::base::regex;
 use crate::finding::Findings;
 use crate::image::{FileTree, Origin};
 use crate::runtime::Container;
 use crate::scan::Content;
-use crate::text::regex;
 
 const OLD_KEY: &str = "7fa2af80";
 const NEW_KEY: &str = "3bf863cc";

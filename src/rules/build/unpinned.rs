@@ -1,6 +1,6 @@
 //! A framework has no pin, so its CUDA can change from one build to the next.
 
-use crate::dockerfile::normalize_name;
+use crate::build::normalize_name;
 use crate::finding::Findings;
 use crate::runtime::{Container, Flavour};
 use crate::scan::Manager;

@@ -1,9 +1,9 @@
 //! The image's compat driver loads on a host that it does not accept.
 
+use crate::base::list;
 use crate::finding::Findings;
 use crate::rules::stakes;
 use crate::runtime::{CompatFault, Container, Via, Workload};
-use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let target = container.target;

@@ -1,11 +1,13 @@
 //! The image holds a driver of its own, which belongs to the host.
 
+use itertools::Itertools;
+
+use crate::base::{list, path, regex};
+use crate::build::Invocation;
 use crate::data::SystemKind;
-use crate::dockerfile::Invocation;
 use crate::finding::{Findings, Severity};
 use crate::image::{File, FileTree, Origin, Package};
 use crate::runtime::{Container, DriverFile, LIBCUDA};
-use crate::text::{distinct, list, path, regex};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     match container.image.files {
@@ -19,7 +21,7 @@ fn in_files<'a>(container: &Container<'a>, files: &'a FileTree<'a>, findings: &m
         .into_iter()
         .flat_map(|name| files.libraries_named(name))
         .filter_map(File::follow);
-    let real = distinct(named.filter(|file| DriverFile::of(*file) == Some(DriverFile::Real)));
+    let real = named.filter(|file| DriverFile::of(*file) == Some(DriverFile::Real)).unique().collect_vec();
     let is_driver = |package: &&Package<'a>| container.data.is_kind(&package.name, SystemKind::Driver);
     let packages: Vec<_> =
         container.image.system_packages().filter(is_driver).filter(|it| it.intact_files().next().is_some()).collect();

@@ -1,10 +1,10 @@
 //! The container toolkit would refuse the image's `NVIDIA_REQUIRE_*` variables.
 
+use crate::base::shorten;
 use crate::cuda::{CudaVersion, Host, Refusal, Release, refusal};
 use crate::finding::Findings;
 use crate::rules::stakes;
 use crate::runtime::{Container, legacy_cuda_version};
-use crate::text::shorten;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let (target, env) = (container.target, &container.env);

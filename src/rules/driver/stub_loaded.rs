@@ -1,10 +1,10 @@
 //! The toolkit's link-time stub wins the search for the driver.
 
+use crate::base::path;
 use crate::finding::Findings;
 use crate::image::Origin;
 use crate::rules::stakes;
 use crate::runtime::{Container, DriverFile, LIBCUDA, Object, Via, Workload};
-use crate::text::path;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     if container.image.files.is_none() {

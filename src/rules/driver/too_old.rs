@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::list;
 use crate::cuda::DriverRange;
 use crate::data::{CompatActivation, Data};
 use crate::finding::Findings;
 use crate::rules::stakes;
 use crate::runtime::{Container, Flavour, Workload};
-use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let data = container.data;

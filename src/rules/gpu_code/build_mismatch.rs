@@ -1,10 +1,10 @@
 //! A package's label names one CUDA, and its binaries were built with another.
 
+use crate::base::shorten;
 use crate::cuda::CudaVersion;
 use crate::finding::Findings;
 use crate::image::Package;
 use crate::runtime::{Container, Flavour, Workload};
-use crate::text::shorten;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let requested = container.image.requested();

@@ -1,11 +1,11 @@
 //! The target has a GPU, and no framework in the environment can use it.
 
-use crate::dockerfile::Instruction;
+use crate::base::{list, regex};
+use crate::build::Instruction;
 use crate::finding::Findings;
 use crate::image::Basis;
 use crate::rules::python::overwritten;
 use crate::runtime::{Container, Flavour, Workload};
-use crate::text::{list, regex};
 
 /// A library that is missing might have been the one with the GPU code.
 fn is_for_cpu(workload: &Workload<'_>) -> bool {

@@ -1,12 +1,12 @@
 //! How each workload's code fits the target's GPU. Each has one outcome, so the rules never overlap.
 
+use crate::base::path;
 use crate::cuda::{CudaVersion, Fit, PtxIsa};
 use crate::data::Judged;
 use crate::finding::{Draft, Findings, Severity};
 use crate::rules::stakes;
 use crate::runtime::{Container, Kernels, Workload};
 use crate::target::Gpu;
-use crate::text::path;
 
 /// From this major on, compiling a framework's PTX for a later GPU is slow but works.
 const FIRST_SOUND_JIT: u32 = 11;

@@ -1,11 +1,11 @@
 //! Missing libraries, as far as instructions alone can show them.
 
+use crate::base::{list, regex};
 use crate::finding::{Findings, Severity};
 use crate::image::{Basis, Package};
 use crate::rules::stakes;
 use crate::runtime::{Container, Workload};
 use crate::scan::Manager;
-use crate::text::{list, regex};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     if container.image.basis == (Basis::Dockerfile { base_known: false }) {

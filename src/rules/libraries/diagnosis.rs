@@ -1,12 +1,14 @@
 //! From the loader's failures to their causes.
 
+use itertools::Itertools;
+
+use crate::base::path;
 use crate::finding::Severity;
 use crate::image::File;
 use crate::rules::python::mismatch::mismatches;
 use crate::rules::stakes;
 use crate::runtime::{Container, Failure, Fault, Workload};
 use crate::scan::{Elf, Import};
-use crate::text::{distinct, path};
 
 /// A failure that costs something.
 pub struct Broken<'c, 'a> {
@@ -55,7 +57,7 @@ pub fn copies<'a>(container: &Container<'a>, name: &str) -> Vec<File<'a>> {
         file.elf().is_some_and(|elf| elf.machine == loader.machine)
             && !file.path().split('/').any(|folder| matches!(folder, "stubs" | "pkgs" | ".cache" | "sysroot"))
     };
-    distinct(loader.files.libraries_named(name).filter_map(File::follow).filter(is_usable))
+    loader.files.libraries_named(name).filter_map(File::follow).filter(is_usable).unique().collect_vec()
 }
 
 /// The framework whose symbols these are, if the workload is an extension of it.

@@ -24,7 +24,7 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
                 .fix(format!(
                     "upgrade {}, or run `patchelf --clear-execstack {}`",
                     workload.name,
-                    crate::text::path::clean(&object.path)
+                    crate::base::path::clean(&object.path)
                 ));
         }
     }

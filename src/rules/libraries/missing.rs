@@ -1,13 +1,15 @@
 //! A library that a workload links to or opens is not found.
 
+use itertools::Itertools;
+
 use super::declared;
 use super::diagnosis::{Broken, copies, failures};
+use crate::base::{list, path};
 use crate::data::Need;
 use crate::finding::Findings;
 use crate::image::File;
 use crate::runtime::{Container, Fault};
 use crate::scan::Content;
-use crate::text::{distinct, list, path};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     if container.image.files.is_none() {
@@ -23,7 +25,7 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
             lacking.push((broken, name));
         }
     }
-    for package in distinct(lacking.iter().map(|(broken, _)| &broken.workload.name)) {
+    for package in lacking.iter().map(|(broken, _)| &broken.workload.name).unique().collect_vec() {
         let own: Vec<_> = lacking.iter().filter(|(broken, _)| broken.workload.name == *package).collect();
         report(container, &own, findings);
     }
@@ -59,10 +61,13 @@ fn report<'a>(container: &Container<'a>, lacking: &[&(Broken<'_, 'a>, &str)], fi
     {
         finding.symptom(format!("{first}: cannot open shared object file: No such file or directory"));
     }
-    let folders =
-        distinct(lacking.iter().filter_map(|(_, name)| Some(copies(container, name).first()?.parent().path())));
+    let folders = lacking
+        .iter()
+        .filter_map(|(_, name)| Some(copies(container, name).first()?.parent().path()))
+        .unique()
+        .collect_vec();
     let absent = lacking.iter().filter(|(_, name)| copies(container, name).is_empty());
-    let packages = distinct(absent.filter_map(|(_, name)| container.data.libraries.package_with(name)));
+    let packages = absent.filter_map(|(_, name)| container.data.libraries.package_with(name)).unique().collect_vec();
     let install = (!packages.is_empty()).then(|| format!("install {}", packages.join("; ")));
     let add = (!folders.is_empty()).then(|| format!("add {} to LD_LIBRARY_PATH", folders.join(":")));
     let fixes: Vec<String> = failure.unless.map(str::to_owned).into_iter().chain(install).chain(add).collect();
@@ -88,7 +93,9 @@ fn whereabouts(container: &Container<'_>, name: &str) -> String {
         .flat_map(|files| files.scanned())
         .filter_map(File::elf)
         .filter_map(|elf| elf.soname.as_deref());
-    let others =
-        distinct(sonames.filter(|other| other.split(".so").next() == Some(path::library_stem(name)) && *other != name));
+    let others = sonames
+        .filter(|other| other.split(".so").next() == Some(path::library_stem(name)) && *other != name)
+        .unique()
+        .collect_vec();
     if others.is_empty() { "it is not in the image".into() } else { format!("the image has only {}", list(others)) }
 }

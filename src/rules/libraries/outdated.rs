@@ -2,10 +2,10 @@
 
 use super::diagnosis::{Outdated, failures};
 use super::version_checks;
+use crate::base::path;
 use crate::finding::{Draft, Findings};
 use crate::image::Origin;
 use crate::runtime::{Container, Object, Via};
-use crate::text::path;
 
 /// One for each library.
 fn outdated<'c, 'a>(container: &'c Container<'a>) -> Vec<Outdated<'c, 'a>> {

@@ -1,12 +1,12 @@
 //! The library versions that frameworks test for themselves at start.
 
 use super::diagnosis::{Outdated, copies};
+use crate::base::path;
 use crate::cuda::Release;
 use crate::data::Check;
 use crate::image::File;
 use crate::rules::stakes;
 use crate::runtime::{Container, Workload};
-use crate::text::path;
 
 pub fn failed<'c, 'a>(container: &'c Container<'a>) -> impl Iterator<Item = Outdated<'c, 'a>> {
     let checks = container

@@ -1,9 +1,9 @@
 //! An extension imports symbols that the installed framework does not export.
 
+use crate::base::{count, shorten};
 use crate::finding::{Findings, Severity};
 use crate::rules::libraries::diagnosis::{Broken, exporter, failures};
 use crate::runtime::{Container, Fault};
-use crate::text::{count, shorten};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let mut reported: Vec<&String> = Vec::new();

@@ -1,10 +1,12 @@
 //! A package that compiles code at run time lacks a tool.
 
+use itertools::Itertools;
+
+use crate::base::list;
 use crate::data::Tool;
 use crate::finding::{Findings, Severity};
 use crate::image::File;
 use crate::runtime::{Container, Workload};
-use crate::text::{distinct, list};
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let on_request = |workload: &Workload<'_>| workload.known.is_some_and(|known| known.compiles_on_request);
@@ -32,7 +34,10 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
     findings
         .about(
             first,
-            format!("{first} {verb} code at run time, and lacks {}", list(distinct(gaps.iter().map(|(.., gap)| gap)))),
+            format!(
+                "{first} {verb} code at run time, and lacks {}",
+                list(gaps.iter().map(|(.., gap)| gap).unique().collect_vec())
+            ),
         )
         .at_most(severity)
         .and(
@@ -40,7 +45,7 @@ pub fn check(container: &Container<'_>, findings: &mut Findings) {
                 .filter(|(other, ..)| other.name != first.name)
                 .map(|(other, ..)| format!("{other} is affected too")),
         )
-        .fix(format!("install {}", list(distinct(gaps.iter().map(|(_, tool, _)| &tool.install)))));
+        .fix(format!("install {}", list(gaps.iter().map(|(_, tool, _)| &tool.install).unique().collect_vec())));
 }
 
 /// What is wrong with a tool, if anything.

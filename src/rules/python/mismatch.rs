@@ -1,12 +1,14 @@
 //! GPU packages that must be built together are not.
 
+use itertools::Itertools;
+
+use crate::base::{list, regex};
 use crate::cuda::Release;
 use crate::data::Framework;
 use crate::finding::{Findings, Severity};
 use crate::image::{Origin, Package};
 use crate::runtime::{Container, Workload};
 use crate::scan::Manager;
-use crate::text::{distinct, list, regex};
 
 pub struct Mismatch<'c, 'a> {
     pub workload: &'c Workload<'a>,
@@ -129,7 +131,7 @@ fn split_family<'c, 'a>(
     workload: &'c Workload<'a>,
     known: &Framework,
 ) -> Option<Mismatch<'c, 'a>> {
-    let named = |names: &crate::text::Glob| -> Vec<&Package<'a>> {
+    let named = |names: &crate::base::Glob| -> Vec<&Package<'a>> {
         let first_copies = container
             .distributions
             .iter()
@@ -147,7 +149,8 @@ fn split_family<'c, 'a>(
             &builds,
         ));
     }
-    let releases = distinct(parts.iter().filter_map(|part| Release::leading(part.version.as_deref()?)));
+    let releases =
+        parts.iter().filter_map(|part| Release::leading(part.version.as_deref()?)).sorted().dedup().collect_vec();
     let fix = known
         .gpu_install
         .as_ref()

@@ -1,8 +1,8 @@
 //! The framework is installed for another Python than the one that starts.
 
+use crate::base::list;
 use crate::finding::Findings;
 use crate::runtime::Container;
-use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let Some(python) = container.python.as_ref().filter(|_| !container.start.launch.is_uncertain()) else { return };

@@ -1,10 +1,10 @@
 //! An extension that was built for NumPy 1 runs under NumPy 2.
 
+use crate::base::list;
 use crate::cuda::Release;
 use crate::finding::Findings;
 use crate::runtime::{Container, Workload};
 use crate::scan::NumpyAbi;
-use crate::text::list;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let is_two = |version: &str| Release::leading(version).is_some_and(|release| release.field(0) >= 2);

@@ -1,10 +1,10 @@
 //! A CPU build and a GPU build of a package write the same files.
 
+use crate::base::{path, regex};
 use crate::finding::{Findings, Severity};
 use crate::image::Package;
 use crate::runtime::Container;
 use crate::scan::Manager;
-use crate::text::{path, regex};
 
 pub struct Clash<'a> {
     gpu: &'a Package<'a>,

@@ -1,8 +1,8 @@
 //! A second copy of a framework comes first on the import path.
 
+use crate::base::path;
 use crate::finding::Findings;
 use crate::runtime::Container;
-use crate::text::path;
 
 pub fn check(container: &Container<'_>, findings: &mut Findings) {
     let Some(python) = &container.python else { return };

@@ -4,12 +4,14 @@ mod steps;
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use self::steps::Run;
 use super::{Container, Failure, Loader, Process, Workload};
+use crate::base::path;
 use crate::data::{Framework, Need};
 use crate::image::{File, Package};
 use crate::scan::ElfKind;
-use crate::text::{distinct, path};
 
 pub struct Importer<'c, 'a> {
     container: &'c Container<'a>,
@@ -140,7 +142,7 @@ impl<'c, 'a> Importer<'c, 'a> {
         let is_damaged = |file: &&File<'a>| {
             file.unread().is_some() && (file.name().contains(".cpython-") || file.name().contains(".abi3."))
         };
-        let modules = distinct(libraries.iter().filter(|file| is_module(file) || is_damaged(file)));
+        let modules = libraries.iter().filter(|file| is_module(file) || is_damaged(file)).unique().collect_vec();
         if modules.is_empty() {
             return;
         }

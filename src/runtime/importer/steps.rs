@@ -1,14 +1,16 @@
 //! Carries out, in one process, the loads that a framework's data lists.
 
+use itertools::Itertools;
+
+use crate::base::{path, regex, wildcard};
+use crate::build::normalize_name;
 use crate::cuda::CudaVersion;
 use crate::data::{Need, Step};
-use crate::dockerfile::normalize_name;
 use crate::image::{File, Package};
 use crate::runtime::build::build_of;
 use crate::runtime::loader::Open;
 use crate::runtime::{Container, Failure, Fault, LIBCUDA, Loader, Problem, Workload};
 use crate::scan::Elf;
-use crate::text::{distinct, path, regex, wildcard};
 
 /// Each rescue brings in one library, and no package needs this many.
 const MAX_RESCUES: usize = 64;
@@ -257,8 +259,13 @@ impl<'a> Run<'_, 'a> {
                 .iter()
                 .filter_map(|line| regex!("^[A-Za-z0-9._-]+").find(line))
                 .map(|name| normalize_name(name.as_str()));
-            let required: Vec<_> =
-                distinct(names).iter().filter_map(|name| self.container.distribution(name)).collect();
+            let required: Vec<_> = names
+                .into_iter()
+                .unique()
+                .collect_vec()
+                .iter()
+                .filter_map(|name| self.container.distribution(name))
+                .collect();
             for package in required {
                 if !reached.iter().any(|known| std::ptr::eq(*known, package)) {
                     reached.push(package);

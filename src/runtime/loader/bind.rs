@@ -1,8 +1,8 @@
 //! Checks newly mapped objects' versions and symbols against the copies that won.
 
 use super::{Fault, Libc, Loader, Problem, Process};
+use crate::base::path;
 use crate::scan::{Elf, Import};
-use crate::text::path;
 
 /// From this glibc on, `dlopen` no longer makes the stack executable.
 const STRICT_STACK: u32 = 41;

@@ -10,9 +10,9 @@ pub use process::{Fault, Object, Problem, Process};
 pub use search::{Libc, Loader, Place, Via, triplet};
 
 use self::search::Found;
+use crate::base::path;
 use crate::image::File;
 use crate::scan::Elf;
-use crate::text::path;
 
 /// How a library is brought into a running process.
 #[derive(Clone, Copy)]

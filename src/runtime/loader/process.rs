@@ -1,9 +1,11 @@
 //! The objects mapped into one process, and what can go wrong with them.
 
+use itertools::Itertools;
+
 use super::{Libc, Via};
+use crate::base::path;
 use crate::image::File;
 use crate::scan::{Elf, Import};
-use crate::text::path;
 
 #[derive(Clone)]
 pub struct Object<'a> {
@@ -75,7 +77,7 @@ impl Process<'_> {
 
     /// `roots` and all that they need, breadth first.
     pub fn closure(&self, roots: &[usize]) -> Vec<usize> {
-        let (mut found, mut next) = (crate::text::distinct(roots.iter().copied()), 0);
+        let (mut found, mut next) = (roots.iter().copied().unique().collect_vec(), 0);
         while let Some(&object) = found.get(next) {
             for needed in &self.objects[object].needed {
                 if !found.contains(needed) {

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::{Fault, Object, Process};
+use crate::base::path;
 use crate::cuda::Release;
 use crate::data::{Data, FoundBy};
 use crate::image::{File, FileTree, Identity, Lookup};
 use crate::runtime::Injection;
 use crate::runtime::start::Launch;
 use crate::scan::{CachedLibrary, Content, Machine};
-use crate::text::{distinct, path};
 
 const MAX_CONFIG_FILES: usize = 256;
 
@@ -110,7 +112,7 @@ impl<'a> Loader<'a> {
             _ if launch.ran_ldconfig || !runtime_dirs.is_empty() => {
                 let dirs =
                     [runtime_dirs, configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()), default_dirs.clone()];
-                (Cache::Rebuilt(distinct(dirs.concat())), default_dirs)
+                (Cache::Rebuilt(dirs.concat().into_iter().unique().collect_vec()), default_dirs)
             }
             Some(Content::LdCache(entries)) => (Cache::Stored(entries), default_dirs),
             _ => (Cache::Stored(&[]), default_dirs),

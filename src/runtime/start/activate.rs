@@ -1,10 +1,10 @@
 //! Tools that pick a Python environment and run a command in it.
 
 use super::{Launch, Walk};
-use crate::dockerfile::Variables;
+use crate::base::path;
+use crate::build::Variables;
 use crate::image::FileTree;
 use crate::scan::{Content, Manager};
-use crate::text::path;
 
 const VALUE_OPTIONS: &str = "-n --name -p --prefix -r --root-prefix --cwd -e --environment --project --directory --python --with --extra --group --package --env-file";
 

@@ -2,10 +2,10 @@
 
 use super::user::User;
 use super::{Launch, MAX_DEPTH, MAX_STEPS, StartFault, Walk};
+use crate::base::path;
+use crate::build::shell::{UNKNOWN, is_shell};
 use crate::data::Launcher;
-use crate::dockerfile::shell::{UNKNOWN, is_shell};
 use crate::image::{File, Lookup};
-use crate::text::path;
 
 /// The runtime mounts these along with the driver.
 const HOST_PROGRAMS: [&str; 3] = ["nvidia-smi", "nvidia-cuda-mps-control", "nvidia-debugdump"];

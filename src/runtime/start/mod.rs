@@ -6,12 +6,12 @@ mod script;
 mod user;
 
 use self::user::User;
+use crate::base::{path, regex};
+use crate::build::Variables;
+use crate::build::shell::UNKNOWN;
 use crate::data::Data;
-use crate::dockerfile::Variables;
-use crate::dockerfile::shell::UNKNOWN;
 use crate::image::{File, FileTree, Lookup};
 use crate::source::RunConfig;
-use crate::text::{path, regex};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 /// Commands followed in all, which bounds scripts that call each other.

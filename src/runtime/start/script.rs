@@ -1,10 +1,10 @@
 //! Wrapper scripts: what they export, activate and finally run.
 
 use super::{Launch, MAX_DEPTH, MAX_STEPS, Walk};
-use crate::dockerfile::Variables;
-use crate::dockerfile::shell::{self, Scope, UNKNOWN};
+use crate::base::path;
+use crate::build::Variables;
+use crate::build::shell::{self, Scope, UNKNOWN};
 use crate::scan::Content;
-use crate::text::path;
 
 /// Commands that change neither files nor which libraries load.
 const HARMLESS: [&str; 23] = [

@@ -13,9 +13,9 @@ use reqwest::{Method, StatusCode, Url};
 use super::credentials;
 use super::login::{self, Challenge};
 use super::transport::{Transport, describe, read_body, unreachable};
+use crate::base::shorten;
 use crate::source::manifest::MAX_DOCUMENT;
 use crate::source::{Digest, Options};
-use crate::text::shorten;
 
 pub const ATTEMPTS: u32 = 5;
 const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \

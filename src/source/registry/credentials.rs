@@ -12,7 +12,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 
-use crate::text::{path, read_file, redact, shorten};
+use crate::base::{path, redact, shorten};
+use crate::host::read_file;
 
 const HUB_KEY: &str = "https://index.docker.io/v1/";
 const HELPER_TIMEOUT: Duration = Duration::from_secs(60);

@@ -8,8 +8,8 @@ use reqwest::{Url, header};
 use serde::Deserialize;
 
 use super::connection::{Connection, is_google};
+use crate::base::{path, regex};
 use crate::source::Options;
-use crate::text::{path, regex};
 
 const MAX_NAMES: usize = 1_000_000;
 const MAX_DEPTH: usize = 16;

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::credentials::Credential;
 use super::transport::{describe, read_body, unreachable};
-use crate::text::regex;
+use crate::base::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Challenge {

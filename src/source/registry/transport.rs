@@ -14,8 +14,9 @@ use reqwest::{Response, StatusCode};
 use tokio::runtime::Runtime;
 
 use super::credentials;
+use crate::base::regex;
+use crate::host::read_file;
 use crate::source::Options;
-use crate::text::{read_file, regex};
 
 const USER_AGENT: &str = concat!("imagelint/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);

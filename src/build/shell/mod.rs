@@ -9,7 +9,7 @@ use brush_parser::{Parser, ParserOptions};
 pub use scope::{Scope, UNKNOWN};
 
 use self::guard::Guard;
-use crate::text::{path, regex};
+use crate::base::{path, regex};
 
 /// The parser recurses and backtracks, so text nested deeper than real scripts are is split into words instead.
 const MAX_NESTING: usize = 12;

@@ -3,7 +3,7 @@
 use brush_parser::ast::{self, BinaryPredicate, CommandPrefixOrSuffixItem as Item, ExtendedTestExpr};
 
 use super::{Scope, UNKNOWN};
-use crate::text::wildcard;
+use crate::base::wildcard;
 
 #[derive(Clone, Debug)]
 pub enum Guard {

@@ -4,7 +4,7 @@ use brush_parser::ParserOptions;
 use brush_parser::word::{self, Parameter, ParameterExpr, SpecialParameter, WordPiece, WordPieceWithSource};
 
 use super::{Command, is_tame};
-use crate::dockerfile::Variables;
+use crate::build::Variables;
 
 /// Stands in for text that only running the script would tell.
 pub const UNKNOWN: char = '\u{fffd}';
@@ -151,7 +151,7 @@ impl Scope {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dockerfile::shell::parse;
+    use crate::build::shell::parse;
 
     fn commands(script: &str) -> Vec<Vec<String>> {
         let mut scope = Scope { arguments: vec!["run.sh".into(), "a b".into(), "c".into()], ..Scope::default() };

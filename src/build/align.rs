@@ -1,7 +1,7 @@
 //! Pairs an image's history with the Dockerfile that built it.
 
 use super::{Instruction, Reach};
-use crate::text::redact;
+use crate::base::redact;
 
 fn is_same(recorded: &Instruction, written: &Instruction) -> bool {
     let squeezed = |text: &str| redact(text).split_whitespace().collect::<String>();

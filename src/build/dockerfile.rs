@@ -9,9 +9,9 @@ use super::shell::{Scope, UNKNOWN};
 use super::stage::{self, Stage};
 use super::syntax::{self, Statement, words};
 use super::{Instruction, MAX_INSTRUCTION, Reach, Variables};
+use crate::base::list;
 use crate::data::Data;
 use crate::source::{Platform, RunConfig};
-use crate::text::list;
 
 const MAX_STATEMENTS: usize = 5000;
 

@@ -4,8 +4,8 @@ use super::included::{BuildContext, Copied, Includer};
 use super::shell::Scope;
 use super::syntax::{Statement, words};
 use super::{Install, Instruction, Reach, Variables};
+use crate::base::{path, regex};
 use crate::source::RunConfig;
-use crate::text::{path, regex};
 
 #[derive(Clone, Default)]
 pub struct Stage {

@@ -1,7 +1,7 @@
 //! A Dockerfile's text as statements, split as BuildKit splits it. Nothing here fails: what is not understood is kept.
 
 use super::SourceLine;
-use crate::text::regex;
+use crate::base::regex;
 
 #[derive(Debug, Default)]
 pub struct Statement {

@@ -1,6 +1,6 @@
 //! Removes secrets from text taken out of an image.
 
-use super::regex;
+use super::pattern::regex;
 
 const HIDDEN: &str = "REDACTED";
 

@@ -89,6 +89,16 @@ impl Pattern {
     }
 }
 
+/// A regular expression written in the source, compiled at first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid literal pattern"));
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;
+
 #[cfg(test)]
 mod tests {
     use super::*;

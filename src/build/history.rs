@@ -1,8 +1,8 @@
 //! An image's history as instructions, whichever builder wrote it.
 
 use super::{Instruction, Variables};
+use crate::base::regex;
 use crate::source::ImageConfig;
-use crate::text::regex;
 
 pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
     // If the counts differ, any pairing of entries with layers would be a guess.

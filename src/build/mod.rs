@@ -1,7 +1,7 @@
 //! Build instructions, from a Dockerfile or an image's history, and what their commands install.
 
 mod align;
-mod build;
+mod dockerfile;
 mod history;
 mod included;
 mod install;
@@ -12,14 +12,14 @@ mod syntax;
 use std::collections::BTreeMap;
 
 pub use align::align;
-pub use build::{Build, BuildOptions, Dockerfile};
+pub use dockerfile::{Build, BuildOptions, Dockerfile};
 pub use history::read_history;
 pub use included::BuildContext;
 pub use install::{Install, Request, normalize_name};
 
 use self::shell::Scope;
+use crate::base::{path, regex};
 use crate::scan::Manager;
-use crate::text::{path, regex};
 
 const MAX_INSTRUCTION: usize = 128 << 10;
 

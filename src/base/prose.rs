@@ -1,15 +1,4 @@
-//! Text that comes from outside: decoding it, matching it, and keeping it harmless.
-
-mod decode;
-pub mod path;
-mod pattern;
-mod redact;
-mod write;
-
-pub use decode::{decode, or_default, read_file};
-pub use pattern::{Glob, Pattern, wildcard};
-pub use redact::{is_secret_name, redact};
-pub use write::{TEMPORARY, write_whole};
+//! Words and numbers as reports write them.
 
 /// Makes text safe for one line of a terminal or CI log: no control characters, no workflow commands.
 pub fn printable(text: &str) -> String {
@@ -67,27 +56,6 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let scored = candidates.into_iter().map(|c| (strsim::normalized_damerau_levenshtein(&name, &c.to_lowercase()), c));
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, candidate)| candidate)
 }
-
-/// The items in their first order, each once.
-pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
-}
-
-/// A regular expression written in the source, compiled at first use.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid literal pattern"));
-        &*COMPILED
-    }};
-}
-pub(crate) use regex;
 
 #[cfg(test)]
 mod tests {

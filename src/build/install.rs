@@ -2,8 +2,8 @@
 
 use super::Invocation;
 use super::shell::UNKNOWN;
+use crate::base::{path, regex};
 use crate::scan::Manager;
-use crate::text::{path, regex};
 
 #[derive(Clone, Debug)]
 pub struct Install {
@@ -224,7 +224,7 @@ impl Request {
 
 #[cfg(test)]
 mod tests {
-    use crate::dockerfile::Instruction;
+    use crate::build::Instruction;
 
     fn requested(script: &str) -> String {
         let run = Instruction { keyword: "RUN".into(), text: script.into(), ..Instruction::default() };

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Install, Request, SourceLine};
+use crate::base::{path, regex};
 use crate::scan::Manager;
-use crate::text::{path, regex};
 
 const MAX_FILES: usize = 64;
 
@@ -29,7 +29,7 @@ impl Copied {
             Self::Heredoc { destination, text } => (file == destination).then(|| (None, text.clone())),
             Self::FromContext { source, destination } => match path::below(file, destination)? {
                 "" => in_context(source),
-                rest if crate::text::wildcard(path::name(source), rest) => in_context(&format!("/{source}/../{rest}")),
+                rest if crate::base::wildcard(path::name(source), rest) => in_context(&format!("/{source}/../{rest}")),
                 rest => in_context(&format!("{source}/{rest}")),
             },
         }

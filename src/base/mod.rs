@@ -1,0 +1,28 @@
+//! Small value types, and text that comes from outside: decoding it, matching it and keeping it harmless.
+
+mod decode;
+mod doubt;
+pub mod path;
+mod pattern;
+mod prose;
+mod redact;
+
+pub use decode::{decode, or_default};
+pub use doubt::Doubt;
+pub(crate) use pattern::regex;
+pub use pattern::{Glob, Pattern, wildcard};
+pub use prose::{bytes, count, list, nearest, printable, shorten};
+pub use redact::{is_secret_name, redact};
+
+/// Reads a type from its text form in YAML.
+macro_rules! deserialize_from_str {
+    ($($name:ty),+) => {$(
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                let text = <String as serde::Deserialize>::deserialize(input)?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    )+};
+}
+pub(crate) use deserialize_from_str;

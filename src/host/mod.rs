@@ -1,0 +1,9 @@
+//! This machine: its files, its git and its threads.
+
+mod files;
+mod git;
+mod threads;
+
+pub use files::{TEMPORARY, read_file, write_whole};
+pub use git::git;
+pub use threads::{lock, parallel};

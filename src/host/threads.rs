@@ -1,0 +1,37 @@
+//! Work shared out among threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex even if a thread panicked with it, since that costs only the input that the thread had.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Maps items on up to `threads` threads, starting them in order, and keeps that order.
+pub fn parallel<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let mut done = std::thread::scope(|scope| {
+        let mut others = Vec::new();
+        for _ in 1..threads.min(items.len()) {
+            others.push(scope.spawn(|| drain(items, &next, &work)));
+        }
+        let mut done = drain(items, &next, &work);
+        for thread in others {
+            done.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Works on the next item that no thread has taken until there is none, and gives each result with its index.
+fn drain<T, R>(items: &[T], next: &AtomicUsize, work: impl Fn(&T) -> R) -> Vec<(usize, R)> {
+    let mut done = Vec::new();
+    loop {
+        let index = next.fetch_add(1, Relaxed);
+        let Some(item) = items.get(index) else { return done };
+        done.push((index, work(item)));
+    }
+}
