@@ -2,10 +2,10 @@ id: cpu-only-build
 group: gpu-code
 severity: error
 needs: [target]
-summary: No framework in the environment can use the GPU
-why: A CPU build imports and runs, so the job holds a GPU node and is merely slow.
+summary: No framework in the environment can use an NVIDIA GPU
+why: >-
+  A build for CPUs, or for another vendor's hardware (ROCm, XPU, TPU), imports and runs, so the job holds a GPU node and
+  is merely slow.
 symptom: the GPU stays idle
 fix: install the framework's CUDA build
-quiet_on: >-
-  a CPU build beside another framework that uses the GPU; no target; an image with no framework; builds for other
-  vendors' GPUs
+quiet_on: such a build beside another framework that uses the GPU; no target; an image with no framework

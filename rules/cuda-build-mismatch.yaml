@@ -1,7 +1,7 @@
 id: cuda-build-mismatch
 group: gpu-code
 severity: warning
-needs: [layers]
+needs: [layers-or-base]
 summary: A package's label names one CUDA, and it was built with another
 why: >-
   The label is the local version (+cu118), the wheel's address or index, or conda's build string. They part ways when

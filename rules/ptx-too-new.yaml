@@ -1,7 +1,7 @@
 id: ptx-too-new
 group: gpu-code
 severity: error
-needs: [layers, gpu, driver]
+needs: [layers-or-base, gpu, driver]
 summary: Only PTX fits the GPU, and it is newer than the driver can compile
 why: >-
   Minor version compatibility covers cubins only. A driver compiles PTX up to the version of its own CUDA release.

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use crate::analysis::Analyses;
 use crate::base::decode;
-use crate::build::{BuildContext, BuildOptions, Dockerfile};
-use crate::cuda::{CudaVersion, Host, Release, refusal};
+use crate::build::{BuildContext, BuildOptions, Dockerfile, Instruction};
+use crate::cuda::{CudaVersion, NodeTraits, Release, refusal};
 use crate::data::Data;
-use crate::image::{Basis, FileTree, Image};
+use crate::image::{Base, Basis, Description, FileTree, Image};
 use crate::rules::Rules;
-use crate::runtime::{Container, Overrides};
+use crate::runtime::Overrides;
 use crate::scan::{LayerFacts, Scanner};
 use crate::source::{Platform, RunConfig};
 use crate::target::{Target, TargetSpec, read_pasted};
@@ -17,24 +18,19 @@ static DATA: LazyLock<Data> = LazyLock::new(|| Data::built_in().expect("valid bu
 static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().expect("valid built-in rules"));
 const SITE: &str = "usr/lib/python3.6/site-packages";
 
-fn judge(image: &Image<'_>) {
+fn judge(basis: Basis<'_>, config: RunConfig, instructions: Vec<Instruction>) {
     let spec = TargetSpec { gpu: Some("T4".into()), driver: Some("535".into()), ..TargetSpec::default() };
     let target = Target::new(&spec, &DATA).expect("a valid target");
-    RULES.run(&Container::new(image, &target, &Overrides::default(), &DATA));
+    let description = Description::new(Platform::new("linux", "amd64", None), config, instructions);
+    let image = Image::new(basis, &description, &DATA);
+    RULES.run(&Analyses::new(&image, &target, &Overrides::default(), &DATA).selected());
 }
 
 /// Scans a tar stream and judges it as an image that starts `/start`.
 pub fn layer(tar: &[u8]) {
     let facts: LayerFacts = Scanner::new(DATA.kept_files()).scan(tar).unwrap_or_default();
     let config = RunConfig { cmd: vec!["/start".into()], ..RunConfig::default() };
-    judge(&Image::new(
-        Basis::Layers,
-        Platform::new("linux", "amd64", None),
-        &config,
-        Vec::new(),
-        Some(&FileTree::stack([&facts])),
-        &DATA,
-    ));
+    judge(Basis::Layers(&FileTree::stack([&facts])), config, Vec::new());
 }
 
 fn files(paths: &[&str], content: &[u8]) {
@@ -69,26 +65,19 @@ pub fn metadata(bytes: &[u8]) {
 }
 
 /// Every file of its context is the Dockerfile itself.
-struct Mirror(String);
+struct Echo(String);
 
-impl BuildContext for Mirror {
+impl BuildContext for Echo {
     fn read(&self, path: &str) -> Option<(String, String)> {
         Some((path.into(), self.0.clone()))
     }
 }
 
 pub fn dockerfile(bytes: &[u8]) {
-    let context = Mirror(decode(bytes));
+    let context = Echo(decode(bytes));
     let dockerfile = Dockerfile { name: "Dockerfile", text: &context.0, context: &context };
     if let Ok(build) = dockerfile.build(&BuildOptions::default(), &Platform::new("linux", "amd64", None), None, &DATA) {
-        judge(&Image::new(
-            Basis::Dockerfile { base_known: true },
-            build.platform,
-            &build.config,
-            build.instructions,
-            None,
-            &DATA,
-        ));
+        judge(Basis::Dockerfile(Base::Implied), build.config, build.instructions);
     }
 }
 
@@ -97,7 +86,7 @@ pub fn expression(bytes: &[u8]) {
     let text = decode(bytes);
     refusal(
         &text,
-        &Host {
+        &NodeTraits {
             driver: &Release(vec![535, 104]),
             cuda: CudaVersion::new(12, 2),
             capability: None,

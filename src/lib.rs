@@ -2,6 +2,7 @@
 //!
 //! The product is the `imagelint` command and its JSON output. This library only holds that command's code.
 
+mod analysis;
 mod base;
 mod build;
 mod cache;
@@ -10,14 +11,20 @@ mod config;
 mod cuda;
 mod data;
 
+mod diff;
+mod engine;
 mod finding;
+mod fleet;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod host;
 mod image;
-mod lint;
+mod inspect;
+mod kubernetes;
+mod package;
 mod report;
+mod repository;
 mod rules;
 mod runtime;
 mod scan;

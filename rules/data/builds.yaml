@@ -2,7 +2,7 @@ source: The Dockerfiles of the nvidia/cuda, pytorch/pytorch, tensorflow/tensorfl
 date: 2026-12-25
 
 # What a base image's name implies, as instructions. Every pattern that matches applies, in order, and `$1` is its first
-# group. A base that none matches may hold anything, so rules that would rest on its contents stay quiet.
+# group. A base that none matches may hold anything, which the report lists as undecided.
 base_images:
   - pattern: '(?:^|/)nvidia/cuda:([0-9]+\.[0-9.]+)-'
     implies: ["ENV CUDA_VERSION=$1", &driver-path "ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64",
@@ -28,6 +28,11 @@ brings:
 
 # Sources that pip or setup.py compile against the GPU that they find.
 source_extensions: ['(?i)\b(detectron2|apex|pytorch3d|tiny-cuda-nn|MinkowskiEngine|GroundingDINO|diff-gaussian-rasterization|simple-knn|nvdiffrast|kaolin)\b']
+
+# Scripts that builds download and run, and that install a tool but no GPU package. Any other leaves a doubt.
+tool_installers:
+  - '(?i)astral\.sh/(uv|ruff)|rustup|python-poetry|install-poetry|get-pip|pyenv|pixi\.sh|pdm-project|micro\.?mamba|mini(conda|forge)|mambaforge|anaconda'
+  - '(?i)nodesource|nvm-sh|bun\.sh|sdk\.cloud\.google|git-lfs|code-server|ohmyzsh|tailscale|cmake-[0-9$]'
 
 system_packages:
   # These, or what they depend on, ask questions while they install.

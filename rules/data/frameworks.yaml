@@ -14,8 +14,9 @@ date: 2026-12-25
 # built_for: the framework that its extensions are compiled against.
 # exports: the libraries and symbols by which an extension of it is recognised.
 # labels: values read from its files or the environment; the first place that matches counts.
-#   `cuda`, `built_for` and `other_vendor` have a meaning of their own, and any label can fill a `{name}`.
-# steps: what it loads, in order.
+#   `cuda`, `built_for`, `other_vendor` and `version` (for a package whose metadata is gone) have a meaning of their
+#   own, and any label can fill a `{name}`.
+# steps: what it loads, in order. Where a main file is not there, its real extension modules are loaded instead.
 #   load: files opened by path. preload: the same, but a failure is ignored.
 #   expect: files of which one must exist.
 #   open: libraries opened by name from the loaded file that `by` matches. `{cublas}` is a soname suffix from
@@ -49,10 +50,11 @@ frameworks:
       symbols: '^_Z[A-Z]*(2at|3c10|5torch|6caffe2)|^THP'
     labels:
       cuda: [{ file: torch/version.py, pattern: '^cuda\b[^=\n]*= *.([0-9]+\.[0-9]+)' }]
+      version: [{ file: torch/version.py, pattern: '^__version__\b[^=\n]*= *.([0-9][0-9A-Za-z.+]*)' }]
       other_vendor: [{ file: torch/version.py, pattern: '^(?:hip|xpu)\b[^=\n]*= *.([0-9][0-9.]*)' }]
     steps:
       - { load: [torch/_C.*so], global: true, versions: <1.5 }
-      - { load: [torch/lib/libtorch_global_deps.so], global: true }
+      - { load: [torch/lib/libtorch_global_deps.so], global: true, versions: ">=1.5" }
       - { preload: [nvidia/cuda_nvrtc/lib/libnvrtc.so.*, nvidia/cu1*/lib/libnvrtc.so.*], versions: ">=2.6" }
       - { load: [torch/_C.*so], versions: ">=1.5" }
     rescue: [{ folders: [nvidia/*/lib, cusparselt/lib], versions: ">=1.13" }]

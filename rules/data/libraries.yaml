@@ -14,6 +14,9 @@ libraries:
     libnvjpeg, libnpp*, libcutensor*, libnvperf*]
   # Those whose GPU code is all in plain sight, so that finding none that fits means that they fail.
   judged: [libcublas, libcublasLt]
+  # The runtimes of other makers' accelerators. What links to one of these, and not to CUDA, is built for them.
+  other_vendors: [libamdhip64.so*, libhsa-runtime64.so*, libsycl.so*, libze_loader.so*, libSynapse.so*, libnrt.so*,
+    libascendcl.so*, libmusa.so*]
   # Tells which library an undefined symbol belongs to.
   symbol_prefixes:
     libcuda: [cu*]

@@ -4,6 +4,7 @@ mod decode;
 mod doubt;
 pub mod path;
 mod pattern;
+mod printable;
 mod prose;
 mod redact;
 
@@ -11,8 +12,9 @@ pub use decode::{decode, or_default};
 pub use doubt::Doubt;
 pub(crate) use pattern::regex;
 pub use pattern::{Glob, Pattern, wildcard};
-pub use prose::{bytes, count, list, nearest, printable, shorten};
-pub use redact::{is_secret_name, redact};
+pub use printable::printable;
+pub use prose::{bytes, count, list, nearest, shorten};
+pub use redact::{Secrets, redact, redact_script};
 
 /// Reads a type from its text form in YAML.
 macro_rules! deserialize_from_str {

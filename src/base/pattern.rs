@@ -79,6 +79,10 @@ impl Pattern {
         self.compile().ok()?.captures(text)
     }
 
+    pub fn find<'t>(&self, text: &'t str) -> Option<&'t str> {
+        Some(self.compile().ok()?.find(text)?.as_str())
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.compile().is_ok_and(|regex| regex.is_match(text))
     }

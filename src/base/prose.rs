@@ -1,22 +1,10 @@
 //! Words and numbers as reports write them.
 
-/// Makes text safe for one line of a terminal or CI log: no control characters, no workflow commands.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => safe.push(' '),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(c.escape_unicode()),
-            c if c.is_control() => safe.extend(c.escape_unicode()),
-            c => safe.push(c),
-        }
-    }
-    safe.replace("##[", "## [")
-}
+use super::redact::redact;
 
-/// One line of at most `limit` characters.
+/// One line of at most `limit` characters. Secrets go first, since a cut one would not be recognised.
 pub fn shorten(text: &str, limit: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = redact(text).split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(limit) {
         Some((end, _)) => format!("{}...", &line[..end]),
         None => line,
@@ -60,11 +48,6 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn printable_text_cannot_steer_a_terminal_or_a_runner() {
-        assert_eq!(printable("a\x1b[2J\n::error::x ##[y]"), "a\\u{1b}[2J ::error::x ## [y]");
-    }
 
     #[test]
     fn long_lists_are_summed_up() {

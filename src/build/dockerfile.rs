@@ -9,7 +9,7 @@ use super::shell::{Scope, UNKNOWN};
 use super::stage::{self, Stage};
 use super::syntax::{self, Statement, words};
 use super::{Instruction, MAX_INSTRUCTION, Reach, Variables};
-use crate::base::list;
+use crate::base::{Doubt, list};
 use crate::data::Data;
 use crate::source::{Platform, RunConfig};
 
@@ -24,13 +24,14 @@ pub struct BuildOptions {
 pub struct Build {
     /// The image that the final stage starts from.
     pub base: String,
-    /// Everything that the base and the named files bring is known.
+    /// Its name, or its real configuration, tells what the base holds.
     pub base_known: bool,
     pub platform: Platform,
     pub config: RunConfig,
     /// Those of every stage that gets built, in the order of the file.
     pub instructions: Vec<Instruction>,
-    pub assumptions: Vec<String>,
+    /// The files and images that it takes packages from, and that could not be read.
+    pub unread_sources: Vec<Doubt>,
 }
 
 pub struct Dockerfile<'a> {
@@ -134,12 +135,22 @@ fn position(stages: &[Stage], name: &str) -> Option<usize> {
     stages.iter().rposition(|stage| stage.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))).or(by_number)
 }
 
+fn unread_image(name: &str) -> Doubt {
+    Doubt::new(name, format!("what the build copies from the image `{name}` is not known"), "lint the built image")
+}
+
+fn unread_file(file: &str) -> Doubt {
+    let why = format!("{file} could not be read from the build context, or the build edits it");
+    Doubt::new(file, why, "give the folder that it is copied from with --context, or lint the built image")
+}
+
 /// The last of `stages` is the one that is built.
 fn finish(stages: &[Stage], platform: &Platform) -> Build {
     let last = &stages[stages.len() - 1];
-    let (mut reaches, mut is_closed) = (BTreeMap::from([(stages.len() - 1, Reach::All)]), true);
+    let mut reaches = BTreeMap::from([(stages.len() - 1, Reach::All)]);
+    let mut unread_sources = Vec::new();
     let mut instructions: BTreeMap<(usize, usize), Instruction> = BTreeMap::new();
-    let mut missing = Vec::new();
+
     // A stage takes files only from earlier ones, so going backwards meets each with its final reach.
     while let Some((index, reach)) = reaches.pop_last() {
         for (name, part) in &stages[index].sources {
@@ -148,7 +159,8 @@ fn finish(stages: &[Stage], platform: &Platform) -> Build {
                     reaches
                         .insert(source, reach.min(*part).max(reaches.get(&source).copied().unwrap_or(Reach::Nothing))),
                 ),
-                None => is_closed &= reach.min(*part) == Reach::Nothing,
+                None if reach.min(*part) > Reach::Nothing => unread_sources.push(unread_image(name)),
+                None => {}
             }
         }
         for (place, (number, instruction)) in stages[index].instructions.iter().enumerate() {
@@ -156,23 +168,23 @@ fn finish(stages: &[Stage], platform: &Platform) -> Build {
                 instructions.entry((*number, place)).or_insert_with(|| Instruction { reach, ..instruction.clone() });
             kept.reach = kept.reach.max(reach);
         }
-        missing.extend(stages[index].missing.iter().filter(|_| reach > Reach::Nothing).cloned());
+        if reach > Reach::Nothing {
+            unread_sources.extend(stages[index].missing.iter().map(|file| unread_file(file)));
+            // A virtual environment takes nothing from the image that it is made in.
+            let makes_own = stages[index].instructions.iter().any(|(_, step)| step.text.contains("venv"));
+            if stages[index].base != last.base && !stages[index].base_known && !makes_own {
+                unread_sources.push(unread_image(&stages[index].base));
+            }
+        }
     }
     let base = last.base.replace(UNKNOWN, "?");
-    let mut assumptions = Vec::new();
-    assumptions.extend(
-        (!last.base_known).then(|| format!("what the base image `{base}` holds is not known (--pull-base reads it)")),
-    );
-    assumptions.extend((!missing.is_empty()).then(|| {
-        format!("{} could not be read from the build context (set --context), or the build edits it", list(&missing))
-    }));
     let env = last.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
     Build {
         base,
-        base_known: last.base_known && is_closed && missing.is_empty(),
+        base_known: last.base_known,
         platform: last.platform.as_ref().and_then(|named| named.parse().ok()).unwrap_or(platform.clone()),
         config: RunConfig { env, ..last.config.clone() },
         instructions: instructions.into_values().collect(),
-        assumptions,
+        unread_sources,
     }
 }

@@ -3,6 +3,7 @@
 use super::Invocation;
 use super::shell::UNKNOWN;
 use crate::base::{path, regex};
+use crate::package::PackageName;
 use crate::scan::Manager;
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Install {
     /// `requirements.txt` and `environment.yml` files.
     pub files: Vec<String>,
     pub channels: Vec<String>,
+    /// Folders and repositories that pip installs from, and words that only running the build would tell.
+    pub projects: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,11 +36,6 @@ pub struct Request {
     pub build: Option<String>,
     pub url: Option<String>,
     pub extras: Vec<String>,
-}
-
-/// A Python distribution's name in the form that compares equal.
-pub fn normalize_name(name: &str) -> String {
-    name.to_ascii_lowercase().replace(['_', '.'], "-")
 }
 
 /// Options whose value is the next word, and so no package.
@@ -69,6 +67,7 @@ impl Install {
             indexes: Vec::new(),
             files: Vec::new(),
             channels: Vec::new(),
+            projects: Vec::new(),
         }
     }
 
@@ -110,7 +109,12 @@ impl Install {
         };
         // `name @ URL` is one requirement in three words.
         let operands = operands.collect::<Vec<_>>().join("\n").replace("\n@\n", " @ ");
-        install.requests.extend(operands.lines().filter_map(|word| Request::parse(manager, word)));
+        for word in operands.lines() {
+            match Request::parse(manager, word) {
+                Some(request) => install.requests.push(request),
+                None => install.projects.push(word.replace(UNKNOWN, "...")),
+            }
+        }
         let settings = [
             "PIP_INDEX_URL",
             "PIP_EXTRA_INDEX_URL",
@@ -138,6 +142,7 @@ impl Install {
             ) => {
                 self.indexes.push(value.into());
             }
+            (Manager::Pip, "-e" | "--editable") => self.projects.push(value.into()),
             (Manager::Conda, "-c" | "--channel") => self.channels.push(value.into()),
             _ => {}
         }
@@ -180,7 +185,7 @@ impl Request {
         let file = path::name(location.split(['#', '?']).next()?).replace("%2B", "+").replace("%2b", "+");
         if let Some(wheel) = file.strip_suffix(".whl") {
             let mut parts = wheel.split('-');
-            let (name, version) = (normalize_name(parts.next()?), parts.next().map(str::to_owned));
+            let (name, version) = (PackageName::python(parts.next()?).to_string(), parts.next().map(str::to_owned));
             return Some(Self { name, version, url: Some(location.into()), ..Self::default() });
         }
         let found =
@@ -191,13 +196,13 @@ impl Request {
             operator => operator.starts_with('=') && version.trim_end_matches(".*").contains('.'),
         });
         Some(Self {
-            name: normalize_name(&found[1]),
+            name: PackageName::python(&found[1]).to_string(),
             version: version.map(|version| version.trim_end_matches(".*").into()),
             extras: found
                 .get(2)
                 .iter()
                 .flat_map(|extras| extras.as_str().split(','))
-                .map(|extra| normalize_name(extra.trim()))
+                .map(|extra| PackageName::python(extra.trim()).to_string())
                 .collect(),
             url: (location != text).then(|| location.into()),
             ..Self::default()
@@ -228,7 +233,8 @@ mod tests {
 
     fn requested(script: &str) -> String {
         let run = Instruction { keyword: "RUN".into(), text: script.into(), ..Instruction::default() };
-        let requests = run.installs().into_iter().flat_map(|install| install.requests);
+        let installs: Vec<_> = run.invocations().iter().flat_map(|invocation| run.installs_of(invocation)).collect();
+        let requests = installs.into_iter().flat_map(|install| install.requests);
         requests
             .map(|request| format!("{}={}", request.name, request.version.unwrap_or_default()))
             .collect::<Vec<_>>()

@@ -5,6 +5,7 @@ mod dockerfile;
 mod history;
 mod included;
 mod install;
+mod recognise;
 pub mod shell;
 mod stage;
 mod syntax;
@@ -15,20 +16,16 @@ pub use align::align;
 pub use dockerfile::{Build, BuildOptions, Dockerfile};
 pub use history::read_history;
 pub use included::BuildContext;
-pub use install::{Install, Request, normalize_name};
+pub use install::{Install, Request};
+pub use recognise::why_no_dockerfile;
 
 use self::shell::Scope;
-use crate::base::{path, regex};
+use crate::base::path;
 use crate::scan::Manager;
 
 const MAX_INSTRUCTION: usize = 128 << 10;
 
 pub type Variables = BTreeMap<String, String>;
-
-/// Whether text has a `FROM` line, as every Dockerfile does.
-pub fn is_dockerfile(text: &str) -> bool {
-    regex!(r"(?im)^\s*FROM\s").is_match(text)
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Instruction {
@@ -101,10 +98,6 @@ impl Instruction {
             invocations(&self.text, Scope::new(self.variables.clone()), 0, &mut found);
         }
         found
-    }
-
-    pub fn installs(&self) -> Vec<Install> {
-        self.invocations().iter().flat_map(|invocation| self.installs_of(invocation)).collect()
     }
 
     /// What one of its commands installs, with the files that it names read in.

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use itertools::Itertools;
 
-use super::options::{Options, Purpose};
-use super::{output, progress};
+use super::options::{Options, Purpose, Setup};
+use super::{inputs, output, progress};
 use crate::base::nearest;
+use crate::data::KnownError;
+use crate::engine::{Engine, Verdict};
 use crate::host::read_file;
-use crate::lint::Verdict;
 use crate::report::explain::{self, Diagnosis};
 
 #[derive(Args)]
@@ -26,31 +28,47 @@ pub struct Arguments {
 
 /// With an image, the status is 1 if something in it explains the message.
 pub fn run(Arguments { words, image, options }: &Arguments) -> Result<Verdict> {
-    let (linter, specs) = options.resolve(Purpose { without_baseline: true, ..Purpose::default() })?;
-    let (rules, given) = (&linter.config.rules, words.join(" "));
-    let page = rules.page(&given.trim().to_ascii_lowercase()).map(explain::page);
-    if let Some(text) = page.or(words.is_empty().then(|| explain::index(rules))) {
-        return output::print(&text).map(|()| Verdict::Pass);
+    let Setup { engine, specs, .. } = options.resolve(Purpose { ignores_baseline: true, ..Purpose::default() })?;
+    let given = words.join(" ");
+    if words.is_empty() {
+        output::print(&explain::index(&engine.rules))?;
+        return Ok(Verdict::Pass);
     }
-    // A terminal or a log viewer may have broken the message across lines.
-    let message =
-        if given == "-" { read_file(Path::new("-"))? } else { given }.split_whitespace().collect::<Vec<_>>().join(" ");
-    let errors: Vec<_> = linter.config.data.errors.iter().filter(|error| error.pattern.is_match(&message)).collect();
-    if errors.is_empty() && !message.contains(' ') {
-        let guess = nearest(&message, rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
-        bail!("there is no rule `{message}`; did you mean `{guess}`? `imagelint explain` lists them all");
-    } else if errors.is_empty() {
-        bail!(
-            "imagelint does not know that message; paste more of the log, or lint the image with `imagelint REF --gpu G --driver V`"
-        );
+    if let Some(page) = engine.rules.page(&given.trim().to_ascii_lowercase()) {
+        output::print(&explain::page(page))?;
+        return Ok(Verdict::Pass);
     }
-    let lint = || image.iter().map(|image| linter.lint(image, &specs)).collect::<Result<Vec<_>>>();
-    let outcomes = progress::watch(&linter.layers.meter, options.quiet, lint)?.concat();
-    output::warn(&linter.layers.finish());
+    let log = if given == "-" { read_file(Path::new("-"))? } else { given };
+    let errors = known_errors(&log, &engine)?;
+    let outcomes = progress::watch(&engine, options, || inputs::lint(&engine, image.as_slice(), &specs))?;
+    output::warn(&engine.reader.layers.finish());
     if let Some(unread) = outcomes.iter().flat_map(|outcome| &outcome.unread).next() {
-        bail!("{}: {}", unread.what, unread.why);
+        bail!("{unread}");
     }
     let diagnosis = Diagnosis { errors, outcomes: &outcomes };
-    output::print(&diagnosis.text(rules))?;
-    Ok(if diagnosis.causes().next().is_some() { Verdict::Fail } else { Verdict::Pass })
+    output::print(&diagnosis.text(&engine.rules))?;
+    if !diagnosis.causes().is_empty() {
+        return Ok(Verdict::Fail);
+    }
+    // Under --strict, an image that was not fully judged is not cleared.
+    let is_incomplete = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Incomplete);
+    Ok(if is_incomplete { Verdict::Incomplete } else { Verdict::Pass })
+}
+
+/// The errors that a log holds; at least one.
+fn known_errors<'e>(log: &str, engine: &'e Engine) -> Result<Vec<&'e KnownError>> {
+    // A terminal or a log viewer may have broken the message across lines.
+    let message = log.split_whitespace().join(" ");
+    let errors = engine.data.errors.iter().filter(|error| error.pattern.is_match(&message)).collect_vec();
+    if !errors.is_empty() {
+        return Ok(errors);
+    }
+    if !message.contains(' ') {
+        let guess = nearest(&message, engine.rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
+        bail!("there is no rule `{message}`; did you mean `{guess}`? `imagelint explain` lists them all");
+    }
+    bail!(
+        "imagelint does not know that message; paste more of the log, or lint the image with \
+        `imagelint REF --gpu G --driver V`"
+    )
 }

@@ -4,16 +4,21 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use itertools::Itertools;
 
 use super::output;
 use super::targets::TargetArguments;
-use crate::config::{Config, FILE_NAME};
+use crate::config::FILE_NAME;
+use crate::data::Data;
 use crate::target::{Target, TargetSpec};
 
 const NO_TARGETS: &str = "# targets:\n#   training: { gpu: H100, driver: \"580\", runtime: gke }\n";
 const REST: &str = "
 # The lowest severity that fails a run.
 fail_on: error
+
+# Exit with status 2 unless a GPU workload is found and nothing is undecided.
+# strict: true
 
 # rules:
 #   ptx-jit-only: error
@@ -33,18 +38,18 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { target }: &Arguments) -> Result<()> {
-    let (file, config) = (Path::new(FILE_NAME), Config::load(None)?);
+    let file = Path::new(FILE_NAME);
     ensure!(!file.exists(), "{FILE_NAME} exists already; edit it, or remove it first");
-    let (mut names, mut pools) = (Vec::new(), String::new());
-    for spec in target.resolve(&config)?.into_iter().filter(|spec| *spec != TargetSpec::default()) {
-        let gpu = Target::new(&spec, &config.data)?.gpu.map(|gpu| gpu.name.to_lowercase().replace(' ', "-"));
-        let name = spec.name.or(gpu).unwrap_or("default".into());
-        let name = if names.contains(&name) { format!("{name}-{}", names.len() + 1) } else { name };
-        let fields =
-            [("gpu", spec.gpu), ("driver", spec.driver), ("runtime", spec.runtime), ("platform", spec.platform)];
-        let fields: Vec<String> =
-            fields.iter().filter_map(|(key, value)| Some(format!("{key}: {:?}", value.as_ref()?))).collect();
-        pools += &format!("  {name:?}: {{ {} }}\n", fields.join(", "));
+    let data = Data::built_in()?;
+    let mut names = Vec::new();
+    let mut pools = String::new();
+    for spec in target.resolve(&[], &data)?.into_iter().filter(|spec| *spec != TargetSpec::default()) {
+        let gpu = Target::new(&spec, &data)?.gpu.map(|gpu| gpu.name.to_lowercase().replace(' ', "-"));
+        let mut name = spec.name.clone().or(gpu).unwrap_or("default".into());
+        if names.contains(&name) {
+            name = format!("{name}-{}", names.len() + 1);
+        }
+        pools += &format!("  {name:?}: {{ {} }}\n", fields(&spec));
         names.push(name);
     }
     let targets = if pools.is_empty() { NO_TARGETS.into() } else { format!("targets:\n{pools}") };
@@ -53,4 +58,9 @@ pub fn run(Arguments { target }: &Arguments) -> Result<()> {
         &format!("version: 1\n\n# Your node pools. Every input is judged against each.\n{targets}{REST}"),
     )?;
     output::print(&format!("wrote {FILE_NAME}\n"))
+}
+
+fn fields(spec: &TargetSpec) -> String {
+    let all = [("gpu", &spec.gpu), ("driver", &spec.driver), ("runtime", &spec.runtime), ("platform", &spec.platform)];
+    all.iter().filter_map(|(key, value)| Some(format!("{key}: {:?}", value.as_ref()?))).join(", ")
 }

@@ -1,15 +1,16 @@
 //! `imagelint inspect IMAGE`
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 
-use super::options::{Options, Purpose};
+use super::options::{Options, Purpose, Setup};
 use super::output::{self, Output};
 use super::progress;
-use crate::lint::inventory::Inventory;
-use crate::lint::{Input, Report, Verdict, matrix, trace};
-use crate::report::{self, Format, inspect};
-use crate::runtime::Container;
+use crate::analysis::Selected;
+use crate::engine::{Engine, Headline, Input, Subject, Verdict};
+use crate::inspect::{self, Inventory};
+use crate::report::{self, Format, Report};
+use crate::target::Target;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -24,39 +25,54 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { image: name, why, options, output }: &Arguments) -> Result<Verdict> {
-    let (linter, specs) = options.resolve(Purpose { matrix: true, ..Purpose::default() })?;
-    let targets = linter.targets(&specs)?;
-    let read = || linter.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole();
-    let subject = progress::watch(&linter.layers.meter, options.quiet, read).with_context(|| name.clone())?;
-    output::warn(&linter.layers.finish());
-    subject.with_image(&linter.config.data, |image| {
-        let container = Container::new(image, &targets[0], &linter.overrides, &linter.config.data);
-        if let Some(library) = why {
-            ensure!(image.files.is_some(), "--why needs an image's layers");
-            let trace = trace::trace(&container, library);
-            output.emit(|format| match format {
-                Format::Text => Ok(inspect::trace(&trace)),
-                Format::Json => report::json(&trace),
-                _ => bail!("--why writes text or json"),
-            })?;
-        } else {
-            let matrix = Some(matrix::compute(&linter, image, &targets[0], &options.target.gpu, &linter.overrides));
-            let inventory = Inventory { matrix, ..Inventory::of(&subject, &container) };
-            output.emit(|format| match format {
-                Format::Text => Ok(inspect::text(&inventory)),
-                Format::Json => report::json(&inventory),
-                Format::Html => report::render(
-                    format,
-                    &Report::new(linter.judge(&subject, &targets, &linter.overrides)),
-                    &linter.config.rules,
-                ),
-                _ => bail!("inspect writes text, json or html"),
-            })?;
-        }
-        match container.unread().first() {
-            Some((path, why)) => bail!("{name}: {path} would be loaded, but {why}"),
-            None => Ok(Verdict::Pass),
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    let Arguments { image: name, options, .. } = arguments;
+    let Setup { engine, specs, .. } = options.resolve(Purpose { wants_matrix: true, ..Purpose::default() })?;
+    let targets = engine.targets(&specs)?;
+    let read = || engine.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole();
+    let subject = progress::watch(&engine, options, read).with_context(|| name.clone())?;
+    output::warn(&engine.reader.layers.finish());
+    subject.with_image(&engine.data, |image| {
+        let analyses = engine.analyse(image, &targets[0]);
+        let selected = analyses.selected();
+        let verdict = match &arguments.why {
+            Some(library) => show_trace(arguments, library, &selected)?,
+            None => show_inventory(arguments, &engine, &subject, &selected, &targets)?,
+        };
+        match selected.unreadable().first() {
+            Some(file) => bail!("{name}: {} would be loaded, but {}", file.path, file.why),
+            None => Ok(verdict),
         }
     })
+}
+
+fn show_trace(arguments: &Arguments, library: &str, selected: &Selected<'_, '_>) -> Result<Verdict> {
+    let trace = inspect::trace(selected, library).context("--why needs an image's layers")?;
+    arguments.output.emit(|format| match format {
+        Format::Text => Ok(report::inspect::trace(&trace)),
+        Format::Json => report::json::trace(&trace),
+        _ => bail!("--why writes text or json"),
+    })?;
+    Ok(Verdict::Pass)
+}
+
+fn show_inventory(
+    arguments: &Arguments,
+    engine: &Engine,
+    subject: &Subject,
+    selected: &Selected<'_, '_>,
+    targets: &[Target<'_>],
+) -> Result<Verdict> {
+    let mut inventory = Inventory::of(subject, selected);
+    inventory.matrix =
+        Some(engine.matrix(selected.first().container.image, &targets[0], &arguments.options.target.gpu));
+    let whole_report = || Report::new(engine.judge(subject, targets, &engine.request.overrides));
+    arguments.output.emit(|format| match format {
+        Format::Text => Ok(report::inspect::text(&inventory)),
+        Format::Json => report::json::inventory(&inventory),
+        Format::Html => report::render(format, &whole_report(), &engine.rules),
+        _ => bail!("inspect writes text, json or html"),
+    })?;
+    let is_judged = Headline::of(&inventory.workloads, &inventory.undecided) == Headline::Judged;
+    Ok(if engine.policy.is_strict && !is_judged { Verdict::Incomplete } else { Verdict::Pass })
 }

@@ -1,17 +1,17 @@
 //! `imagelint INPUT...`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::options::{Options, Purpose};
+use super::options::{Options, Purpose, Setup};
 use super::output::{self, Output};
-use super::progress;
+use super::{inputs, progress};
 use crate::base::count;
 use crate::config::Baseline;
-use crate::lint::{Report, Verdict};
-use crate::report::{self, Format};
+use crate::engine::Verdict;
+use crate::report::{self, Format, Report};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -28,26 +28,27 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    let Arguments { inputs, options, write_baseline, output } = arguments;
-    let (linter, specs) = options.resolve(Purpose {
-        matrix: output.wants(Format::Html),
-        without_baseline: write_baseline.is_some(),
-        scratch: None,
-    })?;
-    let lint_all = || inputs.iter().map(|input| linter.lint(input, &specs)).collect::<Result<Vec<_>>>();
-    let report = Report::new(progress::watch(&linter.layers.meter, options.quiet, lint_all)?.concat());
-    output::warn(&linter.finish(&report, &linter.targets(&specs)?));
-    let verdict = output.report(&report, &linter.config.rules)?;
+pub fn run(Arguments { inputs: names, options, write_baseline, output }: &Arguments) -> Result<Verdict> {
+    let purpose =
+        Purpose { wants_matrix: output.wants(Format::Html), ignores_baseline: write_baseline.is_some(), scratch: None };
+    let Setup { engine, specs, .. } = options.resolve(purpose)?;
+    let report = Report::new(progress::watch(&engine, options, || inputs::lint(&engine, names, &specs))?);
+    output::warn(&engine.finish(&report.results, &engine.targets(&specs)?));
+    let verdict = output.report(&report, &engine.rules)?;
     let Some(file) = write_baseline else { return Ok(verdict) };
+    record(&report, file)?;
+    Ok(Verdict::Pass)
+}
 
-    ensure!(verdict != Verdict::Incomplete, "no baseline was written, because the answer is incomplete");
+fn record(report: &Report, file: &Path) -> Result<()> {
+    let is_whole = report.results.iter().all(|outcome| outcome.unread.is_empty());
+    ensure!(is_whole, "no baseline was written, because the answer is incomplete");
     let results: Vec<_> =
         report.results.iter().map(|outcome| (outcome.input.as_str(), &outcome.findings[..])).collect();
-    output::write(file, &report::json(&Baseline::of(&results))?)?;
+    output::write(file, &report::json::pretty(&Baseline::of(&results))?)?;
     output::complain(
         "note",
         &format!("recorded {} in {}", count(report.findings().count(), "finding"), file.display()),
     );
-    Ok(Verdict::Pass)
+    Ok(())
 }

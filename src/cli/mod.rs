@@ -1,13 +1,16 @@
 //! Arguments, and a thin file per command.
 
 mod cache;
+mod command_first;
 mod diff;
 mod explain;
 mod generate;
 mod hook;
 mod init;
+mod inputs;
 mod inspect;
 mod lint;
+mod log;
 mod merge;
 mod options;
 mod output;
@@ -18,9 +21,10 @@ mod targets;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
-use crate::lint::Verdict;
+use crate::engine::Verdict;
+use crate::host::{isolate, log_panics};
 
 /// Tells whether a GPU container image will work on a GPU node, without running it.
 #[derive(Parser)]
@@ -38,6 +42,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     lint: lint::Arguments,
+    /// Say why: which program and which Python; given twice, also where each library is found
+    #[arg(long, short, global = true, action = ArgAction::Count, help_heading = "Output")]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -64,6 +71,7 @@ enum Command {
 }
 
 fn run(cli: Cli) -> Result<Verdict> {
+    log::start(cli.verbose);
     match cli.command {
         None => lint::run(&cli.lint),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
@@ -80,15 +88,14 @@ fn run(cli: Cli) -> Result<Verdict> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    log_panics();
+    let mut root = Cli::command();
+    root.build();
+    let cli = Cli::parse_from(command_first::reorder(std::env::args_os().collect(), &root));
     // Even a bug must leave a gate shut, with the status that says that the answer is incomplete.
-    let outcome = std::panic::catch_unwind(|| run(Cli::parse()))
-        .unwrap_or_else(|_| Err(anyhow::anyhow!("imagelint has a bug; please report the text above")));
-    ExitCode::from(
-        outcome
-            .unwrap_or_else(|error| {
-                output::complain("error", &format!("{error:#}"));
-                Verdict::Incomplete
-            })
-            .exit_status(),
-    )
+    let verdict = isolate(|| run(cli)).unwrap_or_else(|error| {
+        output::complain("error", &format!("{error:#}"));
+        Verdict::Incomplete
+    });
+    ExitCode::from(verdict.exit_status())
 }

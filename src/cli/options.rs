@@ -1,4 +1,4 @@
-//! The flags that every linting command takes, resolved once into a linter.
+//! The flags that every linting command takes, resolved once into an engine.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,14 +9,14 @@ use clap::builder::RangedU64ValueParser;
 
 use super::cache::CacheLocation;
 use super::targets::TargetArguments;
-use crate::base::{is_secret_name, redact};
 use crate::build::BuildOptions;
 use crate::config::{self, Baseline, Config};
+use crate::data::Data;
+use crate::engine::{Depth, Engine, LayerReader, LintRequest, Reader};
 use crate::finding::Severity;
-use crate::lint::{LayerReader, Linter};
 use crate::runtime::Overrides;
 use crate::scan::Scanner;
-use crate::source::{self, Artifacts, Platform, PlatformChoice, Transports};
+use crate::source::{Artifacts, Platform, PlatformChoice, SourceOptions, Transports};
 use crate::target::TargetSpec;
 
 #[derive(Args)]
@@ -53,6 +53,9 @@ pub struct Options {
     /// The lowest severity that gives exit status 1 [default: error]
     #[arg(long, value_name = "SEVERITY", ignore_case = true, help_heading = "Policy")]
     fail_on: Option<Severity>,
+    /// Exit with status 2 unless a GPU workload is found and nothing is undecided
+    #[arg(long, help_heading = "Policy")]
+    strict: bool,
     /// The config file [default: the nearest .imagelint.yaml]
     #[arg(long, value_name = "FILE", env = "IMAGELINT_CONFIG", help_heading = "Policy")]
     config: Option<PathBuf>,
@@ -94,67 +97,88 @@ pub struct Options {
 
 /// `NAME` alone takes its value from the environment, as in Docker.
 fn assignment(text: &str) -> Result<(String, String)> {
-    let given = text
-        .split_once('=')
-        .map(|(name, value)| (name, value.to_owned()))
-        .or_else(|| Some((text, std::env::var(text).ok()?)));
-    let (name, value) = given.context("write NAME=VALUE")?;
-    Ok((name.into(), if is_secret_name(name) { "REDACTED".into() } else { redact(&value) }))
+    match text.split_once('=') {
+        Some((name, value)) => Ok((name.into(), value.into())),
+        None => Ok((text.into(), std::env::var(text).ok().context("write NAME=VALUE")?)),
+    }
 }
 
-/// What a command wants of its linter beyond the flags.
+/// What a command wants of its engine beyond the flags.
 #[derive(Default)]
 pub struct Purpose {
-    pub matrix: bool,
-    pub without_baseline: bool,
+    pub wants_matrix: bool,
+    pub ignores_baseline: bool,
     /// A folder that stands in for the cache under `--no-cache`.
     pub scratch: Option<PathBuf>,
 }
 
+/// The flags and the config, resolved.
+pub struct Setup {
+    pub engine: Engine,
+    /// The targets that the flags select.
+    pub specs: Vec<TargetSpec>,
+    /// Every target that the config names.
+    pub named_specs: Vec<TargetSpec>,
+    /// The images that the pre-push hook lints.
+    pub hook_images: Vec<String>,
+}
+
 impl Options {
-    pub fn config(&self) -> Result<Config> {
-        Config::load(self.config.clone().or_else(config::discover).filter(|_| !self.no_config).as_deref())
+    pub fn resolve(&self, purpose: Purpose) -> Result<Setup> {
+        let file = if self.no_config { None } else { self.config.clone().or_else(config::discover) };
+        let Config { data, rules, targets, mut policy, baseline, images } = Config::load(file.as_deref())?;
+        let specs = self.target.resolve(&targets, &data)?;
+        policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
+        policy.is_strict |= self.strict;
+        if let Some(file) = self.baseline.as_ref().or(baseline.as_ref())
+            && !purpose.ignores_baseline
+        {
+            policy.baseline = Some(Baseline::read(file)?);
+        }
+        let request = self.request(&purpose)?;
+        let engine = Engine { reader: self.reader(&data, purpose.scratch)?, data, rules, request, policy };
+        engine.targets(&specs)?;
+        Ok(Setup { engine, specs, named_specs: targets, hook_images: images })
     }
 
-    pub fn resolve(&self, purpose: Purpose) -> Result<(Linter, Vec<TargetSpec>)> {
-        let config = self.config()?;
-        let specs = self.target.resolve(&config)?;
-        let source = source::Options {
+    fn reader(&self, data: &Data, scratch: Option<PathBuf>) -> Result<Reader> {
+        let source = SourceOptions {
             platform: PlatformChoice { platform: Platform::new("linux", "amd64", None), required: false },
             plain_http: self.plain_http,
             ca_files: self.ca_cert.clone(),
             stall_timeout: Duration::from_secs(self.stall_timeout),
             transports: Transports::default(),
         };
-        let scanner = Scanner::new(config.data.kept_files());
-        let shared = self.cache_registry.as_ref().filter(|_| !self.no_cache).map(|name| Artifacts::new(name, &source));
-        let shared = shared.transpose().context("--cache-registry")?;
-        let folder = if self.no_cache { purpose.scratch } else { self.cache.folder() };
+        let scanner = Scanner::new(data.kept_files());
+        let shared = match &self.cache_registry {
+            Some(name) if !self.no_cache => Some(Artifacts::new(name, &source).context("--cache-registry")?),
+            _ => None,
+        };
+        let folder = if self.no_cache { scratch } else { self.cache.folder() };
         let cache = folder.map(|folder| self.cache.open(&folder, scanner.identity(), shared));
-        let entrypoint = self.entrypoint.as_ref().map(|text| {
-            serde_json::from_str(text).ok().or(shlex::split(text)).context("--entrypoint has an open quote")
-        });
-        let baseline = self.baseline.as_ref().or(config.baseline.as_ref()).filter(|_| !purpose.without_baseline);
-        let linter = Linter {
-            source,
-            layers: LayerReader::new(scanner, cache, self.jobs),
-            overrides: Overrides {
-                env: self.env.clone(),
-                user: self.user.clone(),
-                entrypoint: entrypoint.transpose()?,
-                ..Overrides::default()
-            },
+        Ok(Reader { source, layers: LayerReader::new(scanner, cache, self.jobs) })
+    }
+
+    fn request(&self, purpose: &Purpose) -> Result<LintRequest> {
+        let overrides = Overrides {
+            env: self.env.iter().cloned().collect(),
+            user: self.user.clone(),
+            entrypoint: self.entrypoint.as_deref().map(command_words).transpose()?,
+            ..Overrides::default()
+        };
+        Ok(LintRequest {
+            overrides,
             build: BuildOptions { arguments: self.build_arg.iter().cloned().collect(), stage: self.stage.clone() },
             context: self.context.clone(),
             dockerfile: self.dockerfile.clone(),
-            pull_base: self.pull_base,
-            quick: self.quick,
-            matrix: purpose.matrix,
-            fail_on: self.fail_on.or(config.fail_on).unwrap_or(Severity::Error),
-            baseline: baseline.map(|file| Baseline::read(file)).transpose()?,
-            config,
-        };
-        linter.targets(&specs)?;
-        Ok((linter, specs))
+            pulls_base: self.pull_base,
+            depth: if self.quick { Depth::History } else { Depth::Layers },
+            wants_matrix: purpose.wants_matrix,
+        })
     }
+}
+
+/// A command as a JSON list, or as a shell would split it.
+fn command_words(text: &str) -> Result<Vec<String>> {
+    serde_json::from_str(text).ok().or(shlex::split(text)).context("--entrypoint has an open quote")
 }

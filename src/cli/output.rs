@@ -9,9 +9,9 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use crate::base::{printable, redact};
+use crate::engine::Verdict;
 use crate::host::write_whole;
-use crate::lint::{Report, Verdict};
-use crate::report::{self, Format};
+use crate::report::{self, Format, Report};
 use crate::rules::Rules;
 
 #[derive(Args)]
@@ -48,7 +48,9 @@ pub fn complain(level: &str, message: &str) {
 }
 
 pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| complain("warning", warning));
+    for warning in warnings {
+        complain("warning", warning);
+    }
 }
 
 pub fn write(path: &Path, text: &str) -> Result<()> {
@@ -70,16 +72,19 @@ impl Output {
 
     /// Writes every report, and says on standard error what was not read.
     pub fn report(&self, report: &Report, rules: &Rules) -> Result<Verdict> {
-        let unread =
-            report.results.iter().flat_map(|outcome| outcome.unread.iter().map(move |unread| (outcome, unread)));
-        let lines = unread.map(|(it, unread)| {
-            if unread.what == it.input {
-                format!("{}: {}", it.input, unread.why)
-            } else {
-                format!("{}: {}: {}", it.input, unread.what, unread.why)
+        let mut lines = Vec::new();
+        for outcome in &report.results {
+            for unread in &outcome.unread {
+                let is_whole_input = unread.what == outcome.input;
+                lines.push(if is_whole_input { unread.to_string() } else { format!("{}: {unread}", outcome.input) });
             }
-        });
-        lines.into_iter().unique().collect_vec().iter().for_each(|line| complain("error", line));
+            if let (Verdict::Incomplete, Some(headline)) = (outcome.verdict, outcome.headline()) {
+                lines.push(format!("{}: {headline}, which a strict run does not pass", outcome.title()));
+            }
+        }
+        for line in lines.iter().unique() {
+            complain("error", line);
+        }
         self.emit(|format| report::render(format, report, rules))?;
         Ok(report.verdict())
     }

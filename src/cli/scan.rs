@@ -1,19 +1,19 @@
 //! `imagelint scan PREFIX`
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::options::{Options, Purpose};
+use super::options::{Options, Purpose, Setup};
 use super::output::{self, Output};
 use super::{progress, targets};
 use crate::base::Glob;
+use crate::engine::Verdict;
+use crate::fleet::{self, Comparison, Selection, Shard};
 use crate::host::read_file;
-use crate::lint::Verdict;
-use crate::lint::fleet::{self, Selection, Shard};
-use crate::report::Format;
+use crate::report::{Format, Report};
 use crate::target::TargetSpec;
 
 #[derive(Args)]
@@ -60,53 +60,64 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    let Arguments { options, output, to_gpu, to_driver, to_runtime, .. } = arguments;
+    let Arguments { options, output, .. } = arguments;
     // Even with no cache, a layer that images share is fetched once.
     let scratch =
         options.no_cache.then(tempfile::tempdir).transpose().context("cannot make a temporary folder; check TMPDIR")?;
-    let (matrix, folder) =
-        (arguments.matrix || output.wants(Format::Html), scratch.as_ref().map(|folder| folder.path().to_owned()));
-    let (linter, mut specs) = options.resolve(Purpose { matrix, without_baseline: false, scratch: folder })?;
-
-    let changed = TargetSpec {
-        gpu: to_gpu.clone(),
-        driver: to_driver.clone(),
-        runtime: to_runtime.clone(),
-        ..TargetSpec::default()
+    let purpose = Purpose {
+        wants_matrix: arguments.matrix || output.wants(Format::Html),
+        ignores_baseline: false,
+        scratch: scratch.as_ref().map(|folder| folder.path().to_owned()),
     };
-    let is_what_if = changed != TargetSpec::default() || arguments.to_target.is_some();
-    if is_what_if {
+    let Setup { engine, mut specs, named_specs, .. } = options.resolve(purpose)?;
+    let proposed = arguments.proposed(&specs, &named_specs)?;
+    let comparison = if proposed.is_some() { Comparison::WhatIf } else { Comparison::None };
+    specs.extend(proposed);
+    let selection = arguments.selection()?;
+    let targets = engine.targets(&specs)?;
+    let report =
+        Report::of_scan(progress::watch(&engine, options, || fleet::scan(&engine, &selection, &targets, comparison))?);
+    output::warn(&engine.finish(&report.results, &targets));
+    output.report(&report, &engine.rules)
+}
+
+impl Arguments {
+    /// The target of a what-if, if one is asked for.
+    fn proposed(&self, current: &[TargetSpec], configured: &[TargetSpec]) -> Result<Option<TargetSpec>> {
+        let mut changes = TargetSpec {
+            gpu: self.to_gpu.clone(),
+            driver: self.to_driver.clone(),
+            runtime: self.to_runtime.clone(),
+            ..TargetSpec::default()
+        };
+        if changes == TargetSpec::default() && self.to_target.is_none() {
+            return Ok(None);
+        }
         ensure!(
-            specs.len() == 1 && specs[0] != TargetSpec::default(),
+            current.len() == 1 && current[0] != TargetSpec::default(),
             "a what-if needs one current target; give --gpu and --driver, or --target"
         );
-        let named = arguments.to_target.as_ref().map(|name| targets::named(&linter.config, name)).transpose()?;
-        specs.push(TargetSpec {
-            name: named.as_ref().and_then(|it| it.name.clone()),
-            ..changed.or(named.as_ref().unwrap_or(&specs[0]))
-        });
+        let Some(name) = &self.to_target else { return Ok(Some(changes.or(&current[0]))) };
+        changes.name = Some(name.clone());
+        Ok(Some(changes.or(&targets::named(configured, name)?)))
     }
-    let listed = arguments.from_file.as_deref().map(read_file).transpose()?.map(|text| {
-        let names = text.lines().filter_map(|line| line.split('#').next()).flat_map(str::split_whitespace);
-        names
-            .map(|name| name.trim_matches(['"', '\'', ',']))
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect()
-    });
-    let file_name = arguments.from_file.as_ref().map(|file| file.display().to_string()).filter(|name| name != "-");
-    let selection = Selection {
-        name: arguments.prefix.clone().or(file_name).unwrap_or("standard input".into()),
-        listed,
-        repositories: Glob(arguments.repo.clone()),
-        tags: Glob(arguments.tag.clone()),
-        newest: arguments.newest.map(NonZeroUsize::get),
-        shard: arguments.shard,
-    };
-    let targets = linter.targets(&specs)?;
-    let report = progress::watch(&linter.layers.meter, options.quiet, || {
-        fleet::scan(&linter, &selection, &targets, is_what_if)
-    })?;
-    output::warn(&linter.finish(&report, &targets));
-    output.report(&report, &linter.config.rules)
+
+    fn selection(&self) -> Result<Selection> {
+        let file_name = self.from_file.as_ref().map(|file| file.display().to_string()).filter(|name| name != "-");
+        Ok(Selection {
+            name: self.prefix.clone().or(file_name).unwrap_or("standard input".into()),
+            listed: self.from_file.as_deref().map(images_listed_in).transpose()?,
+            repositories: Glob(self.repo.clone()),
+            tags: Glob(self.tag.clone()),
+            newest: self.newest.map(NonZeroUsize::get),
+            shard: self.shard,
+        })
+    }
+}
+
+fn images_listed_in(file: &Path) -> Result<Vec<String>> {
+    let text = read_file(file)?;
+    let words = text.lines().filter_map(|line| line.split('#').next()).flat_map(str::split_whitespace);
+    let names = words.map(|word| word.trim_matches(['"', '\'', ',']));
+    Ok(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
 }

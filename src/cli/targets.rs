@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use itertools::Itertools;
 
 use crate::base::list;
-use crate::config::Config;
+use crate::data::Data;
 use crate::host::read_file;
 use crate::target::{TargetSpec, read_pasted};
 
@@ -35,43 +35,50 @@ pub struct TargetArguments {
     target: Vec<String>,
 }
 
-pub fn named(config: &Config, name: &str) -> Result<TargetSpec> {
-    config.targets.iter().find(|spec| spec.name.as_deref() == Some(name)).cloned().with_context(|| {
-        let known = list(config.targets.iter().filter_map(|spec| spec.name.as_ref()));
-        format!(
-            "the config has no target `{name}`; {}",
-            if known.is_empty() { "it names none".into() } else { format!("it has {known}") }
-        )
-    })
+/// One of the config's targets.
+pub fn named(configured: &[TargetSpec], name: &str) -> Result<TargetSpec> {
+    if let Some(spec) = configured.iter().find(|spec| spec.name.as_deref() == Some(name)) {
+        return Ok(spec.clone());
+    }
+    let names = list(configured.iter().filter_map(|spec| spec.name.as_ref()));
+    let hint = if names.is_empty() { "it names none".into() } else { format!("it has {names}") };
+    bail!("the config has no target `{name}`; {hint}")
 }
 
 impl TargetArguments {
     /// At least one, though it may be empty. Flags replace the same parts of a named or pasted target.
-    pub fn resolve(&self, config: &Config) -> Result<Vec<TargetSpec>> {
-        let mut specs = self.target.iter().map(|name| named(config, name)).collect::<Result<Vec<_>>>()?;
-        if let Some(file) = &self.target_from {
-            specs.extend(
-                read_pasted(&read_file(file)?, &config.data)
-                    .with_context(|| format!("cannot read a target from {}", file.display()))?,
-            );
-        }
-        if specs.is_empty() && self.gpu.is_empty() && self.driver.is_none() && self.runtime.is_none() {
-            specs = config.targets.clone();
-        }
-        specs.extend(specs.is_empty().then(TargetSpec::default));
-        let gpus: Vec<Option<&String>> =
-            if self.gpu.is_empty() { vec![None] } else { self.gpu.iter().map(Some).collect() };
-        let with = |spec: &TargetSpec, gpu: Option<&String>| {
-            let (driver, runtime, platform) = (self.driver.clone(), self.runtime.clone(), self.platform.clone());
-            TargetSpec {
-                name: spec.name.clone().filter(|_| gpu.is_none()),
-                gpu: gpu.cloned(),
-                driver,
-                runtime,
-                platform,
-            }
-            .or(spec)
+    pub fn resolve(&self, configured: &[TargetSpec], data: &Data) -> Result<Vec<TargetSpec>> {
+        let flags = TargetSpec {
+            driver: self.driver.clone(),
+            runtime: self.runtime.clone(),
+            platform: self.platform.clone(),
+            ..TargetSpec::default()
         };
-        Ok(specs.iter().flat_map(|spec| gpus.iter().map(|gpu| with(spec, *gpu))).unique().collect_vec())
+        let mut specs = Vec::new();
+        for base in self.bases(configured, data)? {
+            if self.gpu.is_empty() {
+                specs.push(TargetSpec { name: base.name.clone(), ..flags.clone() }.or(&base));
+            }
+            for gpu in &self.gpu {
+                specs.push(TargetSpec { gpu: Some(gpu.clone()), ..flags.clone() }.or(&base));
+            }
+        }
+        Ok(specs.into_iter().unique().collect())
+    }
+
+    /// The targets before the flags for their parts are applied.
+    fn bases(&self, configured: &[TargetSpec], data: &Data) -> Result<Vec<TargetSpec>> {
+        let mut bases = self.target.iter().map(|name| named(configured, name)).collect::<Result<Vec<_>>>()?;
+        if let Some(file) = &self.target_from {
+            let pasted = read_pasted(&read_file(file)?, data);
+            bases.extend(pasted.with_context(|| format!("cannot read a target from {}", file.display()))?);
+        }
+        if bases.is_empty() && self.gpu.is_empty() && self.driver.is_none() && self.runtime.is_none() {
+            bases = configured.to_vec();
+        }
+        if bases.is_empty() {
+            bases.push(TargetSpec::default());
+        }
+        Ok(bases)
     }
 }

@@ -26,6 +26,8 @@ pub struct ConfigFile {
     /// The lowest severity that fails a run.
     #[serde(alias = "fail-on")]
     pub fail_on: Option<Severity>,
+    /// Exit with status 2 if something is undecided, or no GPU workload is found.
+    pub strict: Option<bool>,
     /// A severity for a rule's findings, or `off`.
     #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<BTreeMap<String, Level>>")]

@@ -7,8 +7,8 @@ use chrono::{NaiveDate, Utc};
 
 use super::file::IgnoreEntry;
 use crate::base::{path, wildcard};
-use crate::build::normalize_name;
 use crate::finding::Finding;
+use crate::package::PackageName;
 use crate::target::Target;
 
 pub struct Ignore {
@@ -43,7 +43,7 @@ impl Ignore {
         let matches = !self.is_expired
             && rule.iter().all(|rule| *rule == finding.rule)
             && package.iter().all(|pattern| {
-                finding.package.iter().any(|own| wildcard(&normalize_name(pattern), &normalize_name(own)))
+                finding.package.iter().any(|own| wildcard(&PackageName::python(pattern), &PackageName::python(own)))
             })
             && path.iter().all(|pattern| location.path.iter().chain(&location.file).any(|own| is_path(pattern, own)))
             && self.is_for(target);

@@ -3,18 +3,20 @@
 mod baseline;
 mod file;
 mod ignore;
+mod policy;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_saphyr::Spanned;
 
 pub use baseline::Baseline;
-pub use file::{Level, schema};
-pub use ignore::Ignore;
+pub use file::schema;
+pub use policy::Policy;
 
 use self::file::ConfigFile;
+use self::ignore::Ignore;
 use crate::base::nearest;
 use crate::data::{Data, from_yaml};
 use crate::finding::Severity;
@@ -29,9 +31,8 @@ pub struct Config {
     pub data: Data,
     pub rules: Rules,
     pub targets: Vec<TargetSpec>,
-    pub fail_on: Option<Severity>,
-    pub levels: BTreeMap<String, Level>,
-    pub ignores: Vec<Ignore>,
+    /// Its baseline is not read yet, since a run may be about to write it.
+    pub policy: Policy,
     pub baseline: Option<PathBuf>,
     pub images: Vec<String>,
 }
@@ -51,51 +52,99 @@ pub fn discover() -> Option<PathBuf> {
 
 impl Config {
     pub fn load(path: Option<&Path>) -> Result<Self> {
-        let (mut data, mut rules) = (Data::built_in()?, Rules::built_in()?);
-        let (name, folder) = (
-            path.map(|path| path.display().to_string()).unwrap_or_default(),
-            path.and_then(Path::parent).unwrap_or(Path::new("")),
-        );
-        let file = path
-            .map(|path| from_yaml::<Option<ConfigFile>>(&name, &read_file(path)?))
-            .transpose()?
-            .flatten()
-            .unwrap_or_default();
-        let place = |location: &serde_saphyr::Location| format!("{name}:{}", location.line());
+        let written = Written::read(path)?;
+        let data = written.data()?;
+        let rules = written.rules(&data)?;
+        Ok(Self {
+            targets: written.targets(&data)?,
+            policy: written.policy(&rules)?,
+            baseline: written.file.baseline.as_ref().map(|baseline| written.folder.join(baseline)),
+            images: written.file.images,
+            data,
+            rules,
+        })
+    }
+}
 
-        for listed in &file.data {
-            each_file(&folder.join(&listed.value), |name, text| data.extend(name, text))
-                .with_context(|| place(&listed.referenced))?;
+/// A config file, and where it lies.
+#[derive(Default)]
+struct Written {
+    file: ConfigFile,
+    name: String,
+    folder: PathBuf,
+}
+
+impl Written {
+    fn read(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let name = path.display().to_string();
+        let file: Option<ConfigFile> = from_yaml(&name, &read_file(path)?)?;
+        Ok(Self { file: file.unwrap_or_default(), name, folder: path.parent().unwrap_or(Path::new("")).to_owned() })
+    }
+
+    /// The file and line of a value.
+    fn place<T>(&self, value: &Spanned<T>) -> String {
+        format!("{}:{}", self.name, value.referenced.line())
+    }
+
+    fn data(&self) -> Result<Data> {
+        let mut data = Data::built_in()?;
+        for listed in &self.file.data {
+            each_file(&self.folder.join(&listed.value), |name, text| data.extend(name, text))
+                .with_context(|| self.place(listed))?;
         }
-        for listed in &file.custom_rules {
-            each_file(&folder.join(&listed.value), |name, text| rules.extend(name, text, &data))
-                .with_context(|| place(&listed.referenced))?;
+        Ok(data)
+    }
+
+    fn rules(&self, data: &Data) -> Result<Rules> {
+        let mut rules = Rules::built_in()?;
+        for listed in &self.file.custom_rules {
+            each_file(&self.folder.join(&listed.value), |name, text| rules.extend(name, text, data))
+                .with_context(|| self.place(listed))?;
         }
-        let known_rule = |id: &str, location| {
-            let guess = || nearest(id, rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
-            rules
-                .page(id)
-                .map(drop)
-                .ok_or_else(|| anyhow!("{}: there is no rule `{id}`; did you mean `{}`?", place(location), guess()))
-        };
+        Ok(rules)
+    }
+
+    fn targets(&self, data: &Data) -> Result<Vec<TargetSpec>> {
         let mut targets = Vec::new();
-        for (name, Spanned { value, referenced, .. }) in &file.targets {
-            let (gpu, driver, runtime, platform) =
-                (value.gpu.clone(), value.driver.clone(), value.runtime.clone(), value.platform.clone());
-            let spec = TargetSpec { name: Some(name.clone()), gpu, driver, runtime, platform };
-            Target::new(&spec, &data).with_context(|| format!("{}: target `{name}`", place(referenced)))?;
+        for (name, pool) in &self.file.targets {
+            let spec = TargetSpec {
+                name: Some(name.clone()),
+                gpu: pool.value.gpu.clone(),
+                driver: pool.value.driver.clone(),
+                runtime: pool.value.runtime.clone(),
+                platform: pool.value.platform.clone(),
+            };
+            Target::new(&spec, data).with_context(|| format!("{}: target `{name}`", self.place(pool)))?;
             targets.push(spec);
         }
-        file.rules.iter().try_for_each(|(id, level)| known_rule(id, &level.referenced))?;
-        let mut ignores = Vec::new();
-        for Spanned { value, referenced, .. } in &file.ignore {
-            value.rule.iter().try_for_each(|id| known_rule(id, referenced))?;
-            ignores.push(Ignore::new(value.clone(), place(referenced)).with_context(|| place(referenced))?);
-        }
-        let levels = file.rules.iter().map(|(id, level)| (id.clone(), level.value)).collect();
-        let baseline = file.baseline.map(|baseline| folder.join(baseline));
-        Ok(Self { data, rules, targets, fail_on: file.fail_on, levels, ignores, baseline, images: file.images })
+        Ok(targets)
     }
+
+    fn policy(&self, rules: &Rules) -> Result<Policy> {
+        let mut levels = BTreeMap::new();
+        for (id, level) in &self.file.rules {
+            check_rule_exists(id, rules).with_context(|| self.place(level))?;
+            levels.insert(id.clone(), level.value);
+        }
+        let mut ignores = Vec::new();
+        for entry in &self.file.ignore {
+            if let Some(id) = &entry.value.rule {
+                check_rule_exists(id, rules).with_context(|| self.place(entry))?;
+            }
+            ignores.push(Ignore::new(entry.value.clone(), self.place(entry)).with_context(|| self.place(entry))?);
+        }
+        let fail_on = self.file.fail_on.unwrap_or(Severity::Error);
+        Ok(Policy { fail_on, is_strict: self.file.strict.unwrap_or(false), levels, ignores, baseline: None })
+    }
+}
+
+fn check_rule_exists(id: &str, rules: &Rules) -> Result<()> {
+    if rules.page(id).is_none() {
+        let guess = nearest(id, rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
+        bail!("there is no rule `{id}`; did you mean `{guess}`?");
+    }
+    Ok(())
 }
 
 /// Reads a file, or each YAML file in a folder.
@@ -107,5 +156,8 @@ fn each_file(path: &Path, mut take: impl FnMut(&str, &str) -> Result<()>) -> Res
         files.sort();
         ensure!(!files.is_empty(), "{} holds no YAML file", path.display());
     }
-    files.iter().try_for_each(|file| take(&file.display().to_string(), &read_file(file)?))
+    for file in files {
+        take(&file.display().to_string(), &read_file(&file)?)?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{CudaVersion, PtxIsa};
@@ -140,17 +141,22 @@ impl CodeSet {
         usable.map(|code| code.isa().map_or(Fit::Native, Fit::Jit)).min().unwrap_or(Fit::None)
     }
 
-    /// The distinct names of its cubins, or of its PTX.
-    pub fn names(&self, ptx: bool) -> Vec<String> {
-        let mut codes: Vec<&Code> = self.0.iter().filter(|code| code.isa().is_some() == ptx).collect();
-        codes.sort_by_key(|code| (code.arch, code.suffix));
-        codes.dedup_by_key(|code| (code.arch, code.suffix));
-        codes.iter().map(ToString::to_string).collect()
+    pub fn cubin_names(&self) -> Vec<String> {
+        names(self.0.iter().filter(|code| code.isa().is_none()))
+    }
+
+    pub fn ptx_names(&self) -> Vec<String> {
+        names(self.0.iter().filter(|code| code.isa().is_some()))
     }
 
     pub fn newest_isa(&self) -> Option<PtxIsa> {
         self.0.iter().filter_map(|code| code.isa()).max()
     }
+}
+
+/// Each name once, the oldest GPU first.
+fn names<'c>(codes: impl Iterator<Item = &'c Code>) -> Vec<String> {
+    codes.sorted_by_key(|code| (code.arch, code.suffix)).map(Code::to_string).dedup().collect()
 }
 
 impl FromStr for CodeSet {
@@ -174,7 +180,7 @@ impl FromStr for CodeSet {
 
 impl fmt::Display for CodeSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&[self.names(false), self.names(true)].concat().join(" "))
+        f.write_str(&[self.cubin_names(), self.ptx_names()].concat().join(" "))
     }
 }
 

@@ -5,7 +5,7 @@ mod requirement;
 mod version;
 
 pub use code::{Code, CodeKind, CodeSet, ComputeCapability, Fit, GpuCode, Suffix};
-pub use requirement::{Host, Refusal, refusal};
+pub use requirement::{NodeTraits, Refusal, refusal};
 pub use version::{CudaVersion, DriverRange, DriverVersion, PtxIsa, Release};
 
 use crate::base::deserialize_from_str;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{ComputeCapability, CudaVersion, Release};
 
 /// What the hook knows of a node. A term about an unknown part is true.
-pub struct Host<'a> {
+pub struct NodeTraits<'a> {
     pub driver: &'a Release,
     pub cuda: CudaVersion,
     pub capability: Option<ComputeCapability>,
@@ -21,7 +21,7 @@ pub enum Refusal {
 }
 
 /// Why the hook would refuse to start the container, if it would.
-pub fn refusal(expression: &str, host: &Host<'_>) -> Option<Refusal> {
+pub fn refusal(expression: &str, host: &NodeTraits<'_>) -> Option<Refusal> {
     let alternatives: Vec<&str> = expression.split(' ').filter(|piece| !piece.is_empty()).collect();
     'alternatives: for alternative in &alternatives {
         for term in alternative.split(',').filter(|piece| !piece.is_empty()) {
@@ -36,7 +36,7 @@ pub fn refusal(expression: &str, host: &Host<'_>) -> Option<Refusal> {
     alternatives.first().map(|first| Refusal::Unsatisfied((*first).to_owned()))
 }
 
-fn holds(term: &str, host: &Host<'_>) -> Option<bool> {
+fn holds(term: &str, host: &NodeTraits<'_>) -> Option<bool> {
     let is_operator = |c: char| "<>=!".contains(c);
     let (key, rest) = term.split_at(term.find(is_operator)?);
     let (operator, value) = rest.split_at(rest.find(|c| !is_operator(c))?);
@@ -67,7 +67,7 @@ mod tests {
 
     fn on_t4(expression: &str) -> Option<Refusal> {
         let driver = &"535.104.05".parse().unwrap();
-        let host = Host {
+        let host = NodeTraits {
             driver,
             cuda: CudaVersion::new(12, 2),
             capability: Some(ComputeCapability(75)),

@@ -1,14 +1,13 @@
 //! What one framework or GPU package does. `rules/data/frameworks.yaml` explains each field.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
-use pep440_rs::{Version, VersionSpecifiers};
+use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::base::deserialize_from_str;
 use crate::base::{Glob, Pattern};
 use crate::cuda::{CodeSet, CudaVersion, Release};
+use crate::package::{PackageVersion, VersionRange};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,14 +28,14 @@ pub struct Framework {
     pub rescue: Vec<Rescue>,
     pub driver_libraries: Vec<String>,
     pub kernels: Judged,
-    pub checks: Vec<Check>,
+    pub checks: Vec<VersionCheck>,
     pub same_cuda: Vec<SameCuda>,
     pub same_release: Glob,
     pub one_build: bool,
     pub compiles_with: Vec<String>,
     pub compiles_on_request: bool,
     pub other_vendors: Glob,
-    pub wheels: Vec<Wheel>,
+    pub wheels: Vec<WheelRow>,
     pub system_cuda: bool,
     pub system_libraries: Vec<SystemLibrary>,
     pub gpu_install: Option<String>,
@@ -49,46 +48,50 @@ impl Framework {
         self.wheels.iter().any(|wheel| wheel.index_only) || self.built_for.is_some()
     }
 
-    pub fn wheels_of(&self, name: &str, version: Option<&str>) -> Vec<&Wheel> {
-        let suits = |wheel: &&Wheel| {
-            wheel.distributions.as_ref().is_none_or(|names| names.matches(name)) && wheel.versions.contains(version)
-        };
-        self.wheels.iter().filter(suits).collect()
+    /// Whether a distribution provides it, or is one of its parts.
+    pub fn includes(&self, distribution: &str) -> bool {
+        self.distributions.matches(distribution) || self.parts.matches(distribution)
     }
 
-    pub fn default_wheel(&self, name: &str, version: Option<&str>) -> Option<&Wheel> {
+    /// The top-level folders that hold its binaries, its own package first.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        let patterns = self.steps.iter().flat_map(|step| &step.load);
+        let loaded = patterns.filter_map(|pattern| pattern.split_once('/')).map(|(folder, _)| folder);
+        let all = [self.module.as_str()].into_iter().chain(loaded);
+        all.filter(|folder| !folder.is_empty() && !folder.contains(['*', '$'])).unique()
+    }
+
+    /// The name that it is imported by, if it is a Python package.
+    pub fn top_module(&self) -> Option<&str> {
+        self.distributions.0.first()?;
+        self.folders().next()
+    }
+
+    /// The rows about one of its distributions.
+    pub fn wheels_named(&self, name: &str) -> Vec<&WheelRow> {
+        self.wheels
+            .iter()
+            .filter(|wheel| wheel.distributions.as_ref().is_none_or(|names| names.matches(name)))
+            .collect()
+    }
+
+    /// The rows that are known to hold for a release.
+    pub fn wheels_of(&self, name: &str, version: Option<&PackageVersion>) -> Vec<&WheelRow> {
+        let mut wheels = self.wheels_named(name);
+        wheels.retain(|wheel| wheel.versions.admits(version) == Some(true));
+        wheels
+    }
+
+    pub fn default_wheel(&self, name: &str, version: Option<&PackageVersion>) -> Option<&WheelRow> {
         self.wheels_of(name, version).into_iter().find(|wheel| !wheel.index_only)
     }
 
     /// The release of its host that a release of it is built for.
-    pub fn paired_release(&self, version: &str) -> Option<Release> {
-        let release = Release::leading(version)?;
+    pub fn paired_release(&self, version: &PackageVersion) -> Option<Release> {
+        let release = version.release()?;
         self.built_for_release.get(&format!("{}.{}", release.field(0), release.field(1))).cloned()
     }
 }
-
-/// A range of a package's releases, such as `>=2.6,<2.10`. The default is all of them.
-#[derive(Debug, Default)]
-pub struct Versions(VersionSpecifiers);
-
-impl Versions {
-    /// Goes by the release numbers alone, so that `2.6.0a0+nv` counts as 2.6.0.
-    pub fn contains(&self, version: Option<&str>) -> bool {
-        let release =
-            version.and_then(Release::leading).map(|release| Version::new(release.0.into_iter().map(u64::from)));
-        self.0.is_empty() || release.is_some_and(|release| self.0.contains(&release))
-    }
-}
-
-impl FromStr for Versions {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> anyhow::Result<Self> {
-        Ok(Self(text.parse()?))
-    }
-}
-
-deserialize_from_str!(Versions);
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -115,7 +118,7 @@ pub struct Step {
     pub by: Glob,
     pub global: bool,
     pub need: Need,
-    pub versions: Versions,
+    pub versions: VersionRange,
 }
 
 /// What is lost if a step fails, worst first.
@@ -134,7 +137,7 @@ pub enum Need {
 pub struct Rescue {
     pub folders: Vec<String>,
     #[serde(default)]
-    pub versions: Versions,
+    pub versions: VersionRange,
     pub only_if: Option<String>,
 }
 
@@ -150,14 +153,14 @@ pub enum Judged {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Check {
+pub struct VersionCheck {
     pub library: String,
     pub at_least: Option<Release>,
     pub refuses: Option<Release>,
     pub pinned_by: Option<Glob>,
     pub unless: Option<String>,
     #[serde(default)]
-    pub versions: Versions,
+    pub versions: VersionRange,
 }
 
 #[derive(Debug, Deserialize)]
@@ -166,14 +169,14 @@ pub struct SameCuda {
     #[serde(default)]
     pub minor: bool,
     #[serde(default)]
-    pub versions: Versions,
+    pub versions: VersionRange,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Wheel {
+pub struct WheelRow {
     #[serde(default)]
-    pub versions: Versions,
+    pub versions: VersionRange,
     pub distributions: Option<Glob>,
     pub cuda: Option<CudaVersion>,
     pub cudnn: Option<u32>,

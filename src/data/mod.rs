@@ -11,11 +11,13 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use framework::{Check, Framework, Judged, Label, Need, Step, Tool, Versions};
-pub use hardware::{Architecture, Axes, CompatActivation, CudaRelease, FoundBy, GpuClass, GpuRow, Runtime};
+pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck, WheelRow};
+pub use hardware::{
+    Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow, Runtime,
+};
 pub use knowledge::{BaseImage, KnownError, Launcher, Libraries, SystemKind, SystemPackages};
 
-use crate::base::{Glob, Pattern};
+use crate::base::{Glob, Pattern, path};
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
 
 pub static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
@@ -43,6 +45,7 @@ pub struct Data {
     pub base_images: Vec<BaseImage>,
     pub brings: BTreeMap<String, Glob>,
     pub source_extensions: Vec<Pattern>,
+    pub tool_installers: Vec<Pattern>,
 }
 
 /// The `version` of a file that users keep. Left out, it is 1, which is the only one so far.
@@ -110,6 +113,7 @@ impl Data {
             .chain(rows)
             .chain(self.base_images.iter().map(|row| &row.pattern))
             .chain(&self.source_extensions)
+            .chain(&self.tool_installers)
     }
 
     /// Adds a file's rows. One with the key of an existing row replaces it.
@@ -139,6 +143,7 @@ impl Data {
         self.base_images.extend(file.base_images);
         self.brings.extend(file.brings);
         self.source_extensions.extend(file.source_extensions);
+        self.tool_installers.extend(file.tool_installers);
     }
 
     fn validate(&self) -> Result<()> {
@@ -174,6 +179,21 @@ impl Data {
         self.frameworks.iter().find(|framework| framework.distributions.matches(distribution))
     }
 
+    /// Whether an image is built around this distribution.
+    pub fn is_framework(&self, distribution: &str) -> bool {
+        self.framework_of(distribution).is_some_and(|known| known.framework)
+    }
+
+    /// Whether a library is one of the CUDA toolkit's.
+    pub fn is_cuda_library(&self, name: &str) -> bool {
+        self.libraries.cuda.matches(path::library_stem(name))
+    }
+
+    /// Whether a library is the toolkit's or the driver's.
+    pub fn is_nvidia_library(&self, name: &str) -> bool {
+        self.is_cuda_library(name) || self.driver_capability(name).is_some()
+    }
+
     /// The lowest driver that runs a CUDA release; `None` for a major that the table does not know.
     pub fn driver_floor(&self, cuda: CudaVersion) -> Option<&DriverVersion> {
         let row = self.cuda.iter().rfind(|row| row.version <= cuda.lowest());
@@ -188,6 +208,12 @@ impl Data {
     /// Whether a branch is newer than the table, so that only a lower bound of its level is known.
     pub fn is_past_table(&self, branch: u32) -> bool {
         self.cuda.last().is_none_or(|row| branch > row.branch)
+    }
+
+    /// Whether a driver branch compiles this version of PTX; `None` if both are newer than the table.
+    pub fn compiles(&self, branch: u32, isa: PtxIsa) -> Option<bool> {
+        let is_known = self.level_of(branch)?.ptx() >= isa;
+        (is_known || !self.is_past_table(branch)).then_some(is_known)
     }
 
     /// The toolkits that write this version of PTX, oldest first.

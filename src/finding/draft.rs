@@ -1,50 +1,77 @@
-//! A finding while a rule builds it.
+//! A finding, and its draft while a rule words it.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{Excerpt, Finding, Location, Severity};
-use crate::base::{printable, redact, shorten};
-use crate::build::Instruction;
-use crate::image::{Image, Origin};
-use crate::runtime::Workload;
+use super::location::Location;
+use super::severity::{Severity, why_lowered};
+use crate::analysis::{Analysis, Importance, Stakes, Workload};
+use crate::base::{Doubt, printable};
+use crate::image::Origin;
 use crate::source::Digest;
 
-const MAX_INSTRUCTION: usize = 300;
-
-pub struct Draft {
-    finding: Finding,
-    origin: Origin,
+/// All its text is safe to show.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub message: String,
+    pub package: Option<String>,
+    /// What it is about, in words that stay the same from build to build.
+    pub subject: String,
+    pub evidence: Vec<String>,
+    pub symptom: Option<String>,
+    pub fix: Option<String>,
+    pub fingerprint: String,
+    pub location: Location,
+    /// The doubts without which it would be an error.
+    pub lowered_by: Vec<Doubt>,
 }
 
-/// The findings of one rule.
+#[derive(Clone)]
+pub struct Draft {
+    rule: String,
+    level: Severity,
+    subject: String,
+    message: String,
+    package: Option<String>,
+    evidence: Vec<String>,
+    symptom: Option<String>,
+    fix: Option<String>,
+    origin: Origin,
+    stakes: Stakes,
+}
+
+/// What one rule says of one analysis.
 pub struct Findings {
-    blank: Finding,
-    drafts: Vec<Draft>,
+    blank: Draft,
+    pub drafts: Vec<Draft>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl Findings {
     /// The symptom and the fix are those of a finding that gives none of its own.
-    pub fn new(rule: &str, severity: Severity, symptom: Option<&str>, fix: Option<&str>) -> Self {
-        let blank = Finding {
+    pub fn new(rule: &str, level: Severity, symptom: Option<&str>, fix: Option<&str>) -> Self {
+        let blank = Draft {
             rule: rule.into(),
-            severity,
+            level,
+            subject: String::new(),
             message: String::new(),
             package: None,
-            subject: String::new(),
             evidence: Vec::new(),
             symptom: symptom.map(str::to_owned),
             fix: fix.map(str::to_owned),
-            fingerprint: String::new(),
-            location: Location::default(),
+            origin: Origin::default(),
+            stakes: Stakes::default(),
         };
-        Self { blank, drafts: Vec::new() }
+        Self { blank, drafts: Vec::new(), doubts: Vec::new() }
     }
 
     /// `subject` names the cause, and holds no version, so that a baseline outlives a rebuild.
     pub fn add(&mut self, subject: impl Into<String>, message: impl Into<String>) -> &mut Draft {
-        let finding = Finding { subject: subject.into(), message: message.into(), ..self.blank.clone() };
         let index = self.drafts.len();
-        self.drafts.push(Draft { finding, origin: Origin::default() });
+        self.drafts.push(Draft { subject: subject.into(), message: message.into(), ..self.blank.clone() });
         &mut self.drafts[index]
     }
 
@@ -53,38 +80,30 @@ impl Findings {
         self.add(&workload.name, message).of(workload)
     }
 
-    pub fn finish(self, image: &Image<'_>, target: &str) -> Vec<Finding> {
-        let mut finished: Vec<Finding> = Vec::new();
-        for Draft { mut finding, origin } in self.drafts {
-            let repeats = finished.iter().filter(|earlier| earlier.subject == finding.subject).count();
-            let key = format!("{}\n{}\n{target}\n{repeats}", finding.rule, finding.subject);
-            finding.fingerprint = Digest::sha256(key.as_bytes()).hex()[..32].into();
-            finding.location = locate(&Origin { word: origin.word.or(finding.package.clone()), ..origin }, image);
-            finding.evidence = finding.evidence.into_iter().unique().collect_vec();
-            let Finding { message, subject, package, symptom, fix, evidence, .. } = &mut finding;
-            let texts = [message, subject].into_iter().chain(package).chain(symptom).chain(fix).chain(evidence);
-            texts.for_each(|text| *text = safe(text));
-            finished.push(finding);
-        }
-        finished
+    /// Says that the rule's question has no answer.
+    pub fn undecided(&mut self, doubt: &Doubt) {
+        self.doubts.push(doubt.clone());
     }
-}
 
-fn safe(text: &str) -> String {
-    printable(&redact(text))
+    /// The same for one workload, unless no answer about it could change the verdict.
+    pub fn undecided_about(&mut self, workload: &Workload<'_>, doubt: &Doubt) {
+        if workload.importance == Importance::Essential {
+            self.undecided(doubt);
+        }
+    }
 }
 
 impl Draft {
     /// Names the workload, its place and its own wording of the symptom.
     pub fn of(&mut self, workload: &Workload<'_>) -> &mut Self {
-        if let Some(symptom) = workload.known.and_then(|known| known.symptoms.get(&self.finding.rule)) {
+        if let Some(symptom) = workload.known.and_then(|known| known.symptoms.get(&self.rule)) {
             self.symptom(symptom);
         }
         self.package(&workload.name).at(workload.origin.clone())
     }
 
     pub fn package(&mut self, name: &str) -> &mut Self {
-        self.finding.package = Some(name.into());
+        self.package = Some(name.into());
         self
     }
 
@@ -94,69 +113,85 @@ impl Draft {
     }
 
     pub fn because(&mut self, evidence: impl Into<String>) -> &mut Self {
-        self.finding.evidence.push(evidence.into());
-        self
-    }
-
-    pub fn and(&mut self, evidence: impl IntoIterator<Item = String>) -> &mut Self {
-        self.finding.evidence.extend(evidence);
+        self.evidence.push(evidence.into());
         self
     }
 
     pub fn symptom(&mut self, symptom: impl Into<String>) -> &mut Self {
-        self.finding.symptom = Some(symptom.into());
+        self.symptom = Some(symptom.into());
         self
     }
 
     pub fn fix(&mut self, fix: impl Into<String>) -> &mut Self {
-        self.finding.fix = Some(fix.into());
+        self.fix = Some(fix.into());
         self
     }
 
-    pub fn at_most(&mut self, severity: Severity) -> &mut Self {
-        self.finding.severity = self.finding.severity.min(severity);
+    /// Says how much the failure matters, and which unknowns it rests on.
+    pub fn stakes(&mut self, stakes: &Stakes) -> &mut Self {
+        self.stakes.importance = stakes.importance;
+        self.stakes.doubts.extend_from_slice(&stakes.doubts);
         self
     }
 
-    /// Makes it a warning if it rests on something that is not known for sure, and says on what.
-    pub fn unless_sure(&mut self, in_doubt: bool, doubt: &str) -> &mut Self {
-        if in_doubt { self.at_most(Severity::Warning).because(doubt) } else { self }
+    /// Adds an unknown that it rests on, if there is one.
+    pub fn rests_on(&mut self, doubt: Option<&Doubt>) -> &mut Self {
+        self.stakes.doubts.extend(doubt.cloned());
+        self
+    }
+
+    /// What makes two drafts of a rule the same finding.
+    pub fn identity(&self) -> (String, String) {
+        (self.subject.clone(), self.message.clone())
+    }
+
+    pub fn is_fatal(&self) -> bool {
+        self.stakes.is_fatal()
+    }
+
+    pub fn finish(mut self, analysis: &Analysis<'_>, fingerprinter: &mut Fingerprinter) -> Finding {
+        let secrets = analysis.secrets();
+        let without_doubts = self.level.weighed(&Stakes::new(self.stakes.importance));
+        if without_doubts < self.level {
+            self.evidence.extend(why_lowered(self.stakes.importance).map(str::to_owned));
+        }
+        for Doubt { why, next, .. } in &self.stakes.doubts {
+            self.evidence.push(format!("{why}; {next}"));
+        }
+        let origin = Origin { word: self.origin.word.or(self.package.clone()), ..self.origin };
+        let lowering = if without_doubts == Severity::Error { &self.stakes.doubts[..] } else { &[] };
+        Finding {
+            severity: self.level.weighed(&self.stakes),
+            message: secrets.safe(&self.message),
+            package: self.package.as_deref().map(printable),
+            subject: secrets.safe(&self.subject),
+            evidence: self.evidence.iter().unique().map(|line| secrets.safe(line)).collect(),
+            symptom: self.symptom.map(|text| secrets.safe(&text)),
+            fix: self.fix.map(|text| secrets.safe(&text)),
+            fingerprint: fingerprinter.next(&self.rule, &self.subject),
+            location: Location::of(&origin, analysis.container.image, secrets),
+            lowered_by: lowering.iter().map(|doubt| secrets.safe_doubt(doubt)).collect(),
+            rule: self.rule,
+        }
     }
 }
 
-fn locate(origin: &Origin, image: &Image<'_>) -> Location {
-    let by_layer = || image.instructions.iter().find(|it| it.layer.is_some() && it.layer == origin.layer);
-    let instruction = origin.instruction.and_then(|index| image.instructions.get(index)).or_else(by_layer);
-    let mut location = Location {
-        path: origin.path.as_deref().map(printable),
-        layer: origin.layer.or(instruction.and_then(|it| it.layer)).map(|layer| layer + 1),
-        instruction: instruction.map(|it| safe(&shorten(&it.to_string(), MAX_INSTRUCTION))),
-        ..Location::default()
-    };
-    if let Some(instruction) = instruction {
-        point_into(instruction, origin.word.as_deref(), &mut location);
+/// Gives the findings on one target their identities.
+pub struct Fingerprinter {
+    target: String,
+    /// How often each rule has named each subject.
+    seen: HashMap<String, usize>,
+}
+
+impl Fingerprinter {
+    pub fn new(target: String) -> Self {
+        Self { target, seen: HashMap::new() }
     }
-    location
-}
 
-/// Finds the word among the lines that an instruction was written on; failing that, marks its first line.
-fn point_into(instruction: &Instruction, word: Option<&str>, location: &mut Location) {
-    let lines = || instruction.lines.iter().map(|line| (line, safe(&line.text)));
-    let holding = |word: &str| {
-        let mut code = lines().filter(|(_, text)| !text.trim_start().starts_with('#'));
-        code.find_map(|(line, text)| Some((line, whole_word(&text, word)?, text)))
-    };
-    // A word that was built from variables is not in the text, but the name that it starts with may be.
-    let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
-    let first = || lines().next().map(|(line, text)| (line, 0..text.trim_end_matches([' ', '\\']).len(), text));
-    let Some((line, span, text)) = [word, name].into_iter().flatten().find_map(holding).or_else(first) else { return };
-    let column = |offset: usize| text[..offset].chars().count() + 1;
-    location.excerpt = Some(Excerpt { column: column(span.start), end_column: column(span.end), text });
-    (location.file, location.line) = (Some(printable(&line.file)), Some(line.number));
-}
-
-fn whole_word(text: &str, word: &str) -> Option<std::ops::Range<usize>> {
-    let joins = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
-    let mut spans = text.match_indices(word).map(|(at, _)| at..at + word.len());
-    spans.find(|span| !word.is_empty() && !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+    fn next(&mut self, rule: &str, subject: &str) -> String {
+        let repeats = self.seen.entry(format!("{rule}\n{subject}")).or_default();
+        let key = format!("{rule}\n{subject}\n{}\n{repeats}", self.target);
+        *repeats += 1;
+        Digest::sha256(key.as_bytes()).hex()[..32].into()
+    }
 }

@@ -2,8 +2,10 @@
 
 mod files;
 mod git;
+mod panics;
 mod threads;
 
 pub use files::{TEMPORARY, read_file, write_whole};
 pub use git::git;
+pub use panics::{isolate, log_panics};
 pub use threads::{lock, parallel};

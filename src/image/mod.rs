@@ -1,9 +1,11 @@
 //! Layers stacked into one image: its files, history and packages.
 
 mod declared;
+mod environments;
 mod file;
-mod packages;
-mod requirement;
+mod installed;
+mod origin;
+mod package;
 mod stack;
 mod tree;
 
@@ -11,78 +13,98 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+pub use environments::Environments;
 pub use file::File;
-pub use packages::Package;
+pub use origin::Origin;
+pub use package::{FlavourLabel, Package};
 pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
+use crate::base::{Doubt, Secrets};
 use crate::build::{Instruction, Reach};
 use crate::data::Data;
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
 
-/// Where something came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
-    pub path: Option<String>,
-    /// Counted from 0.
-    pub layer: Option<usize>,
-    /// An index into the image's instructions.
-    pub instruction: Option<usize>,
-    /// The word of that instruction that matters.
-    pub word: Option<String>,
+/// What an image is known from.
+#[derive(Clone, Copy)]
+pub enum Basis<'a> {
+    Layers(&'a FileTree<'a>),
+    /// Its configuration and history only.
+    History,
+    /// It is not built yet.
+    Dockerfile(Base<'a>),
 }
 
-impl Origin {
-    pub fn instruction(index: usize, word: &str) -> Self {
-        Self { instruction: Some(index), word: Some(word.into()), ..Self::default() }
+/// What is known of the image that a Dockerfile starts from.
+#[derive(Clone, Copy)]
+pub enum Base<'a> {
+    /// Its name implies all that matters in it.
+    Implied,
+    Pulled(&'a Image<'a>),
+    /// Only its name.
+    Unknown(&'a str),
+}
+
+/// What an image says of itself, apart from its files.
+pub struct Description {
+    pub platform: Platform,
+    pub config: RunConfig,
+    pub instructions: Vec<Instruction>,
+    /// The files and images that a build takes packages from, and that could not be read.
+    pub unread_sources: Vec<Doubt>,
+    pub secrets: Secrets,
+}
+
+impl Description {
+    pub fn new(platform: Platform, config: RunConfig, instructions: Vec<Instruction>) -> Self {
+        let mut secrets = Secrets::default();
+        secrets.add_variables(&config.variables());
+        for instruction in &instructions {
+            secrets.add_variables(&instruction.variables);
+        }
+        Self { platform, config, instructions, unread_sources: Vec::new(), secrets }
     }
 }
 
-/// What is known of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Basis {
-    Layers,
-    /// Its configuration and history only.
-    History,
-    /// It is not built yet. With `base_known`, the instructions account for all that matters in it.
-    Dockerfile {
-        base_known: bool,
-    },
-}
-
 pub struct Image<'a> {
-    pub basis: Basis,
-    pub platform: Platform,
+    pub basis: Basis<'a>,
+    pub platform: &'a Platform,
     pub config: &'a RunConfig,
-    pub instructions: Vec<Instruction>,
-    /// `None` if no layer was read. The packages are then those that the instructions ask for.
-    pub files: Option<&'a FileTree<'a>>,
+    pub instructions: &'a [Instruction],
+    pub unread_sources: &'a [Doubt],
+    pub secrets: &'a Secrets,
+    /// Those that its files show, or else those that its instructions ask for.
     pub packages: Vec<Package<'a>>,
     owners: OnceCell<FxHashMap<NodeId, usize>>,
 }
 
 impl<'a> Image<'a> {
-    pub fn new(
-        basis: Basis,
-        platform: Platform,
-        config: &'a RunConfig,
-        instructions: Vec<Instruction>,
-        files: Option<&'a FileTree<'a>>,
-        data: &Data,
-    ) -> Self {
-        let packages = files.map_or_else(|| declared::packages(&instructions, data), packages::installed);
-        Self { basis, platform, config, instructions, files, packages, owners: OnceCell::new() }
+    pub fn new(basis: Basis<'a>, description: &'a Description, data: &Data) -> Self {
+        let Description { platform, config, instructions, unread_sources, secrets } = description;
+        let packages = match basis {
+            Basis::Layers(files) => installed::packages(files, data),
+            Basis::History | Basis::Dockerfile(_) => declared::packages(instructions, data),
+        };
+        Self { basis, platform, config, instructions, unread_sources, secrets, packages, owners: OnceCell::new() }
+    }
+
+    /// `None` if no layer was read.
+    pub fn files(&self) -> Option<&'a FileTree<'a>> {
+        match self.basis {
+            Basis::Layers(files) => Some(files),
+            Basis::History | Basis::Dockerfile(_) => None,
+        }
     }
 
     /// The instructions whose effects are all in the image, each with its index.
-    pub fn steps(&self) -> impl Iterator<Item = (usize, &Instruction)> {
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Instruction)> + use<'a> {
         self.instructions.iter().enumerate().filter(|(_, instruction)| instruction.reach == Reach::All)
     }
 
     /// Every package that an instruction asks for, in order.
     pub fn requested(&self) -> Vec<Package<'a>> {
-        declared::requests(&self.instructions)
+        declared::requests(self.instructions)
     }
 
     /// Whether a package is there only because the base image's name implies it.
@@ -90,25 +112,24 @@ impl<'a> Image<'a> {
         package.origin.instruction.is_some_and(|index| self.instructions[index].is_implied)
     }
 
-    /// The last instruction that set a variable.
+    /// The last instruction that set a variable. In a Dockerfile, one that none sets comes with the base image.
     pub fn origin_of_variable(&self, name: &str) -> Origin {
-        self.steps()
-            .filter(|(_, it)| it.sets(name))
-            .last()
-            .map(|(index, _)| Origin::instruction(index, name))
-            .unwrap_or_default()
+        match self.steps().rfind(|(_, instruction)| instruction.sets(name)) {
+            Some((index, _)) => Origin::instruction(index, name),
+            None => self.origin_of_base(),
+        }
+    }
+
+    /// The `FROM` line that names the base image, if there is one.
+    pub fn origin_of_base(&self) -> Origin {
+        let from = self.steps().find(|(_, instruction)| instruction.keyword == "FROM");
+        Origin { instruction: from.map(|(index, _)| index), ..Origin::default() }
     }
 
     /// The last instruction with one of these keywords.
     pub fn origin_of_keyword(&self, keywords: &[&str]) -> Origin {
-        Origin {
-            instruction: self
-                .steps()
-                .filter(|(_, it)| keywords.contains(&it.keyword.as_str()))
-                .last()
-                .map(|(index, _)| index),
-            ..Origin::default()
-        }
+        let last = self.steps().rfind(|(_, instruction)| keywords.contains(&instruction.keyword.as_str()));
+        Origin { instruction: last.map(|(index, _)| index), ..Origin::default() }
     }
 
     pub fn system_packages(&self) -> impl Iterator<Item = &Package<'a>> {
@@ -117,16 +138,19 @@ impl<'a> Image<'a> {
 
     /// The package that installed a library or a program.
     pub fn owner(&self, file: File<'a>) -> Option<&Package<'a>> {
-        let owners = self.owners.get_or_init(|| {
-            let mut claims: Vec<_> = self.packages.iter().enumerate().collect();
-            // Later claims win: pip's over conda's, and a later layer's over an earlier one's.
-            claims.sort_by_key(|(_, package)| (std::cmp::Reverse(package.manager), package.origin.layer));
-            let owned = claims
-                .into_iter()
-                .flat_map(|(index, package)| package.intact_files().map(move |file| (file.id, index)));
-            owned.collect()
-        });
+        let owners = self.owners.get_or_init(|| self.find_owners());
         owners.get(&file.id).map(|index| &self.packages[*index])
+    }
+
+    fn find_owners(&self) -> FxHashMap<NodeId, usize> {
+        let mut claims: Vec<_> = self.packages.iter().enumerate().collect();
+        // Later claims win: pip's over conda's, and a later layer's over an earlier one's.
+        claims.sort_by_key(|(_, package)| (std::cmp::Reverse(package.manager), package.origin.layer));
+        let mut owners = FxHashMap::default();
+        for (index, package) in claims {
+            owners.extend(package.intact_files().map(|file| (file.id, index)));
+        }
+        owners
     }
 
     /// The conda package that a Python distribution was installed as.

@@ -18,7 +18,8 @@ const STARGZ: [&str; 3] = ["stargz.index.json", ".prefetch.landmark", ".no.prefe
 impl<'a> FileTree<'a> {
     pub fn stack(layers: impl IntoIterator<Item = &'a LayerFacts>) -> Self {
         let root = Node { parent: ROOT, name: "", layer: 0, entry: None, children: BTreeMap::new() };
-        let mut tree = Self { nodes: vec![root], libraries: OnceCell::new(), notable: OnceCell::new() };
+        let mut tree =
+            Self { nodes: vec![root], libraries: OnceCell::new(), sonames: OnceCell::new(), notable: OnceCell::new() };
         for (layer, facts) in layers.into_iter().enumerate() {
             // A whiteout affects only lower layers, wherever it stands in the tar.
             let (whiteouts, entries): (Vec<_>, Vec<_>) =

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::File;
 use crate::base::{path, wildcard};
@@ -42,6 +43,8 @@ pub struct FileTree<'a> {
     /// Holds removed nodes too; only those that the root leads to exist.
     pub(super) nodes: Vec<Node<'a>>,
     pub(super) libraries: OnceCell<FxHashMap<String, Vec<NodeId>>>,
+    /// The sonames in the image, by all that comes before their `.so`.
+    pub(super) sonames: OnceCell<FxHashMap<String, Vec<String>>>,
     /// Every file with recorded content, and every link, in path order.
     pub(super) notable: OnceCell<Vec<NodeId>>,
 }
@@ -141,7 +144,8 @@ impl<'a> FileTree<'a> {
         paths
     }
 
-    fn notable(&'a self) -> impl Iterator<Item = File<'a>> {
+    /// Every link, and every file whose content the scan recorded, in path order.
+    pub(super) fn notable(&'a self) -> impl Iterator<Item = File<'a>> {
         let ids = self.notable.get_or_init(|| {
             let (mut found, mut pending) = (Vec::new(), vec![ROOT]);
             while let Some(id) = pending.pop() {
@@ -155,9 +159,54 @@ impl<'a> FileTree<'a> {
         ids.iter().map(|id| self.file(*id))
     }
 
+    /// The folders that could be on an import path: those that are not inside a regular Python package.
+    pub(super) fn folders_outside_packages(&'a self) -> Vec<File<'a>> {
+        let mut found = Vec::new();
+        let mut pending = vec![ROOT];
+        while let Some(id) = pending.pop() {
+            let children = &self.nodes[id].children;
+            if !children.is_empty() && (id == ROOT || !children.contains_key("__init__.py")) {
+                found.push(self.file(id));
+                pending.extend(children.values().rev());
+            }
+        }
+        found
+    }
+
+    /// The paths of the ELF libraries at any depth in a folder. Links stay as written.
+    pub fn libraries_below(&'a self, folder: &str) -> Vec<String> {
+        let mut paths = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = Vec::from_iter(self.get(folder).map(|file| (folder.to_owned(), file)));
+        while let Some((path, file)) = pending.pop() {
+            if file.is_dir() && seen.insert(file.id) {
+                pending.extend(
+                    file.children().filter_map(|child| Some((path::join(&path, child.name()), child.follow()?))),
+                );
+            } else if file.elf().is_some() && path::is_library(path::name(&path)) {
+                paths.push(path);
+            }
+        }
+        paths.sort();
+        paths
+    }
+
     /// The files whose content the scan recorded, in path order.
     pub fn scanned(&'a self) -> impl Iterator<Item = File<'a>> {
         self.notable().filter(|file| file.content().is_some())
+    }
+
+    /// The sonames in the image that start with `stem` and `.so`, each once.
+    pub fn sonames_of(&'a self, stem: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let index = self.sonames.get_or_init(|| {
+            let sonames = self.scanned().filter_map(|file| file.elf()?.soname.clone()).unique();
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for soname in sonames {
+                index.entry(soname.split(".so").next().unwrap_or_default().to_owned()).or_default().push(soname);
+            }
+            index
+        });
+        index.get(stem).into_iter().flatten().map(String::as_str)
     }
 
     /// The ELF files and links that have this name, or this soname, anywhere in the image.

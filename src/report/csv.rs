@@ -1,11 +1,14 @@
-//! A row for each finding, and one for a result that has none.
+//! A row for each finding, doubt and unread part, and one for a result that has none.
 
 use anyhow::Result;
 
+use super::results::Report;
+use super::wording;
 use crate::base::printable;
-use crate::lint::Report;
+use crate::engine::Outcome;
+use crate::finding::Finding;
 
-const HEADER: [&str; 15] = [
+const HEADER: [&str; 17] = [
     "input",
     "digest",
     "target",
@@ -21,7 +24,82 @@ const HEADER: [&str; 15] = [
     "layer",
     "path",
     "fingerprint",
+    "headline",
+    "workloads",
 ];
+
+/// The cells of a row that are not those of its whole result.
+#[derive(Default)]
+struct Item {
+    severity: String,
+    rule: String,
+    package: String,
+    message: String,
+    fix: String,
+    layer: String,
+    path: String,
+    fingerprint: String,
+}
+
+fn or_blank(value: &Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+impl Item {
+    fn of(finding: &Finding) -> Self {
+        Self {
+            severity: finding.severity.to_string(),
+            rule: finding.rule.clone(),
+            package: or_blank(&finding.package),
+            message: finding.message.clone(),
+            fix: or_blank(&finding.fix),
+            layer: or_blank(&finding.location.layer),
+            path: or_blank(&finding.location.path),
+            fingerprint: finding.fingerprint.clone(),
+        }
+    }
+}
+
+fn items(outcome: &Outcome) -> Vec<Item> {
+    let mut items = Vec::new();
+    items.extend(outcome.unread.iter().map(|unread| Item { message: unread.to_string(), ..Item::default() }));
+    items.extend(outcome.findings.iter().map(Item::of));
+    for doubt in &outcome.undecided {
+        items.push(Item {
+            severity: "undecided".into(),
+            package: doubt.subject.clone(),
+            message: doubt.why.clone(),
+            fix: doubt.next.clone(),
+            ..Item::default()
+        });
+    }
+    if items.is_empty() {
+        items.push(Item::default());
+    }
+    items
+}
+
+fn row(outcome: &Outcome, item: Item) -> [String; HEADER.len()] {
+    [
+        outcome.input.clone(),
+        or_blank(&outcome.digest),
+        or_blank(&outcome.target.name),
+        or_blank(&outcome.target.gpu),
+        or_blank(&outcome.target.driver),
+        or_blank(&outcome.target.runtime),
+        outcome.verdict.to_string(),
+        item.severity,
+        item.rule,
+        item.package,
+        item.message,
+        item.fix,
+        item.layer,
+        item.path,
+        item.fingerprint,
+        or_blank(&outcome.headline()),
+        or_blank(&wording::judged(outcome)),
+    ]
+}
 
 /// A spreadsheet runs a cell that starts like a formula.
 fn cell(text: &str) -> String {
@@ -33,38 +111,8 @@ pub fn render(report: &Report) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(HEADER)?;
     for outcome in &report.results {
-        let (target, or_blank) = (&outcome.target, |text: &Option<String>| text.clone().unwrap_or_default());
-        let start = [
-            outcome.input.clone(),
-            or_blank(&outcome.digest),
-            or_blank(&target.name),
-            or_blank(&target.gpu),
-            or_blank(&target.driver),
-            or_blank(&target.runtime),
-        ];
-        let unread = outcome
-            .unread
-            .iter()
-            .map(|it| vec![String::new(), String::new(), String::new(), format!("{}: {}", it.what, it.why)]);
-        let findings = outcome.findings.iter().map(|it| {
-            let (layer, path) =
-                (or_blank(&it.location.layer.map(|layer| layer.to_string())), or_blank(&it.location.path));
-            vec![
-                it.severity.to_string(),
-                it.rule.clone(),
-                or_blank(&it.package),
-                it.message.clone(),
-                or_blank(&it.fix),
-                layer,
-                path,
-                it.fingerprint.clone(),
-            ]
-        });
-        let rows: Vec<Vec<String>> = unread.chain(findings).collect();
-        for rest in rows.iter().chain(rows.is_empty().then_some(&Vec::new())) {
-            let mut row = [&start[..], &[outcome.verdict.to_string()], rest].concat();
-            row.resize(HEADER.len(), String::new());
-            writer.write_record(row.iter().map(|text| cell(text)))?;
+        for item in items(outcome) {
+            writer.write_record(row(outcome, item).iter().map(|text| cell(text)))?;
         }
     }
     Ok(String::from_utf8(writer.into_inner()?)?)

@@ -2,60 +2,66 @@
 
 use itertools::Itertools;
 
-use super::table;
 use super::text::{self, BOLD};
+use super::wording::{self, table};
 use crate::base::list;
 use crate::data::KnownError;
+use crate::engine::Outcome;
 use crate::finding::Finding;
-use crate::lint::Outcome;
-use crate::rules::{Page, Rules};
+use crate::rules::{RulePage, Rules};
 
-fn fields(page: &Page) -> impl Iterator<Item = (&str, String)> {
+/// The labelled parts that a page has.
+fn fields(page: &RulePage) -> Vec<(&str, String)> {
     let needs = (!page.needs.is_empty()).then(|| list(&page.needs));
-    let all = [
-        ("You would see", page.symptom.clone()),
-        ("Fix", page.fix.clone()),
-        ("Stays quiet on", page.quiet_on.clone()),
-        ("Needs", needs),
-    ];
-    all.into_iter().filter_map(|(label, text)| Some((label, text?)))
+    let all =
+        [("You would see", &page.symptom), ("Fix", &page.fix), ("Stays quiet on", &page.quiet_on), ("Needs", &needs)];
+    all.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))).collect()
 }
 
-pub fn page(page: &Page) -> String {
-    let why = page.why.iter().map(|why| format!("{why}\n\n")).collect::<String>();
-    let rest: String = fields(page).map(|(label, text)| format!("{BOLD}{label}:{BOLD:#} {text}\n")).collect();
-    format!("{BOLD}{}{BOLD:#} ({}): {}\n\n{why}{rest}", page.id, page.severity, page.summary)
+pub fn page(page: &RulePage) -> String {
+    let mut text = format!("{BOLD}{}{BOLD:#} ({}): {}\n\n", page.id, page.severity, page.summary);
+    if let Some(why) = &page.why {
+        text += &format!("{why}\n\n");
+    }
+    for (label, field) in fields(page) {
+        text += &format!("{BOLD}{label}:{BOLD:#} {field}\n");
+    }
+    text
 }
 
 pub fn index(rules: &Rules) -> String {
     table(
-        &rules
-            .pages()
-            .map(|page| vec![page.id.clone(), page.severity.to_string(), page.summary.clone()])
-            .collect::<Vec<_>>(),
+        &rules.pages().map(|page| vec![page.id.clone(), page.severity.to_string(), page.summary.clone()]).collect_vec(),
     )
 }
+
+const REFERENCE_START: &str = "\
+# Rules
+
+<!-- Made from rules/*.yaml by `imagelint generate rules`. -->
+
+A rule that needs neither an image nor its layers also works on a Dockerfile and with `--quick`, as far as
+instructions can tell. `imagelint explain RULE` shows the same pages.
+
+| Rule | Level | Fires when |
+|---|---|---|
+";
 
 /// The rule reference in the docs.
 pub fn reference(rules: &Rules) -> String {
     let escape = |text: &str| text.replace('*', "\\*").replace('<', "\\<").replace('~', "\\~");
-    let mut text = String::from("# Rules\n\n<!-- Made from rules/*.yaml by `imagelint generate rules`. -->\n\n");
-    text +=
-        "A rule that needs neither an image nor its layers also works on a Dockerfile and with `--quick`, as far as\n";
-    text += "instructions can tell. `imagelint explain RULE` shows the same pages.\n\n| Rule | Level | Fires when |\n|---|---|---|\n";
-    text.extend(
-        rules.pages().map(|it| format!("| [`{0}`](#{0}) | {1} | {2} |\n", it.id, it.severity, escape(&it.summary))),
-    );
-    for group in rules.pages().map(|page| page.group).unique().collect_vec() {
+    let mut text = String::from(REFERENCE_START);
+    for page in rules.pages() {
+        text += &format!("| [`{0}`](#{0}) | {1} | {2} |\n", page.id, page.severity, escape(&page.summary));
+    }
+    for (group, pages) in &rules.pages().chunk_by(|page| page.group) {
         text += &format!("\n## {group}\n");
-        for page in rules.pages().filter(|page| page.group == group) {
-            text += &format!(
-                "\n### {}\n\n{}. {}\n\n",
-                page.id,
-                escape(&page.summary),
-                escape(page.why.as_deref().unwrap_or_default())
-            );
-            text.extend(fields(page).map(|(label, text)| format!("- **{label}:** {}\n", escape(&text))));
+        for page in pages {
+            let why = page.why.as_deref().unwrap_or_default();
+            text += &format!("\n### {}\n\n{}. {}\n\n", page.id, escape(&page.summary), escape(why));
+            for (label, field) in fields(page) {
+                text += &format!("- **{label}:** {}\n", escape(&field));
+            }
         }
     }
     text
@@ -74,55 +80,63 @@ impl Diagnosis<'_> {
     }
 
     /// The findings that explain the message.
-    pub fn causes(&self) -> impl Iterator<Item = (&Outcome, &Finding)> {
-        let findings =
-            self.outcomes.iter().flat_map(|outcome| outcome.findings.iter().map(move |finding| (outcome, finding)));
-        findings.filter(|(_, finding)| self.is_cause(&finding.rule))
+    pub fn causes(&self) -> Vec<(&Outcome, &Finding)> {
+        let mut causes = Vec::new();
+        for outcome in self.outcomes {
+            let explaining = outcome.findings.iter().filter(|finding| self.is_cause(&finding.rule));
+            causes.extend(explaining.map(|finding| (outcome, finding)));
+        }
+        causes
     }
 
     pub fn text(&self, rules: &Rules) -> String {
         let mut text: String = self.errors.iter().map(|error| format!("{}\n", error.means)).collect();
-        let found: String = self
-            .causes()
-            .map(|(it, finding)| format!("{BOLD}This applies to {}:{BOLD:#}\n{}", it.title(), text::finding(finding)))
-            .collect();
-        if !found.is_empty() {
-            return format!("{text}\n{}\n", found.trim_end());
+        let causes = self.causes();
+        if !causes.is_empty() {
+            text += "\n";
+            for (outcome, finding) in causes {
+                text += &format!("{BOLD}This applies to {}:{BOLD:#}\n{}", outcome.title(), text::finding(finding));
+            }
+            return format!("{}\n", text.trim_end());
         }
-        let possible: Vec<_> = rules
-            .pages()
-            .filter(|page| self.is_cause(&page.id))
-            .map(|page| vec![page.id.clone(), page.summary.clone()])
-            .collect();
-        if let Some(first) = self.outcomes.first() {
-            text += &format!("\n{BOLD}Nothing in {} explains it.{BOLD:#}\n", first.input);
-            let unchecked = self
-                .outcomes
-                .iter()
-                .flat_map(|it| &it.skipped)
-                .filter(|it| self.is_cause(&it.rule))
-                .map(|it| (&it.rule, &it.why))
-                .unique()
-                .collect_vec();
-            text.extend(unchecked.iter().map(|(rule, why)| format!("  {rule} was not checked: {why}\n")));
-            let others =
-                self.outcomes.iter().flat_map(|it| &it.findings).map(|finding| &finding.rule).unique().collect_vec();
-            text.extend((!others.is_empty()).then(|| format!("  it has other findings: {}\n", list(others))));
-        } else if !possible.is_empty() {
-            text += &format!(
-                "\n{BOLD}Causes in an image{BOLD:#} (add --image REF and a target to see which applies)\n{}",
-                table(&possible)
-            );
+        text += &match self.outcomes.first() {
+            Some(first) => self.nothing_explains(&first.input),
+            None => self.possible_causes(rules),
+        };
+        text + &self.host_checks()
+    }
+
+    fn nothing_explains(&self, input: &str) -> String {
+        let doubts = self.outcomes.iter().flat_map(|outcome| &outcome.undecided).unique().collect_vec();
+        let what = if doubts.is_empty() { "Nothing" } else { "Nothing that was judged" };
+        let mut text = format!("\n{BOLD}{what} in {input} explains it.{BOLD:#}\n");
+        let skipped =
+            self.outcomes.iter().flat_map(|outcome| &outcome.skipped).filter(|skipped| self.is_cause(&skipped.rule));
+        text.extend(skipped.map(|skipped| format!("  {} was not checked: {}\n", skipped.rule, skipped.why)).unique());
+        text.extend(doubts.iter().map(|doubt| format!("  undecided: {}\n", wording::doubt(doubt))));
+        let others =
+            list(self.outcomes.iter().flat_map(|outcome| &outcome.findings).map(|finding| &finding.rule).unique());
+        if !others.is_empty() {
+            text += &format!("  it has other findings: {others}\n");
         }
-        let checks: String = self
-            .errors
-            .iter()
-            .flat_map(|error| &error.host)
-            .unique()
-            .collect_vec()
-            .iter()
-            .map(|check| format!("  - {check}\n"))
-            .collect();
-        text + &if checks.is_empty() { checks } else { format!("\n{BOLD}On the host, check that{BOLD:#}\n{checks}") }
+        text
+    }
+
+    fn possible_causes(&self, rules: &Rules) -> String {
+        let pages = rules.pages().filter(|page| self.is_cause(&page.id));
+        let rows = pages.map(|page| vec![page.id.clone(), page.summary.clone()]).collect_vec();
+        if rows.is_empty() {
+            return String::new();
+        }
+        format!(
+            "\n{BOLD}Causes in an image{BOLD:#} (add --image REF and a target to see which applies)\n{}",
+            table(&rows)
+        )
+    }
+
+    fn host_checks(&self) -> String {
+        let checks: String =
+            self.errors.iter().flat_map(|error| &error.host).unique().map(|check| format!("  - {check}\n")).collect();
+        if checks.is_empty() { checks } else { format!("\n{BOLD}On the host, check that{BOLD:#}\n{checks}") }
     }
 }

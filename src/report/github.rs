@@ -1,35 +1,72 @@
 //! Workflow commands, which GitHub Actions turns into annotations.
 
-use super::{details, source_path};
-use crate::base::printable;
-use crate::finding::Severity;
-use crate::lint::Report;
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 
-fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+use super::results::Report;
+use super::services::source_path;
+use super::wording;
+use crate::base::printable;
+use crate::engine::Outcome;
+use crate::finding::{Finding, Severity};
+
+const IN_MESSAGE: &AsciiSet = &AsciiSet::EMPTY.add(b'%').add(b'\r').add(b'\n');
+const IN_PROPERTY: &AsciiSet = &IN_MESSAGE.add(b':').add(b',');
+
+/// The runner decodes only these few characters, so all others stay as they are.
+fn escape(text: &str, special: &'static AsciiSet) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if c.is_ascii() {
+            escaped.extend(utf8_percent_encode(c.encode_utf8(&mut [0]), special));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 fn property(text: &str) -> String {
-    data(&printable(text)).replace(':', "%3A").replace(',', "%2C")
+    escape(&printable(text), IN_PROPERTY)
+}
+
+fn command(level: &str, place: &str, title: &str, message: &str) -> String {
+    format!("::{level} {place}title={}::{}\n", property(title), escape(message, IN_MESSAGE))
+}
+
+fn annotate(outcome: &Outcome, finding: &Finding) -> String {
+    let level = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let location = &finding.location;
+    let mut place = String::new();
+    if let (Some(line), Some(excerpt)) = (location.line, &location.excerpt) {
+        let file = property(&source_path(outcome, location.file.as_deref()));
+        place =
+            format!("file={file},line={line},endLine={line},col={},endColumn={},", excerpt.column, excerpt.end_column);
+    }
+    command(level, &place, &finding.rule, &wording::annotation(outcome, finding))
 }
 
 pub fn render(report: &Report) -> String {
-    let findings = report.findings().map(|(outcome, finding)| {
-        let location = &finding.location;
-        let level = if finding.severity == Severity::Note { "notice".into() } else { finding.severity.to_string() };
-        let place = location.line.zip(location.excerpt.as_ref()).map(|(line, excerpt)| {
-            let file = property(&source_path(outcome, location.file.as_ref()));
-            format!("file={file},line={line},endLine={line},col={},endColumn={},", excerpt.column, excerpt.end_column)
-        });
-        let message = format!("{}\n{}", printable(&finding.message), details(outcome, finding).join("\n"));
-        format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(&finding.rule), data(&message))
-    });
-    let unread = report.results.iter().flat_map(|outcome| &outcome.unread);
-    findings
-        .chain(
-            unread.map(|it| {
-                format!("::error title=incomplete::{}\n", data(&printable(&format!("{}: {}", it.what, it.why))))
-            }),
-        )
-        .collect()
+    let mut text = String::new();
+    for outcome in &report.results {
+        let title = printable(&outcome.title());
+        for finding in &outcome.findings {
+            text += &annotate(outcome, finding);
+        }
+        for doubt in &outcome.undecided {
+            text += &command("warning", "", "undecided", &format!("{}\nin {title}", wording::doubt(doubt)));
+        }
+        for unread in &outcome.unread {
+            text += &command("error", "", "incomplete", &printable(&unread.to_string()));
+        }
+        if let Some(headline) = outcome.headline() {
+            let judged =
+                wording::judged(outcome).map(|workloads| format!("\nworkloads: {workloads}")).unwrap_or_default();
+            text += &command("notice", "", &headline.to_string(), &format!("{}: {title}{judged}", outcome.verdict));
+        }
+    }
+    text
 }

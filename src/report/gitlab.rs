@@ -1,46 +1,75 @@
-//! GitLab's Code Quality report.
+//! GitLab's Code Quality report. It is a list of problems, so a result that was judged and fine adds nothing.
 
 use serde_json::{Value, json};
 
-use super::{Fingerprints, source_path};
-use crate::finding::Severity;
-use crate::lint::Report;
+use super::results::Report;
+use super::services::{UniqueFingerprints, source_path};
+use super::wording;
+use crate::engine::{Headline, Outcome};
+use crate::finding::{Finding, Severity};
 
-pub fn render(report: &Report) -> Vec<Value> {
-    let (mut items, mut fingerprints) = (Vec::new(), Fingerprints::default());
-    let mut add =
-        |name: &str, description: String, severity: &str, path: String, line: Option<usize>, fingerprint: &str| {
-            items.push(json!({
-                "check_name": name,
-                "description": description,
-                "severity": severity,
-                "fingerprint": fingerprints.next(&path, fingerprint),
-                "location": {"path": path, "lines": {"begin": line.unwrap_or(1)}},
-            }));
-        };
-    for outcome in &report.results {
-        for finding in &outcome.findings {
-            let severity = match finding.severity {
+struct Issue<'o> {
+    check_name: &'o str,
+    description: String,
+    severity: &'static str,
+    file: Option<&'o str>,
+    line: Option<usize>,
+    fingerprint: &'o str,
+}
+
+impl<'o> Issue<'o> {
+    fn of(outcome: &Outcome, finding: &'o Finding) -> Self {
+        Self {
+            check_name: &finding.rule,
+            description: format!("{} ({})", finding.message, outcome.title()),
+            severity: match finding.severity {
                 Severity::Error => "critical",
                 Severity::Warning => "minor",
                 Severity::Note => "info",
-            };
-            let (description, path) = (
-                format!("{} ({})", finding.message, outcome.title()),
-                source_path(outcome, finding.location.file.as_ref()),
-            );
-            add(&finding.rule, description, severity, path, finding.location.line, &finding.fingerprint);
-        }
-        for unread in &outcome.unread {
-            add(
-                "incomplete",
-                format!("{}: {}", unread.what, unread.why),
-                "blocker",
-                source_path(outcome, None),
-                None,
-                "incomplete",
-            );
+            },
+            file: finding.location.file.as_deref(),
+            line: finding.location.line,
+            fingerprint: &finding.fingerprint,
         }
     }
-    items
+
+    /// One about a whole result.
+    fn general(check_name: &'o str, severity: &'static str, description: String) -> Self {
+        Self { check_name, description, severity, file: None, line: None, fingerprint: check_name }
+    }
+}
+
+fn issues(outcome: &Outcome) -> Vec<Issue<'_>> {
+    let mut issues: Vec<Issue<'_>> = outcome.findings.iter().map(|finding| Issue::of(outcome, finding)).collect();
+    for doubt in &outcome.undecided {
+        let description = format!("{}: {} ({})", Headline::NotFullyJudged, wording::doubt(doubt), outcome.title());
+        issues.push(Issue::general("undecided", "minor", description));
+    }
+    if outcome.headline() == Some(Headline::NoWorkload) {
+        issues.push(Issue::general(
+            "no-gpu-workload",
+            "info",
+            format!("{} ({})", Headline::NoWorkload, outcome.title()),
+        ));
+    }
+    issues.extend(outcome.unread.iter().map(|unread| Issue::general("incomplete", "blocker", unread.to_string())));
+    issues
+}
+
+pub fn render(report: &Report) -> Vec<Value> {
+    let mut fingerprints = UniqueFingerprints::default();
+    let mut rendered = Vec::new();
+    for outcome in &report.results {
+        for issue in issues(outcome) {
+            let path = source_path(outcome, issue.file);
+            rendered.push(json!({
+                "check_name": issue.check_name,
+                "description": issue.description,
+                "severity": issue.severity,
+                "fingerprint": fingerprints.next(&path, issue.fingerprint),
+                "location": {"path": path, "lines": {"begin": issue.line.unwrap_or(1)}},
+            }));
+        }
+    }
+    rendered
 }

@@ -2,141 +2,162 @@
 
 use itertools::Itertools;
 
-use super::table;
 use super::text::BOLD;
-use crate::base::{bytes, count, path, printable};
-use crate::lint::inventory::{Binary, Component, Inventory};
-use crate::lint::matrix::{Cell, Matrix, State};
-use crate::lint::trace::Trace;
+use super::wording::{self, table};
+use crate::analysis::GpuSupport;
+use crate::base::{bytes, count, path};
+use crate::cuda::CodeSet;
+use crate::engine::{Cell, Headline, Matrix, NodeState};
+use crate::inspect::{Component, GpuBinary, Inventory, Load, Trace};
 
-fn section(title: &str, header: &[&str], rows: Vec<Vec<String>>) -> String {
-    let header = (!header.is_empty()).then(|| header.iter().map(ToString::to_string).collect());
+fn section(title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> String {
     if rows.is_empty() {
-        String::new()
-    } else {
-        format!("\n{BOLD}{title}{BOLD:#}\n{}", table(&header.into_iter().chain(rows).collect::<Vec<_>>()))
+        return String::new();
     }
+    if !header.is_empty() {
+        rows.insert(0, header.iter().map(ToString::to_string).collect());
+    }
+    format!("\n{BOLD}{title}{BOLD:#}\n{}", table(&rows))
 }
 
-fn or_dash(text: &Option<String>) -> String {
-    text.clone().unwrap_or("-".into())
+fn or_dash(value: &Option<impl ToString>) -> String {
+    value.as_ref().map_or("-".into(), ToString::to_string)
 }
 
 /// `sm 70 80 90a, PTX 90`.
-fn code(sass: &[String], ptx: &[String]) -> String {
-    let part = |label: &str, names: &[String]| {
-        let numbers: Vec<&str> = names.iter().filter_map(|name| name.split('_').nth(1)).collect();
-        (!numbers.is_empty()).then(|| format!("{label} {}", numbers.join(" ")))
+fn code(code: &CodeSet) -> String {
+    let mut parts = Vec::new();
+    for (label, names) in [("sm", code.cubin_names()), ("PTX", code.ptx_names())] {
+        if !names.is_empty() {
+            parts.push(format!("{label} {}", names.iter().filter_map(|name| name.split('_').nth(1)).join(" ")));
+        }
+    }
+    parts.join(", ")
+}
+
+fn needs(inventory: &Inventory) -> String {
+    if !inventory.needs.is_empty() {
+        inventory.needs.join("; ")
+    } else if !inventory.undecided.is_empty() {
+        "not known".into()
+    } else if inventory.workloads.is_empty() {
+        Headline::NoWorkload.to_string()
+    } else if inventory.workloads.iter().any(|workload| workload.gpu == GpuSupport::Cuda) {
+        "an NVIDIA GPU".into()
+    } else {
+        "no NVIDIA GPU, since nothing in it can use one".into()
+    }
+}
+
+fn overview(inventory: &Inventory) -> String {
+    let mut rows = vec![("read", format!("{}, {}", inventory.source, inventory.platform))];
+    if let Some(digest) = &inventory.digest {
+        let size = bytes(wording::total_size(&inventory.layers));
+        rows.push(("image", format!("{digest}, {size} in {}", count(inventory.layers.len(), "layer"))));
+    }
+    rows.extend(inventory.python.clone().map(|python| ("python", python)));
+    rows.push(("needs", needs(inventory)));
+    rows.extend(inventory.undecided.iter().map(|doubt| ("undecided", wording::doubt(doubt))));
+    let rows = rows.into_iter().map(|(label, text)| vec![label.to_owned(), text]).collect_vec();
+    format!("{BOLD}{}{BOLD:#}\n{}", inventory.input, table(&rows))
+}
+
+fn component_row(component: &Component) -> Vec<String> {
+    let summary = &component.summary;
+    let cuda = match component.cuda {
+        None if summary.gpu == GpuSupport::Cuda => "unknown".into(),
+        cuda => or_dash(&cuda),
     };
-    part("sm", sass).into_iter().chain(part("PTX", ptx)).collect::<Vec<_>>().join(", ")
+    vec![
+        summary.name.clone(),
+        or_dash(&summary.version),
+        cuda,
+        or_dash(&component.lowest_driver),
+        code(&component.code),
+    ]
+}
+
+fn binary_row(binary: &GpuBinary) -> Vec<String> {
+    let loaded = if binary.is_loaded { "yes" } else { "" };
+    vec![
+        path::in_package(&binary.path).into(),
+        bytes(binary.size),
+        or_dash(&binary.cuda),
+        loaded.into(),
+        code(&binary.code),
+    ]
 }
 
 pub fn text(inventory: &Inventory) -> String {
-    let size: u64 = inventory.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
-    let facts = [
-        Some(("read", format!("{}, {}", inventory.source, inventory.platform))),
-        inventory.digest.as_ref().map(|digest| {
-            ("image", format!("{digest}, {} in {}", bytes(size), count(inventory.layers.len(), "layer")))
-        }),
-        inventory.python.clone().map(|python| ("python", python)),
-        Some((
-            "needs",
-            if inventory.needs.is_empty() {
-                "no GPU, as far as can be seen".into()
-            } else {
-                inventory.needs.join("; ")
-            },
-        )),
-    ];
-    let framework = |it: &Component| {
-        let cuda = it.cuda.clone().unwrap_or(if it.uses_cuda { "unknown" } else { "-" }.into());
-        vec![it.name.clone(), or_dash(&it.version), cuda, or_dash(&it.lowest_driver), code(&it.sass, &it.ptx)]
-    };
-    let binary = |it: &Binary| {
-        vec![
-            path::in_package(&it.path).to_owned(),
-            bytes(it.size),
-            or_dash(&it.cuda),
-            if it.loaded { "yes" } else { "" }.into(),
-            code(&it.sass, &it.ptx),
-        ]
-    };
-    let with_code = inventory.binaries.iter().filter(|it| !it.sass.is_empty() || !it.ptx.is_empty());
-    [
-        section(
-            &inventory.input,
-            &[],
-            facts.into_iter().flatten().map(|(label, text)| vec![label.into(), text]).collect(),
-        )[1..]
-            .to_owned(),
-        section(
-            "Frameworks",
-            &["name", "version", "CUDA", "lowest driver", "GPU code"],
-            inventory.frameworks.iter().map(framework).collect(),
+    let components = inventory.components.iter().map(component_row).collect();
+    let packages =
+        inventory.cuda_packages.iter().map(|package| vec![package.name.clone(), or_dash(&package.version)]).collect();
+    let binaries = inventory.binaries.iter().filter(|binary| !binary.code.0.is_empty()).map(binary_row).collect();
+    let mut text = overview(inventory);
+    text += &section("Frameworks", &["name", "version", "CUDA", "lowest driver", "GPU code"], components);
+    text += &section("NVIDIA packages", &[], packages);
+    text += &section("Binaries with GPU code", &["file", "size", "CUDA", "loaded", "GPU code"], binaries);
+    text.extend(inventory.matrix.iter().map(matrix));
+    text
+}
+
+/// A failing cell names its causes by their numbers in the legend.
+fn cell_text(cell: &Cell, causes: &[&String]) -> String {
+    match cell.state {
+        NodeState::Works => "works".into(),
+        NodeState::SlowStart => "slow".into(),
+        NodeState::Unknown => "unknown".into(),
+        NodeState::NoSuchNode => "-".into(),
+        NodeState::Fails => format!(
+            "fails {}",
+            causes.iter().positions(|rule| cell.rules.contains(rule)).map(|place| place + 1).join(",")
         ),
-        section(
-            "NVIDIA packages",
-            &[],
-            inventory.cuda_packages.iter().map(|it| vec![it.name.clone(), or_dash(&it.version)]).collect(),
-        ),
-        section(
-            "Binaries with GPU code",
-            &["file", "size", "CUDA", "loaded", "GPU code"],
-            with_code.map(binary).collect(),
-        ),
-        inventory.matrix.iter().map(matrix).collect(),
-    ]
-    .concat()
+    }
 }
 
 fn matrix(matrix: &Matrix) -> String {
-    let cells = || matrix.rows.iter().flat_map(|row| &row.cells);
-    let causes = cells().filter(|cell| cell.state == State::Fails).flat_map(|cell| &cell.rules).unique().collect_vec();
-    let cell = |cell: &Cell| match cell.state {
-        State::Works => "works".into(),
-        State::SlowStart => "slow".into(),
-        State::NoSuchNode => "-".into(),
-        State::Fails => {
-            let numbers = causes
-                .iter()
-                .zip(1..)
-                .filter(|(rule, _)| cell.rules.contains(rule))
-                .map(|(_, number): (_, u32)| number.to_string());
-            format!("fails {}", numbers.collect::<Vec<_>>().join(","))
-        }
-    };
-    let header: Vec<&str> = ["GPU \\ driver"].into_iter().chain(matrix.drivers.iter().map(String::as_str)).collect();
-    let rows = matrix
-        .rows
+    let cells = matrix.rows.iter().flat_map(|row| &row.cells).collect_vec();
+    let in_state = |state: NodeState| cells.iter().filter(move |cell| cell.state == state);
+    let causes = in_state(NodeState::Fails).flat_map(|cell| &cell.rules).unique().collect_vec();
+
+    let mut header = vec!["GPU \\ driver"];
+    header.extend(matrix.drivers.iter().map(String::as_str));
+    let mut rows = Vec::new();
+    for row in &matrix.rows {
+        rows.push([row.gpu.clone()].into_iter().chain(row.cells.iter().map(|cell| cell_text(cell, &causes))).collect());
+    }
+    let mut text = section(&format!("Where it runs, with the runtime {}", matrix.runtime), &header, rows) + "\n";
+    for (place, rule) in causes.iter().enumerate() {
+        let example = cells.iter().find(|cell| cell.rules.first() == Some(rule)).and_then(|cell| cell.why.as_ref());
+        text +=
+            &format!("  {}: {rule}{}\n", place + 1, example.map(|why| format!(", as in: {why}")).unwrap_or_default());
+    }
+    if let Some(why) = in_state(NodeState::Unknown).find_map(|cell| cell.why.as_ref()) {
+        text += &format!("  unknown: {why}\n");
+    }
+    text + "  slow: kernels are compiled at start; -: no such node\n"
+}
+
+fn load(load: &Load) -> String {
+    let asker = if load.chain.is_empty() { "Python" } else { &load.chain };
+    let rows = load
+        .searched
         .iter()
-        .map(|row| [row.gpu.clone()].into_iter().chain(row.cells.iter().map(cell)).collect())
-        .collect();
-    let legend = causes.iter().zip(1..).map(|(rule, number): (_, u32)| {
-        let example = cells().find(|cell| cell.rules.first() == Some(rule)).and_then(|cell| cell.why.as_ref());
-        format!("  {number}: {rule}{}\n", example.map(|why| format!(", as in: {why}")).unwrap_or_default())
-    });
-    let table = section(&format!("Where it runs, with the runtime {}", matrix.runtime), &header, rows);
-    format!("{table}\n{}  slow: kernels are compiled at start; -: no such node\n", legend.collect::<String>())
+        .map(|place| vec![place.via.clone(), place.path.clone(), place.result.into()])
+        .collect_vec();
+    let result = load.winner.as_ref().map_or("no copy is found".into(), |winner| format!("it gets {winner}"));
+    format!("{BOLD}{} loads {}{BOLD:#}\n  asked for by {asker}\n{}  {result}\n\n", load.by, load.name, table(&rows))
 }
 
 pub fn trace(trace: &Trace) -> String {
-    let mut text = String::new();
-    for load in &trace.loads {
-        text += &format!(
-            "{BOLD}{} loads {}{BOLD:#}\n  asked for by {}\n",
-            load.by,
-            load.name,
-            if load.chain.is_empty() { "Python" } else { &load.chain }
-        );
-        text += &table(
-            &load.searched.iter().map(|it| vec![it.via.clone(), it.path.clone(), it.result.into()]).collect::<Vec<_>>(),
-        );
-        text +=
-            &load.winner.as_ref().map_or("  no copy is found\n\n".into(), |winner| format!("  it gets {winner}\n\n"));
-    }
+    let mut text: String = trace.loads.iter().map(load).collect();
     if trace.loads.is_empty() {
-        text += &format!("nothing that the container can run is seen to load {}\n\n", printable(&trace.library));
+        text += &format!("nothing that the container can run is seen to load {}\n\n", trace.library);
     }
-    let copies: String = trace.copies.iter().map(|copy| format!("  {copy}\n")).collect();
-    format!("{text}{BOLD}Copies in the image{BOLD:#}\n{}", if copies.is_empty() { "  none\n" } else { &copies })
+    text += &format!("{BOLD}Copies in the image{BOLD:#}\n");
+    text.extend(trace.copies.iter().map(|copy| format!("  {copy}\n")));
+    if trace.copies.is_empty() {
+        text += "  none\n";
+    }
+    text
 }

@@ -1,38 +1,47 @@
 //! JUnit XML: a test case for each input and target, which fails as its verdict does.
 
-use super::{details, escape_markup as escape};
-use crate::lint::{Outcome, Report, Verdict};
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-fn case(outcome: &Outcome) -> String {
-    let unread = outcome.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why));
-    let findings = outcome.findings.iter().flat_map(|it| {
-        let indented = details(outcome, it).into_iter().skip(1).map(|line| format!("  {line}"));
-        [format!("{}[{}]: {}", it.severity, it.rule, it.message)].into_iter().chain(indented)
-    });
-    let lines: Vec<String> = unread.chain(findings).map(|line| escape(&line)).collect();
-    let (first, text) = (lines.first().cloned().unwrap_or_default(), lines.join("\n"));
-    let body = match outcome.verdict {
-        Verdict::Pass => format!("<system-out>{text}</system-out>"),
-        Verdict::Fail => format!("<failure message=\"{first}\">{text}</failure>"),
-        Verdict::Incomplete => format!("<error message=\"{first}\">{text}</error>"),
-    };
-    format!(
-        "    <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n",
-        escape(&outcome.input),
-        escape(&outcome.target.to_string())
-    )
+use super::results::Report;
+use super::wording;
+use crate::base::printable;
+use crate::engine::{Outcome, Verdict};
+
+/// The first line says the most.
+fn lines(outcome: &Outcome) -> Vec<String> {
+    let mut lines: Vec<String> = outcome.unread.iter().map(ToString::to_string).collect();
+    lines.extend(outcome.headline().map(|headline| headline.to_string()));
+    for finding in &outcome.findings {
+        lines.push(format!("{}[{}]: {}", finding.severity, finding.rule, finding.message));
+        lines.extend(wording::details(finding).iter().map(|line| format!("  {line}")));
+    }
+    lines.extend(outcome.undecided.iter().map(|doubt| format!("undecided: {}", wording::doubt(doubt))));
+    lines.extend(wording::judged(outcome).map(|workloads| format!("workloads: {workloads}")));
+    lines.iter().map(|line| printable(line)).collect()
 }
 
-pub fn render(report: &Report) -> String {
-    let number = |verdict| report.results.iter().filter(|outcome| outcome.verdict == verdict).count();
-    let counts = format!(
-        "tests=\"{}\" failures=\"{}\" errors=\"{}\"",
-        report.results.len(),
-        number(Verdict::Fail),
-        number(Verdict::Incomplete)
-    );
-    let cases: String = report.results.iter().map(case).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite name=\"imagelint\" {counts}>\n{cases}  </testsuite>\n</testsuites>\n"
-    )
+fn case(outcome: &Outcome) -> TestCase {
+    let lines = lines(outcome);
+    let mut case = TestCase::new(printable(&outcome.target.to_string()), TestCaseStatus::success());
+    case.set_classname(printable(&outcome.input));
+    let kind = match outcome.verdict {
+        Verdict::Pass => {
+            case.set_system_out(lines.join("\n"));
+            return case;
+        }
+        Verdict::Fail => NonSuccessKind::Failure,
+        Verdict::Incomplete => NonSuccessKind::Error,
+    };
+    case.status = TestCaseStatus::non_success(kind);
+    case.status.set_message(lines.first().cloned().unwrap_or_default()).set_description(lines.join("\n"));
+    case
+}
+
+pub fn render(report: &Report) -> Result<String> {
+    let mut suite = TestSuite::new("imagelint");
+    suite.add_test_cases(report.results.iter().map(case));
+    let mut document = quick_junit::Report::new("imagelint");
+    document.add_test_suite(suite);
+    Ok(document.to_string()?)
 }

@@ -1,10 +1,11 @@
 //! Markdown for a pull request or a job summary.
 
-use super::{details, tally};
-use crate::base::{count, list, printable};
+use super::results::Report;
+use super::wording;
+use crate::base::{Doubt, count, list, printable};
+use crate::engine::Outcome;
 use crate::finding::Finding;
-use crate::lint::fleet::{ChangeKind, WhatIf};
-use crate::lint::{Outcome, Report};
+use crate::fleet::{ChangeKind, WhatIf};
 
 /// Text that renders as itself: no markup, no mention and no automatic link.
 pub fn escape(text: &str) -> String {
@@ -19,25 +20,29 @@ pub fn escape(text: &str) -> String {
     safe
 }
 
-pub fn headline(finding: &Finding) -> String {
+pub fn finding_line(finding: &Finding) -> String {
     format!("- **{}** ({}): {}\n", finding.severity, escape(&finding.rule), escape(&finding.message))
+}
+
+pub fn doubt_line(doubt: &Doubt) -> String {
+    format!("- **undecided**: {}\n  - next: {}\n", escape(&doubt.why), escape(&doubt.next))
 }
 
 fn section(outcome: &Outcome) -> String {
     let mut text = format!("\n### {}\n\n", escape(&outcome.title()));
-    text.extend(outcome.unread.iter().map(|it| format!("- **unread** {}: {}\n", escape(&it.what), escape(&it.why))));
-    for finding in &outcome.findings {
-        text += &headline(finding);
-        text.extend(
-            finding
-                .location
-                .file
-                .iter()
-                .zip(finding.location.line)
-                .map(|(file, line)| format!("  - in {}:{line}\n", escape(file))),
-        );
-        text.extend(details(outcome, finding).iter().skip(1).map(|line| format!("  - {}\n", escape(line))));
+    for unread in &outcome.unread {
+        text += &format!("- **unread** {}\n", escape(&unread.to_string()));
     }
+    for finding in &outcome.findings {
+        text += &finding_line(finding);
+        if let (Some(file), Some(line)) = (&finding.location.file, finding.location.line) {
+            text += &format!("  - in {}:{line}\n", escape(file));
+        }
+        for line in wording::details(finding) {
+            text += &format!("  - {}\n", escape(&line));
+        }
+    }
+    text.extend(outcome.undecided.iter().map(doubt_line));
     text
 }
 
@@ -45,23 +50,38 @@ fn changes(what_if: &WhatIf) -> String {
     let mut text = format!("\nFrom {} to {}:\n", escape(&what_if.from.to_string()), escape(&what_if.to.to_string()));
     for kind in ChangeKind::ALL {
         text += &format!("\n### {kind}: {}\n\n", count(what_if.images(kind), "image"));
-        let changes = what_if.changes.iter().filter(|change| change.kind == kind);
-        text.extend(
-            changes
-                .map(|it| format!("- {} ({}): {}\n", escape(&it.message), escape(&it.rule), escape(&list(&it.images)))),
-        );
+        for change in what_if.of_kind(kind) {
+            text += &format!(
+                "- {} ({}): {}\n",
+                escape(&change.message),
+                escape(&change.rule),
+                escape(&list(&change.images))
+            );
+        }
     }
     text
 }
 
+fn row(outcome: &Outcome) -> String {
+    let cells = [
+        escape(&outcome.input),
+        escape(&outcome.target.to_string()),
+        outcome.verdict.to_string(),
+        wording::summary(outcome),
+        escape(&wording::judged(outcome).unwrap_or_default()),
+    ];
+    format!("| {} |\n", cells.join(" | "))
+}
+
 pub fn render(report: &Report) -> String {
-    let mut text = format!("## imagelint: {}\n", report.verdict());
+    let mut text = format!("## imagelint: {}\n", wording::overall(report));
     text.extend(report.what_if.iter().map(changes));
-    text += "\n| Input | Target | Verdict | Findings |\n|---|---|---|---|\n";
-    let row = |it: &Outcome| {
-        format!("| {} | {} | {} | {} |\n", escape(&it.input), escape(&it.target.to_string()), it.verdict, tally(it))
-    };
+    text += "\n| Input | Target | Verdict | Findings | Workloads |\n|---|---|---|---|---|\n";
     text.extend(report.results.iter().map(row));
-    text.extend(report.results.iter().filter(|it| !it.findings.is_empty() || !it.unread.is_empty()).map(section));
+    for outcome in &report.results {
+        if !outcome.findings.is_empty() || !outcome.unread.is_empty() || !outcome.undecided.is_empty() {
+            text += &section(outcome);
+        }
+    }
     text
 }

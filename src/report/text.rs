@@ -2,27 +2,38 @@
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-
 use itertools::Itertools;
 
-use super::{place, table, tally};
-use crate::base::{count, list, printable, shorten};
-use crate::finding::{Finding, Severity};
-use crate::lint::fleet::{ChangeKind, WhatIf};
-use crate::lint::{Outcome, Report, Verdict};
+use super::results::{Report, Shared};
+use super::wording::{self, table};
+use crate::base::{Doubt, count, list, printable, shorten};
+use crate::engine::{Headline, Outcome, TargetName, Verdict};
+use crate::finding::{Excerpt, Finding, Severity};
+use crate::fleet::{Change, ChangeKind, WhatIf};
 
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
 pub fn render(report: &Report) -> String {
     if report.scan.is_some() {
         return fleet(report);
     }
-    if report.results.is_empty() {
-        return "nothing to lint\n".into();
-    }
-    let section = |outcome: &Outcome| outcome.findings.iter().map(finding).collect::<String>() + &summary(outcome);
-    report.results.iter().map(section).collect::<Vec<_>>().join("\n")
+    report.results.iter().map(section).join("\n")
+}
+
+fn section(outcome: &Outcome) -> String {
+    let mut text: String = outcome.findings.iter().map(finding).collect();
+    text.extend(outcome.undecided.iter().map(|one| doubt(one) + "\n"));
+    text + &summary(outcome)
+}
+
+/// The bytes of an excerpt that matter.
+fn span(excerpt: &Excerpt) -> std::ops::Range<usize> {
+    let offset = |column: usize| {
+        excerpt.text.char_indices().nth(column.saturating_sub(1)).map_or(excerpt.text.len(), |(at, _)| at)
+    };
+    offset(excerpt.column)..offset(excerpt.end_column.max(excerpt.column))
 }
 
 pub fn finding(finding: &Finding) -> String {
@@ -31,49 +42,67 @@ pub fn finding(finding: &Finding) -> String {
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let (location, mut group) =
-        (&finding.location, Group::with_title(level.primary_title(&finding.message).id(&finding.rule)));
+    let location = &finding.location;
+    let mut group = Group::with_title(level.primary_title(&finding.message).id(&finding.rule));
     if let (Some(excerpt), Some(file), Some(line)) = (&location.excerpt, &location.file, location.line) {
-        let offset = |column: usize| {
-            excerpt.text.char_indices().nth(column.saturating_sub(1)).map_or(excerpt.text.len(), |(at, _)| at)
-        };
-        let span = offset(excerpt.column)..offset(excerpt.end_column.max(excerpt.column));
-        group = group.element(
-            Snippet::source(&excerpt.text).path(file).line_start(line).annotation(AnnotationKind::Primary.span(span)),
-        );
-    } else if let Some(place) = place(finding) {
+        let mark = AnnotationKind::Primary.span(span(excerpt));
+        group = group.element(Snippet::source(&excerpt.text).path(file).line_start(line).annotation(mark));
+    } else if let Some(place) = wording::place(finding) {
         group = group.element(Origin::path(shorten(&place, 160)));
     }
-    let symptom = finding.symptom.iter().map(|symptom| format!("you would see: {symptom}"));
-    let notes =
-        finding.evidence.iter().cloned().chain(symptom).map(|line| Level::NOTE.no_name().message(printable(&line)));
-    let help = finding.fix.iter().map(|fix| Group::with_title(Level::HELP.secondary_title(printable(fix))));
-    Renderer::styled().render(&[group.elements(notes)].into_iter().chain(help).collect::<Vec<_>>()) + "\n\n"
+    let symptom = finding.symptom.as_ref().map(|symptom| format!("you would see: {symptom}"));
+    for line in finding.evidence.iter().chain(&symptom) {
+        group = group.element(Level::NOTE.no_name().message(printable(line)));
+    }
+    let mut groups = vec![group];
+    groups.extend(finding.fix.as_ref().map(|fix| Group::with_title(Level::HELP.secondary_title(printable(fix)))));
+    Renderer::styled().render(&groups) + "\n\n"
 }
 
-pub fn verdict(verdict: Verdict) -> String {
-    let colour = match verdict {
-        Verdict::Pass => AnsiColor::Green,
-        Verdict::Fail | Verdict::Incomplete => AnsiColor::Red,
+pub fn doubt(doubt: &Doubt) -> String {
+    format!(
+        "{DOUBTFUL}undecided{DOUBTFUL:#}: {}\n{BOLD}next{BOLD:#}: {}\n",
+        printable(&doubt.why),
+        printable(&doubt.next)
+    )
+}
+
+/// A verdict's word, in green only if there is no more to say.
+pub fn coloured(word: &str, verdict: Verdict, headline: Option<Headline>) -> String {
+    let style = match (verdict, headline) {
+        (Verdict::Pass, Some(Headline::NotFullyJudged | Headline::NoWorkload)) => DOUBTFUL,
+        (Verdict::Pass, _) => AnsiColor::Green.on_default().bold(),
+        (Verdict::Fail | Verdict::Incomplete, _) => AnsiColor::Red.on_default().bold(),
     };
-    let style = colour.on_default().bold();
-    format!("{style}{verdict}{style:#}")
+    format!("{style}{word}{style:#}")
 }
 
 fn summary(outcome: &Outcome) -> String {
     let mut rows: Vec<(&str, String)> = Vec::new();
-    if let Some((source, digest)) = outcome.source.as_ref().zip(outcome.digest.as_ref()) {
+    if let (Some(source), Some(digest)) = (&outcome.source, &outcome.digest) {
         rows.push(("read", format!("{source}, {}, {digest:.19}", outcome.platform.as_deref().unwrap_or_default())));
     }
-    rows.extend((!outcome.needs.is_empty()).then(|| ("needs", outcome.needs.join("; "))));
-    rows.extend(outcome.assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
-    for why in outcome.skipped.iter().map(|skipped| &skipped.why).unique().collect_vec() {
-        let rules: Vec<&str> = outcome.skipped.iter().filter(|it| it.why == *why).map(|it| it.rule.as_str()).collect();
-        rows.push(("skipped", format!("{}: {why}", rules.join(", "))));
+    rows.extend(wording::judged(outcome).map(|workloads| ("judged", workloads)));
+    if !outcome.needs.is_empty() {
+        rows.push(("needs", outcome.needs.join("; ")));
     }
-    let lines: String =
-        rows.iter().map(|(label, text)| format!("  {DIM}{label:8}{}{DIM:#}\n", printable(text))).collect();
-    format!("{}: {}: {}\n{lines}", verdict(outcome.verdict), printable(&outcome.title()), tally(outcome))
+    rows.extend(outcome.assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
+    for why in outcome.skipped.iter().map(|skipped| &skipped.why).unique() {
+        let rules =
+            outcome.skipped.iter().filter(|skipped| skipped.why == *why).map(|skipped| &skipped.rule).join(", ");
+        rows.push(("skipped", format!("{rules}: {why}")));
+    }
+    let verdict = coloured(&outcome.verdict.to_string(), outcome.verdict, outcome.headline());
+    let mut text = format!("{verdict}: {}: {}\n", printable(&outcome.title()), wording::summary(outcome));
+    for (label, row) in rows {
+        text += &format!("  {DIM}{label:8}{}{DIM:#}\n", printable(&row));
+    }
+    text
+}
+
+/// "2 results: a and b".
+fn sharers<Cause>(shared: &Shared<'_, Cause>) -> String {
+    format!("{}: {}", count(shared.results.len(), "result"), list(shared.results.iter().map(|outcome| outcome.title())))
 }
 
 /// Each cause once, with the images that share it, and then the totals.
@@ -82,53 +111,61 @@ fn fleet(report: &Report) -> String {
     if let Some(what_if) = &report.what_if {
         text += &changes(what_if);
     } else {
-        let mut causes = std::collections::BTreeMap::<_, (&Finding, Vec<String>)>::new();
-        for (outcome, it) in report.findings() {
-            causes
-                .entry((std::cmp::Reverse(it.severity), &it.rule, &it.message))
-                .or_insert((it, Vec::new()))
-                .1
-                .push(outcome.title());
-        }
-        for (first, images) in causes.into_values() {
-            let mut shared = first.clone();
-            shared.evidence.push(format!("{}: {}", count(images.len(), "result"), list(&images)));
-            text += &finding(&shared);
+        for shared in report.shared_findings() {
+            let mut with_sharers = shared.cause.clone();
+            with_sharers.evidence.push(sharers(&shared));
+            text += &finding(&with_sharers);
         }
     }
-    let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Incomplete];
-    let mut rows =
-        vec![["target".into()].into_iter().chain(verdicts.map(|it| it.to_string())).collect::<Vec<String>>()];
-    for target in report.results.iter().map(|outcome| &outcome.target).unique().collect_vec() {
-        let number = |wanted| {
-            report.results.iter().filter(|it| it.target == *target && it.verdict == wanted).count().to_string()
-        };
-        rows.push([printable(&target.to_string())].into_iter().chain(verdicts.map(number)).collect());
+    for shared in report.shared_doubts() {
+        text += &format!("{} = {}\n\n", doubt(shared.cause), printable(&sharers(&shared)));
     }
-    let images = report.results.chunk_by(|a, b| a.input == b.input).count();
-    format!("{text}{}: {}\n{}", verdict(report.verdict()), count(images, "image"), table(&rows))
+    let verdict = report.verdict();
+    let weakest = report.results.iter().filter_map(Outcome::headline).max();
+    let images = count(report.by_input().len(), "image");
+    format!("{text}{}: {images}\n{}", coloured(&verdict.to_string(), verdict, weakest), totals(report))
+}
+
+fn totals(report: &Report) -> String {
+    const VERDICTS: [Verdict; 3] = [Verdict::Pass, Verdict::Fail, Verdict::Incomplete];
+    let mut header = vec!["target".to_owned()];
+    header.extend(VERDICTS.map(|verdict| verdict.to_string()));
+    header.push("of those that do not fail".into());
+    let mut rows = vec![header];
+    let targets: Vec<&TargetName> = report.results.iter().map(|outcome| &outcome.target).unique().collect();
+    for target in targets {
+        let outcomes = report.results.iter().filter(|outcome| outcome.target == *target).collect_vec();
+        let mut row = vec![printable(&target.to_string())];
+        row.extend(
+            VERDICTS.map(|verdict| outcomes.iter().filter(|outcome| outcome.verdict == verdict).count().to_string()),
+        );
+        row.push(wording::headline_counts(outcomes.iter().copied()));
+        rows.push(row);
+    }
+    table(&rows)
 }
 
 fn changes(what_if: &WhatIf) -> String {
-    let mut text = format!(
-        "{BOLD}From {} to {}{BOLD:#}\n\n",
-        printable(&what_if.from.to_string()),
-        printable(&what_if.to.to_string())
-    );
+    let title = printable(&format!("From {} to {}", what_if.from, what_if.to));
+    let mut text = format!("{BOLD}{title}{BOLD:#}\n\n");
     for kind in ChangeKind::ALL {
         text += &format!("{BOLD}{kind}: {}{BOLD:#}\n", count(what_if.images(kind), "image"));
-        for change in what_if.changes.iter().filter(|change| change.kind == kind) {
-            let layer = change.layer.as_ref().map(|digest| {
-                format!("layer {digest:.19}: {}", shorten(change.instruction.as_deref().unwrap_or_default(), 100))
-            });
-            let fix = change.fix.as_ref().filter(|_| kind != ChangeKind::Fixed).map(|fix| format!("help: {fix}"));
-            text += &format!("  {}: {}\n", printable(&change.rule), printable(&change.message));
-            let images = format!("{}: {}", count(change.images.len(), "image"), list(&change.images));
-            text.extend(
-                layer.into_iter().chain([images]).chain(fix).map(|line| format!("    = {}\n", printable(&line))),
-            );
-        }
+        text.extend(what_if.of_kind(kind).map(change));
         text += "\n";
     }
+    text
+}
+
+fn change(change: &Change) -> String {
+    let mut lines = Vec::new();
+    if let Some(digest) = &change.layer {
+        lines.push(format!("layer {digest:.19}: {}", shorten(change.instruction.as_deref().unwrap_or_default(), 100)));
+    }
+    lines.push(format!("{}: {}", count(change.images.len(), "image"), list(&change.images)));
+    if change.kind != ChangeKind::Fixed {
+        lines.extend(change.fix.as_ref().map(|fix| format!("help: {fix}")));
+    }
+    let mut text = format!("  {}: {}\n", printable(&change.rule), printable(&change.message));
+    text.extend(lines.iter().map(|line| format!("    = {}\n", printable(line))));
     text
 }

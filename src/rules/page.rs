@@ -7,12 +7,13 @@ use serde::Deserialize;
 use super::condition::Condition;
 use crate::data::FormatVersion;
 use crate::finding::Severity;
-use crate::image::Basis;
-use crate::runtime::Container;
+
+use super::needs::Needs;
+use crate::analysis::Analysis;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Page {
+pub struct RulePage {
     #[serde(default, rename = "version")]
     _version: FormatVersion,
     pub id: String,
@@ -30,9 +31,14 @@ pub struct Page {
     pub(super) when: Option<Condition>,
 }
 
-impl Page {
+impl RulePage {
     pub fn is_for_dockerfiles(&self) -> bool {
         self.needs.contains(&Needs::Dockerfile)
+    }
+
+    /// A rule for Dockerfiles is left out of an image's result, without being listed as skipped.
+    pub(super) fn applies_to(&self, analysis: &Analysis<'_>) -> bool {
+        analysis.evidence.is_dockerfile() || !self.is_for_dockerfiles()
     }
 }
 
@@ -57,49 +63,6 @@ impl fmt::Display for Group {
             Self::Python => "Python and start-up",
             Self::Build => "Build",
             Self::Custom => "Your own",
-        })
-    }
-}
-
-/// What a rule cannot do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Needs {
-    /// The image's files.
-    Layers,
-    /// The image's configuration.
-    Image,
-    Dockerfile,
-    Gpu,
-    Driver,
-    /// Any part of a target.
-    Target,
-}
-
-impl Needs {
-    /// The error says why the rule is skipped.
-    pub(super) fn met_by(self, container: &Container<'_>) -> Result<(), &'static str> {
-        let is_dockerfile = matches!(container.image.basis, Basis::Dockerfile { .. });
-        match self {
-            Self::Layers | Self::Image if is_dockerfile => Err("it needs the built image"),
-            Self::Layers if container.image.files.is_none() => Err("it needs the layers, which --quick does not read"),
-            Self::Gpu if container.target.gpu.is_none() => Err("it needs --gpu"),
-            Self::Driver if container.target.driver.is_none() => Err("it needs --driver"),
-            Self::Target if !container.target.is_given() => Err("it needs a target"),
-            _ => Ok(()),
-        }
-    }
-}
-
-impl fmt::Display for Needs {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Layers => "an image's layers",
-            Self::Image => "an image",
-            Self::Dockerfile => "a Dockerfile",
-            Self::Gpu => "`--gpu`",
-            Self::Driver => "`--driver`",
-            Self::Target => "a target",
         })
     }
 }

@@ -20,7 +20,7 @@ pub struct Injection<'a> {
     /// The folder in which the host's libraries appear.
     pub mount: String,
     /// The image's compat driver, if the runtime puts it first.
-    pub compat: Option<Compat<'a>>,
+    pub compat: Option<Compat>,
     /// The capabilities that are mounted; `None` for all of them.
     capabilities: Option<Vec<String>>,
     data: &'a Data,
@@ -48,7 +48,8 @@ fn capabilities(env: &Variables) -> Option<Vec<String>> {
 
 impl<'a> Injection<'a> {
     pub fn new(image: &Image<'a>, env: &Variables, target: &Target<'a>, data: &'a Data) -> Self {
-        let (runtime, files) = (target.runtime, image.files);
+        let runtime = target.runtime;
+        let files = image.files();
         let machine = if image.platform.architecture == "arm64" { Machine::ARM64 } else { Machine::AMD64 };
         let is_debian = files.is_none_or(|files| files.get("/etc/debian_version").is_some());
         let mount = runtime.mount.clone().unwrap_or(if is_debian {
@@ -58,8 +59,8 @@ impl<'a> Injection<'a> {
         });
         let capabilities = if runtime.legacy_hook { capabilities(env) } else { None };
         let mut injection = Self { runtime, machine, mount, compat: None, capabilities, data, files };
-        let activates = |compat: &Compat<'_>| {
-            target.driver.as_ref().is_some_and(|host| match runtime.compat {
+        let activates = |compat: &Compat| {
+            target.driver.as_ref().is_some_and(|host| match target.compat_activation() {
                 CompatActivation::IfListed if compat.accepted.is_some() => {
                     compat.accepts(host) && compat.version > host.min
                 }
@@ -72,6 +73,11 @@ impl<'a> Injection<'a> {
         let compat = files.and_then(|files| Compat::in_folder(files.get(COMPAT_DIR)?));
         injection.compat = compat.filter(|compat| injection.mounts("compute") && activates(compat));
         injection
+    }
+
+    /// Whether the same libraries load under both.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.runtime.name == other.runtime.name && self.compat.is_some() == other.compat.is_some()
     }
 
     pub fn mounts(&self, capability: &str) -> bool {

@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Launch;
+use super::distributions::Distributions;
+use super::start::Launch;
 use crate::base::{path, regex};
-use crate::image::{File, FileTree, Image, Lookup, Package};
+use crate::image::{File, FileTree, Image, Lookup};
 use crate::scan::Manager;
 
+#[derive(Clone)]
 pub struct Python<'a> {
     /// As it was started: a virtual environment's own link is not resolved.
     pub path: String,
@@ -19,156 +21,235 @@ pub struct Python<'a> {
     pub search_path: Vec<File<'a>>,
 }
 
-/// The value of a key in `pyvenv.cfg`.
-fn setting<'t>(config: &'t str, key: &str) -> Option<&'t str> {
-    config
-        .lines()
-        .filter_map(|line| line.split_once('='))
-        .find(|(name, _)| name.trim() == key)
-        .map(|(_, value)| value.trim())
+/// Where a standard library is, and for which version.
+struct Installation {
+    base: String,
+    version: String,
 }
 
-/// The prefix at or above `dir` that holds a standard library, and that library's version.
-fn find_base(files: &FileTree<'_>, dir: &str, version: Option<&str>) -> Option<(String, String)> {
-    let mut prefixes = std::iter::successors(Some(dir), |dir| (*dir != "/").then(|| path::parent(dir)));
-    prefixes.find_map(|prefix| {
-        let library = files.glob(&format!("{prefix}/lib*/python{}/os.py", version.unwrap_or("*"))).pop()?;
-        Some((prefix.to_owned(), files.get(path::parent(&library))?.name().trim_start_matches("python").to_owned()))
-    })
+/// An interpreter as it starts, before it knows its import path.
+struct Startup<'s, 'a> {
+    files: &'a FileTree<'a>,
+    launch: &'s Launch<'a>,
+    executable: File<'a>,
+    /// The folder that it was started from.
+    bin: &'s str,
+    /// The text of `pyvenv.cfg`, in a virtual environment.
+    venv: Option<&'a str>,
+    /// The letters of its options, such as `I` for isolated mode.
+    flags: String,
+}
+
+/// The version in the name of a folder such as `python3.11`.
+fn version_of_folder(folder: &str) -> String {
+    path::name(folder).trim_start_matches("python").to_owned()
+}
+
+/// The letters of the options that come before the program's own arguments.
+fn flags(launch: &Launch<'_>) -> String {
+    let mut flags = String::new();
+    if !launch.is_python() {
+        return flags;
+    }
+    for word in &launch.arguments {
+        if !word.starts_with('-') || word == "-c" || word == "-m" {
+            break;
+        }
+        if !["--", "-W", "-X"].iter().any(|start| word.starts_with(start)) {
+            flags.push_str(word);
+        }
+    }
+    flags
+}
+
+impl<'a> Startup<'_, 'a> {
+    /// One of Python's own variables, unless an option has it ignored.
+    fn variable(&self, name: &str) -> Option<&str> {
+        if self.flags.contains(['I', 'E']) { None } else { self.launch.variable(name) }
+    }
+
+    fn venv_setting(&self, key: &str) -> Option<&'a str> {
+        let mut settings = self.venv?.lines().filter_map(|line| line.split_once('='));
+        settings.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+    }
+
+    /// The version that the `site-packages` beside its folder is for.
+    fn version_by_site(&self) -> Option<String> {
+        let site = self.files.glob(&format!("{}/../lib/python*/*-packages", self.bin)).pop()?;
+        Some(version_of_folder(path::parent(&site)))
+    }
+
+    fn installation(&self) -> Option<Installation> {
+        let in_name = regex!(r"^python([23]\.[0-9]+t?)").captures(self.executable.name());
+        let mut version = in_name.map(|found| found[1].to_owned());
+        if version.is_none() && self.venv.is_some() {
+            version = self.version_by_site();
+        }
+        let real_bin = self.executable.parent().path();
+        let homes = [self.variable("PYTHONHOME"), Some(&real_bin), self.venv_setting("home")];
+        for home in homes.into_iter().flatten() {
+            if let Some(found) = self.standard_library_above(home, version.as_deref()) {
+                return Some(found);
+            }
+        }
+        let version = version.or_else(|| self.version_by_site())?;
+        Some(Installation { base: path::parent(&real_bin).to_owned(), version })
+    }
+
+    /// The nearest prefix at or above `folder` that holds a standard library.
+    fn standard_library_above(&self, folder: &str, version: Option<&str>) -> Option<Installation> {
+        let mut prefix = folder;
+        loop {
+            let pattern = format!("{prefix}/lib*/python{}/os.py", version.unwrap_or("*"));
+            if let Some(landmark) = self.files.glob(&pattern).pop() {
+                let library = self.files.get(path::parent(&landmark))?;
+                return Some(Installation { base: prefix.to_owned(), version: version_of_folder(library.name()) });
+            }
+            if prefix == "/" {
+                return None;
+            }
+            prefix = path::parent(prefix);
+        }
+    }
+
+    /// The folders that `site` adds, whether or not they exist.
+    fn sites(&self, Installation { base, version }: &Installation) -> Vec<String> {
+        let below = |prefix: &str| ["lib64", "lib"].map(|lib| format!("{prefix}/{lib}/python{version}/site-packages"));
+        let mut sites = Vec::new();
+        if self.flags.contains('S') {
+            return sites;
+        }
+        if self.venv.is_some() {
+            sites.extend(below(path::parent(self.bin)));
+        }
+        let sees_system = self.venv_setting("include-system-site-packages");
+        if sees_system.is_some_and(|value| !value.eq_ignore_ascii_case("true")) {
+            return sites;
+        }
+        if self.variable("PYTHONNOUSERSITE").is_none() && !self.flags.contains(['I', 's']) {
+            let home = self.launch.variable("HOME").unwrap_or(&self.launch.user.home);
+            let local = path::join(home, ".local");
+            sites.extend(below(self.launch.variable("PYTHONUSERBASE").unwrap_or(&local)));
+        }
+        // Distributions patch their own interpreter.
+        if base != "/usr" {
+            sites.extend(below(base));
+        } else if self.files.get("/etc/debian_version").is_some() {
+            let major = version.split('.').next().unwrap_or_default();
+            sites.push(format!("/usr/local/lib/python{version}/dist-packages"));
+            sites.push(format!("/usr/lib/python{major}/dist-packages"));
+            sites.push(format!("/usr/lib/python{version}/dist-packages"));
+        } else {
+            sites.extend(below("/usr/local"));
+            sites.extend(below(base));
+        }
+        sites
+    }
+
+    /// The folder of the script that it runs, or else the working one.
+    fn first_folder(&self) -> Option<&str> {
+        if !self.launch.is_python() || self.flags.contains(['I', 'P']) {
+            return None;
+        }
+        match self.launch.arguments.iter().find(|word| !word.starts_with('-')) {
+            Some(script) if script.starts_with('/') || (script.ends_with(".py") && script.contains('/')) => {
+                Some(path::parent(script))
+            }
+            _ => Some("."),
+        }
+    }
+
+    fn readable_folder(&self, folder: &str) -> Option<File<'a>> {
+        let identity = &self.launch.user.identity;
+        match self.files.look_up(&path::join(&self.launch.cwd, folder), identity) {
+            Lookup::Found(folder) if folder.is_dir() && folder.can_read(identity) => Some(folder),
+            _ => None,
+        }
+    }
+
+    /// The folders that the `.pth` files of a site add.
+    fn listed_folders(&self, site: File<'a>) -> Vec<File<'a>> {
+        let mut folders = Vec::new();
+        for file in site.children().filter(|file| file.name().ends_with(".pth") && !file.name().starts_with('.')) {
+            let text = file.follow().and_then(File::text).unwrap_or_default();
+            for line in text.lines().map(str::trim_end) {
+                if !line.is_empty() && !line.starts_with('#') && !line.starts_with("import ") {
+                    folders.extend(self.readable_folder(&path::join(&site.path(), line)));
+                }
+            }
+        }
+        folders
+    }
+
+    fn search_path(&self, installation: &Installation) -> Vec<File<'a>> {
+        let python_path = self.variable("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
+        let given = self.first_folder().into_iter().chain(python_path);
+        let mut folders: Vec<File<'a>> = given.filter_map(|folder| self.readable_folder(folder)).collect();
+        for site in self.sites(installation).iter().filter_map(|site| self.readable_folder(site)) {
+            folders.push(site);
+            folders.extend(self.listed_folders(site));
+        }
+        folders.into_iter().unique().collect()
+    }
 }
 
 impl<'a> Python<'a> {
     pub fn new(files: &'a FileTree<'a>, started_as: &str, launch: &Launch<'a>) -> Option<Self> {
         let executable = files.get(started_as)?;
-        let options = launch
-            .arguments
-            .iter()
-            .take_while(|word| launch.is_python() && word.starts_with('-') && !matches!(word.as_str(), "-c" | "-m"));
-        let flags: String = options
-            .filter(|word| !word.starts_with("--") && !word.starts_with("-W") && !word.starts_with("-X"))
-            .map(String::as_str)
-            .collect();
-        let variable = |name| launch.variable(name).filter(|_| !flags.contains(['I', 'E']));
-
         let bin = path::parent(started_as);
-        let venv = [bin, path::parent(bin)].into_iter().find_map(|dir| files.text(&path::join(dir, "pyvenv.cfg")));
-        let named = regex!(r"^python([23]\.[0-9]+t?)").captures(executable.name()).map(|found| found[1].to_owned());
-        let real_bin = executable.parent().path();
-        let homes = variable("PYTHONHOME")
-            .into_iter()
-            .chain([real_bin.as_str()])
-            .chain(venv.and_then(|config| setting(config, "home")));
-        let site_version = || {
-            Some(
-                path::name(path::parent(&files.glob(&format!("{bin}/../lib/python*/*-packages")).pop()?))
-                    .trim_start_matches("python")
-                    .to_owned(),
-            )
-        };
-        let named = named.or_else(|| venv.and_then(|_| site_version()));
-        let found = homes.into_iter().find_map(|home| find_base(files, home, named.as_deref()));
-        let (base, version) =
-            found.or_else(|| Some((path::parent(&real_bin).to_owned(), named.clone().or_else(site_version)?)))?;
-
-        let site = |prefix: &str| ["lib64", "lib"].map(|lib| format!("{prefix}/{lib}/python{version}/site-packages"));
-        let mut sites: Vec<String> = venv.iter().flat_map(|_| site(path::parent(bin))).collect();
-        if venv.is_none_or(|config| {
-            setting(config, "include-system-site-packages").is_none_or(|value| value.eq_ignore_ascii_case("true"))
-        }) {
-            if variable("PYTHONNOUSERSITE").is_none() && !flags.contains(['I', 's']) {
-                let home = launch.variable("HOME").unwrap_or(&launch.user.home);
-                sites
-                    .extend(site(&launch.variable("PYTHONUSERBASE").map_or(path::join(home, ".local"), str::to_owned)));
-            }
-            // Distributions patch their own interpreter.
-            if base == "/usr" && files.get("/etc/debian_version").is_some() {
-                let dirs = [
-                    format!("local/lib/python{version}"),
-                    format!("lib/python{}", version.get(..1)?),
-                    format!("lib/python{version}"),
-                ];
-                sites.extend(dirs.map(|dir| format!("/usr/{dir}/dist-packages")));
-            } else {
-                sites.extend(site("/usr/local").into_iter().filter(|_| base == "/usr").chain(site(&base)));
-            }
-        }
-
-        let folder = |dir: &str| match files.look_up(&path::join(&launch.cwd, dir), &launch.user.identity) {
-            Lookup::Found(folder) if folder.is_dir() && folder.can_read(&launch.user.identity) => Some(folder),
-            _ => None,
-        };
-        let script = launch
-            .arguments
-            .iter()
-            .find(|word| !word.starts_with('-'))
-            .filter(|word| word.ends_with(".py") || word.starts_with('/'));
-        let first = (launch.is_python() && !flags.contains(['I', 'P']))
-            .then(|| script.filter(|it| it.contains('/')).map_or(".", |it| path::parent(it)));
-        let mut search_path: Vec<File<'a>> = first
-            .into_iter()
-            .chain(variable("PYTHONPATH").into_iter().flat_map(|it| it.split(':')))
-            .filter_map(folder)
-            .collect();
-        for site in sites.iter().filter(|_| !flags.contains('S')).filter_map(|dir| folder(dir)) {
-            search_path.push(site);
-            let lists = site
-                .children()
-                .filter(|file| file.name().ends_with(".pth") && !file.name().starts_with('.'))
-                .filter_map(|file| file.follow()?.text());
-            let lines = lists
-                .flat_map(str::lines)
-                .map(str::trim_end)
-                .filter(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("import "));
-            search_path.extend(lines.filter_map(|line| folder(&path::join(&site.path(), line))));
-        }
+        let venv =
+            [bin, path::parent(bin)].into_iter().find_map(|folder| files.text(&path::join(folder, "pyvenv.cfg")));
+        let startup = Startup { files, launch, executable, bin, venv, flags: flags(launch) };
+        let installation = startup.installation()?;
         Some(Self {
             path: path::clean(started_as),
             executable: Some(executable),
-            version,
-            base,
-            search_path: search_path.into_iter().unique().collect_vec(),
+            search_path: startup.search_path(&installation),
+            version: installation.version,
+            base: installation.base,
         })
     }
 
     /// A stand-in for an environment whose interpreter cannot be found.
     pub fn for_site(site: File<'a>) -> Self {
-        let version = site.parent().name().trim_start_matches("python").to_owned();
         Self {
             path: site.path(),
             executable: None,
-            version,
+            version: version_of_folder(site.parent().name()),
             base: site.parent().parent().parent().path(),
             search_path: vec![site],
         }
     }
 
-    /// The distributions on the import path, in its order. A name may come more than once.
-    pub fn distributions(&self, image: &'a Image<'a>) -> Vec<&'a Package<'a>> {
-        let place = |package: &Package<'a>| {
-            self.search_path.iter().position(|dir| package.manager == Manager::Pip && Some(*dir) == package.root)
-        };
-        let mut found: Vec<_> = image.packages.iter().filter_map(|package| Some((place(package)?, package))).collect();
+    pub fn distributions(&self, image: &'a Image<'a>) -> Distributions<'a> {
+        let mut found = Vec::new();
+        for package in image.packages.iter().filter(|package| package.manager == Manager::Pip) {
+            if let Some(place) = self.search_path.iter().position(|folder| Some(*folder) == package.root) {
+                found.push((place, package));
+            }
+        }
         // Of two records in one folder, the later install wrote the files.
         found.sort_by_key(|(place, package)| (*place, std::cmp::Reverse(package.origin.layer)));
-        found.into_iter().map(|(_, package)| package).collect()
+        Distributions::new(found.into_iter().map(|(_, package)| package).collect())
     }
 
     /// The folders of the import path that hold a top-level package, in order.
     pub fn holders(&self, module: &str) -> impl Iterator<Item = File<'a>> {
         let marker = format!("{module}/__init__.py");
-        self.search_path.iter().copied().filter(move |dir| dir.get(&marker).is_some())
+        self.search_path.iter().copied().filter(move |folder| folder.get(&marker).is_some())
     }
 
     /// The matches of a pattern in the first folder that has any. A regular package is looked for in one folder only.
     pub fn glob(&self, files: &'a FileTree<'a>, pattern: &str) -> Vec<String> {
-        let holder = self
-            .holders(pattern.split('/').next().unwrap_or_default())
-            .next()
-            .filter(|_| !pattern.starts_with("nvidia/"));
-        let dirs = self.search_path.iter().filter(|dir| holder.is_none_or(|holder| holder == **dir));
-        dirs.map(|dir| files.glob(&path::join(&dir.path(), pattern)))
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
+        let matches_in = |folder: File<'a>| files.glob(&path::join(&folder.path(), pattern));
+        let module = pattern.split('/').next().unwrap_or_default();
+        // NVIDIA's packages look for each other on the whole path, though some give `nvidia` an `__init__.py`.
+        if module != "nvidia"
+            && let Some(holder) = self.holders(module).next()
+        {
+            return matches_in(holder);
+        }
+        self.search_path.iter().copied().map(matches_in).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// False for an extension module whose name says that it is for another Python.

@@ -47,11 +47,7 @@ impl Format {
         if size > limit {
             return Ok(Content::Unread(format!("it is over the limit of {} MiB", limit >> 20)));
         }
-        let text = |body| {
-            read_start(body, limit).map(|bytes| {
-                String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
-            })
-        };
+        let text = |body| read_start(body, limit).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let packages = match self {
             Self::Record => return Ok(Content::Listing(record(&text(body)?))),
             // An egg's list starts from its metadata folder, one below where the others start.

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::Result;
 
 use super::{Content, read_start};
-use crate::base::{path, redact};
+use crate::base::{path, redact_script};
 
 const MAX_TEXT: u64 = 128 << 10;
 /// The kernel reads no more of a `#!` line.
@@ -34,5 +34,5 @@ pub fn scan(body: impl Read, size: u64, is_script: bool) -> Result<Content> {
     // Model weights are also named `.pth`.
     let whole = size <= MAX_TEXT && !bytes.contains(&0) && (!is_script || is_shell());
     let kept = if whole { bytes.len() } else { line_end * usize::from(is_script) };
-    Ok(Content::Text { text: redact(&String::from_utf8_lossy(&bytes[..kept])), whole })
+    Ok(Content::Text { text: redact_script(&String::from_utf8_lossy(&bytes[..kept])), whole })
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::layout::{self, Files, relative};
 use super::tar::{Kind, Member, Walker};
 use super::unpack::Compression;
-use super::{Content, Layer, Options, Source, Store, Stream};
+use super::{Delivery, Layer, Source, SourceOptions, Store, Stream};
 use crate::base::path;
 
 const MAX_MEMBERS: usize = 1 << 20;
@@ -105,20 +105,20 @@ fn index(input: BufReader<&File>, length: u64) -> Result<Members<(u64, u64)>> {
     Ok(members)
 }
 
-pub fn open(path: &Path, tag: Option<&str>, options: &Options) -> Result<Source> {
+pub fn open(path: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<Source> {
     let file = File::open(path).with_context(|| format!("cannot open {}; check the path", path.display()))?;
     let (metadata, description) = (file.metadata()?, format!("archive {}", path.display()));
     ensure!(!metadata.is_dir(), "{} is a folder, not an archive; for a layout, use oci:DIR[:TAG]", path.display());
     if !metadata.is_file() {
-        return Ok(Source { description, content: Content::Streamed(Stream::of(file, tag, None, None)) });
+        return Ok(Source { description, delivery: Delivery::Streamed(Stream::of(file, tag, None, None)) });
     }
     let (stamp, mut input) = (layout::stamp(&metadata), BufReader::new(&file));
     if Compression::sniff(input.fill_buf()?) != Compression::None {
         let stream = Stream::of(File::open(path)?, tag, Some(stamp), Some(metadata.len()));
-        return Ok(Source { description, content: Content::Streamed(stream) });
+        return Ok(Source { description, delivery: Delivery::Streamed(stream) });
     }
     let members = index(input, metadata.len()).context(NOT_AN_ARCHIVE)?;
     let archive = Indexed { file, stamp, members };
     let manifest = layout::resolve(&archive, tag, &options.platform)?;
-    Ok(Source { description, content: Content::Stored(manifest, Box::new(archive)) })
+    Ok(Source { description, delivery: Delivery::Stored(manifest, Box::new(archive)) })
 }

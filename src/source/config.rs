@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Platform};
-use crate::base::{is_secret_name, or_default, redact};
+use crate::base::or_default;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -77,23 +77,5 @@ impl ImageConfig {
             field.clone().filter(|text| !text.is_empty()).unwrap_or(default.into())
         };
         Platform::new(&or(&self.os, "linux"), &or(&self.architecture, "amd64"), self.variant.as_deref())
-    }
-
-    /// Drops secrets at the edge, so that neither a report nor the cache can hold one.
-    pub fn redacted(mut self) -> Self {
-        let run = &mut self.config;
-        for item in &mut run.env {
-            *item = match item.split_once('=') {
-                Some((name, _)) if is_secret_name(name) => format!("{name}=REDACTED"),
-                _ => redact(item),
-            };
-        }
-        let history = self.history.iter_mut().map(|step| &mut step.created_by);
-        for text in
-            run.entrypoint.iter_mut().chain(&mut run.cmd).chain(run.labels.values_mut().flatten()).chain(history)
-        {
-            *text = redact(text);
-        }
-        self
     }
 }

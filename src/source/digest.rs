@@ -1,4 +1,4 @@
-//! Content digests.
+//! Delivery digests.
 
 use std::fmt;
 use std::str::FromStr;

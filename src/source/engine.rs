@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::config::History;
-use super::{Content, Digest, ImageConfig, Manifest, RunConfig, Source, Stream};
+use super::{Delivery, Digest, ImageConfig, Manifest, RunConfig, Source, Stream};
 
 pub const PROGRAMS: [&str; 2] = ["docker", "podman"];
 
@@ -45,7 +45,7 @@ fn describe(program: &str, name: &str, answer: &[u8]) -> Result<Manifest> {
     let steps: Vec<String> = serde_json::Deserializer::from_slice(&steps).into_iter().collect::<Result<_, _>>()?;
     let history = steps.into_iter().rev().map(|created_by| History { created_by, empty_layer: true }).collect();
     let (os, architecture, config) = (image.os, image.architecture, image.config.unwrap_or_default());
-    let config = ImageConfig { os, architecture, config, history, ..ImageConfig::default() }.redacted();
+    let config = ImageConfig { os, architecture, config, history, ..ImageConfig::default() };
     Ok(Manifest { digest, config, layers: Vec::new() })
 }
 
@@ -98,5 +98,5 @@ pub fn open(program: &'static str, name: &str) -> Result<Source> {
         identity: id,
         describe: Some(Box::new(move || describe(program, &described, &answer))),
     };
-    Ok(Source { description: format!("the local {program} engine"), content: Content::Streamed(stream) })
+    Ok(Source { description: format!("the local {program} engine"), delivery: Delivery::Streamed(stream) })
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use itertools::Itertools;
 
 use super::manifest::{self, Documents, MAX_DOCUMENT, Resolver, annotation};
-use super::{Content, Digest, Layer, Manifest, Options, PlatformChoice, Source, Store};
+use super::{Delivery, Digest, Layer, Manifest, PlatformChoice, Source, SourceOptions, Store};
 use crate::base::{list, path};
 
 /// The files of a folder or an archive, by relative name.
@@ -198,7 +198,7 @@ impl Store for Folder {
     }
 }
 
-pub fn open(dir: &Path, tag: Option<&str>, options: &Options) -> Result<Source> {
+pub fn open(dir: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<Source> {
     if !fs::metadata(dir).with_context(|| format!("cannot open {}; check the path", dir.display()))?.is_dir() {
         bail!("{} is a file, not a layout folder; for an archive, give its path with no prefix", dir.display());
     }
@@ -206,6 +206,6 @@ pub fn open(dir: &Path, tag: Option<&str>, options: &Options) -> Result<Source> 
     let manifest = resolve(&folder, tag, &options.platform)?;
     Ok(Source {
         description: format!("layout {}", dir.display()),
-        content: Content::Stored(manifest, Box::new(folder)),
+        delivery: Delivery::Stored(manifest, Box::new(folder)),
     })
 }

@@ -49,7 +49,7 @@ pub trait Documents {
 }
 
 pub fn parse_config(bytes: &[u8]) -> Result<ImageConfig> {
-    Ok(serde_json::from_slice::<ImageConfig>(bytes).context("the image configuration is damaged")?.redacted())
+    serde_json::from_slice(bytes).context("the image configuration is damaged")
 }
 
 pub fn parse_index(bytes: &[u8]) -> Result<Vec<Descriptor>> {

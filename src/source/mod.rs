@@ -32,7 +32,7 @@ pub use stream::Stream;
 pub use unpack::{Compression, Digests, Unpack};
 
 #[derive(Clone)]
-pub struct Options {
+pub struct SourceOptions {
     pub platform: PlatformChoice,
     pub plain_http: bool,
     pub ca_files: Vec<PathBuf>,
@@ -50,7 +50,7 @@ pub trait Store: Sync {
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each input")]
-pub enum Content {
+pub enum Delivery {
     Stored(Manifest, Box<dyn Store>),
     /// One pass only, with the manifest last.
     Streamed(Stream),
@@ -59,10 +59,10 @@ pub enum Content {
 pub struct Source {
     /// Says which place was read, such as "registry gcr.io".
     pub description: String,
-    pub content: Content,
+    pub delivery: Delivery,
 }
 
-pub fn open(locator: &Locator, options: &Options) -> Result<Source> {
+pub fn open(locator: &Locator, options: &SourceOptions) -> Result<Source> {
     match locator {
         Locator::Registry(reference) => registry::open(reference, options),
         Locator::Layout { dir, tag } => layout::open(dir, tag.as_deref(), options),

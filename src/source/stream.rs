@@ -8,7 +8,7 @@ use super::archive::{Members, NOT_AN_ARCHIVE};
 use super::layout::{self, Files};
 use super::manifest::MAX_DOCUMENT;
 use super::tar::Walker;
-use super::{Content, Digest, Manifest, Meter, PlatformChoice, Source, Unpack};
+use super::{Delivery, Digest, Manifest, Meter, PlatformChoice, Source, Unpack};
 
 /// All the JSON that one archive may hold.
 const MAX_DOCUMENTS: u64 = 128 << 20;
@@ -110,6 +110,6 @@ pub fn stdin() -> Result<Source> {
     );
     Ok(Source {
         description: "standard input".into(),
-        content: Content::Streamed(Stream::of(io::stdin(), None, None, None)),
+        delivery: Delivery::Streamed(Stream::of(io::stdin(), None, None, None)),
     })
 }

@@ -12,9 +12,9 @@ pub use gpu::Gpu;
 pub use nodes::{GKE_ACCELERATOR, GPU_LABELS};
 pub use pasted::read_pasted;
 
-use crate::base::{list, nearest, regex};
+use crate::base::{Doubt, list, nearest, regex};
 use crate::cuda::{CudaVersion, DriverRange};
-use crate::data::{Data, Runtime};
+use crate::data::{CompatActivation, Data, DefaultDriver, Runtime};
 use crate::source::{Platform, PlatformChoice};
 
 /// A target in a user's words. Any part may be left out.
@@ -50,12 +50,14 @@ pub struct Target<'a> {
     pub gpu: Option<Gpu>,
     pub driver: Option<DriverRange>,
     pub runtime: &'a Runtime,
-    pub driver_assumed: bool,
-    pub runtime_assumed: bool,
+    /// Set if the driver is only the runtime's default.
+    pub assumed_driver: Option<Doubt>,
+    /// Set if no runtime was named.
+    pub assumed_runtime: Option<Doubt>,
     /// What was taken for granted, for the report.
     pub assumptions: Vec<String>,
     /// Why the node as described may not exist.
-    pub doubt: Option<String>,
+    pub caveat: Option<String>,
 }
 
 impl<'a> Target<'a> {
@@ -66,12 +68,14 @@ impl<'a> Target<'a> {
             gpu: spec.gpu.as_deref().map(|name| Gpu::parse(name, data)).transpose()?,
             driver: spec.driver.as_deref().map(|text| parse_driver(text, data)).transpose()?,
             runtime: parse_runtime(spec.runtime.as_deref(), data)?,
-            driver_assumed: false,
-            runtime_assumed: spec.runtime.is_none(),
+            assumed_driver: None,
+            assumed_runtime: None,
             assumptions: Vec::new(),
-            doubt: None,
+            caveat: None,
         };
-        if target.runtime_assumed {
+        if spec.runtime.is_none() {
+            target.assumed_runtime =
+                Some(Doubt::new("runtime", "the runtime is only assumed", "give --runtime to be sure"));
             target.assumptions.push(format!("the runtime is {} (set --runtime)", target.runtime.name));
         }
         if target.driver.is_none() {
@@ -83,7 +87,7 @@ impl<'a> Target<'a> {
 
     /// Whether the user has said that the image is to run on a GPU.
     pub fn is_given(&self) -> bool {
-        self.gpu.is_some() || self.driver.is_some() || !self.runtime_assumed
+        self.gpu.is_some() || self.driver.is_some() || self.assumed_runtime.is_none()
     }
 
     /// The node's CPU.
@@ -102,22 +106,25 @@ impl<'a> Target<'a> {
         self.name.clone().unwrap_or_else(|| self.to_string())
     }
 
+    /// When its runtime switches on an image's compat driver.
+    pub fn compat_activation(&self) -> CompatActivation {
+        self.runtime.compat
+    }
+
+    fn can_use(&self, default: &DefaultDriver) -> bool {
+        let Some(gpu) = &self.gpu else { return default.gpus.is_empty() };
+        let branches = gpu.first_driver.unwrap_or(0)..=gpu.last_driver.unwrap_or(u32::MAX);
+        (default.gpus.is_empty() || default.gpus.contains(&gpu.name)) && branches.contains(&default.driver.branch())
+    }
+
     fn assume_driver(&mut self) {
-        let suits = |gpus: &[String], branch: u32| match &self.gpu {
-            Some(gpu) => {
-                (gpus.is_empty() || gpus.contains(&gpu.name))
-                    && (gpu.first_driver.unwrap_or(0)..=gpu.last_driver.unwrap_or(u32::MAX)).contains(&branch)
-            }
-            None => gpus.is_empty(),
-        };
-        if let Some(default) =
-            self.runtime.default_drivers.iter().find(|default| suits(&default.gpus, default.driver.branch()))
-        {
-            let (driver, runtime, date) = (&default.driver, &self.runtime.name, &default.as_of);
-            self.assumptions
-                .push(format!("the driver is {driver}, the default on {runtime} as of {date} (set --driver)"));
-            (self.driver, self.driver_assumed) = (Some(DriverRange::of(driver.clone())), true);
-        }
+        let runtime = self.runtime;
+        let Some(default) = runtime.default_drivers.iter().find(|default| self.can_use(default)) else { return };
+        let DefaultDriver { driver, as_of, .. } = default;
+        self.assumptions
+            .push(format!("the driver is {driver}, the default on {} as of {as_of} (set --driver)", runtime.name));
+        self.driver = Some(DriverRange::of(driver.clone()));
+        self.assumed_driver = Some(Doubt::new("driver", "the driver is only assumed", "give --driver to be sure"));
     }
 
     fn check_pair(&mut self) -> Result<()> {
@@ -128,7 +135,7 @@ impl<'a> Target<'a> {
             );
         }
         if let Some(first) = gpu.first_driver.filter(|first| driver.max.branch() < *first) {
-            self.doubt = Some(format!("driver {driver} may predate the {gpu}, whose first known branch is {first}"));
+            self.caveat = Some(format!("driver {driver} may predate the {gpu}, whose first known branch is {first}"));
         }
         Ok(())
     }
@@ -216,7 +223,7 @@ mod tests {
     fn a_driver_past_the_gpu_is_an_error_and_one_before_it_a_doubt() {
         let data = Data::built_in().unwrap();
         assert!(target("K80", Some("535"), "docker", &data).unwrap_err().to_string().contains("470"));
-        assert!(target("H200", Some("535"), "docker", &data).unwrap().doubt.is_some());
+        assert!(target("H200", Some("535"), "docker", &data).unwrap().caveat.is_some());
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The docs and the files that ship beside the code.
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 fn read(path: &str) -> String {
@@ -24,20 +26,61 @@ fn the_readme_shows_what_its_first_command_prints() {
     assert!(readme.contains(run.stdout.split("\n\n").next().unwrap()), "{}", run.stdout);
 }
 
+/// The folders of `src/`, each of which may use only those before it.
+const FOLDERS: &[&str] = &[
+    "base",
+    "host",
+    "cuda",
+    "package",
+    "shell",
+    "data",
+    "source",
+    "target",
+    "scan",
+    "cache",
+    "build",
+    "image",
+    "runtime",
+    "analysis",
+    "finding",
+    "rules",
+    "config",
+    "engine",
+    "repository",
+    "kubernetes",
+    "inspect",
+    "diff",
+    "fleet",
+    "report",
+    "cli",
+];
+
+/// Each distinct match of a Perl pattern in a folder of `src/`.
+fn matches_in(folder: &str, pattern: &str) -> BTreeSet<String> {
+    let mut grep = std::process::Command::new("grep");
+    let found = grep.current_dir(project().join("src")).args(["-rhoP", pattern, folder]).output().unwrap();
+    String::from_utf8_lossy(&found.stdout).lines().map(str::to_string).collect()
+}
+
 #[test]
 fn a_folder_uses_only_those_before_it() {
-    let order =
-        "base host cuda shell data source target scan cache build image runtime finding rules config lint report cli";
-    for (place, folder) in order.split(' ').enumerate() {
-        let used = sh(std::process::Command::new("grep").current_dir(project()).args([
-            "-rhoP",
-            r"(?<=crate::)\w+|^use",
-            &format!("src/{folder}"),
-        ]));
-        used.lines().for_each(|name| {
-            assert!(!order.split(' ').skip(place + 1).any(|later| later == name), "{folder} uses {name}")
-        });
+    for entry in std::fs::read_dir(project().join("src")).unwrap() {
+        let folder = entry.unwrap().file_name().into_string().unwrap();
+        if folder.ends_with(".rs") {
+            continue;
+        }
+        let place = FOLDERS.iter().position(|listed| *listed == folder).expect("every folder is listed");
+        for used in matches_in(&folder, r"(?<=crate::)\w+") {
+            assert!(!FOLDERS[place + 1..].contains(&used.as_str()), "{folder} uses {used}");
+        }
     }
+}
+
+#[test]
+fn no_rule_knows_whether_it_judges_files_or_a_build() {
+    let pattern = r"\bBasis\b|\.files\(\)|from_files|from_build";
+    assert!(!matches_in("analysis", pattern).is_empty());
+    assert_eq!(matches_in("rules", pattern), BTreeSet::new());
 }
 
 #[test]

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 
 use super::output;
+use crate::engine::Verdict;
 use crate::host::git;
-use crate::lint::Verdict;
 
 const MARK: &str = "# Made by `imagelint hook install`; `imagelint hook uninstall` removes it.";
 
@@ -41,7 +41,8 @@ pub fn run(command: &Command) -> Result<Verdict> {
     let folder = git(&["rev-parse", "--git-path", "hooks"]).context("run this inside a git repository")?;
     let folder = PathBuf::from(String::from_utf8(folder)?.trim_end_matches('\n'));
     let hook = folder.join("pre-push");
-    let (name, exists) = (hook.display(), hook.symlink_metadata().is_ok());
+    let name = hook.display();
+    let exists = hook.symlink_metadata().is_ok();
     let is_foreign = exists && !fs::read_to_string(&hook).is_ok_and(|text| text.contains(MARK));
     if matches!(command, Command::Install) {
         ensure!(

@@ -7,7 +7,7 @@ function applyFilter() {
   const words = filter.value.toLowerCase().split(/\s+/);
   for (const result of results) {
     const text = result.textContent.toLowerCase();
-    const wanted = !verdict.value || result.dataset.verdict === verdict.value;
+    const wanted = !verdict.value || [result.dataset.verdict, result.dataset.headline].includes(verdict.value);
     result.hidden = !(wanted && words.every((word) => text.includes(word)));
   }
   shown.textContent = `${results.filter((result) => !result.hidden).length} of ${results.length}`;

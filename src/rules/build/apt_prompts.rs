@@ -1,47 +1,69 @@
 //! An apt install will wait for an answer that never comes.
 
+use regex::Regex;
+
+use super::commands::{self, WrittenCommand};
+use crate::analysis::{Absence, Analysis};
 use crate::base::regex;
 use crate::build::Install;
 use crate::data::SystemKind;
 use crate::finding::Findings;
-use crate::image::{Basis, Origin};
-use crate::runtime::Container;
+use crate::image::Origin;
 use crate::scan::Manager;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let image = container.image;
-    let lacks_tzdata = image.basis == (Basis::Dockerfile { base_known: true })
-        && !image.packages.iter().any(|it| it.name == "tzdata" && image.is_implied(it));
-    for (index, invocation) in super::commands(container) {
-        let Some(install) = Install::of(&invocation).filter(|it| it.manager == Manager::Dpkg && !it.removes) else {
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for command in commands::all(analysis) {
+        let Some(install) = Install::of(&command.invocation) else { continue };
+        if install.manager != Manager::Dpkg || install.removes {
             continue;
-        };
-        let so_far =
-            |pattern: &regex::Regex| container.image.instructions[..=index].iter().any(|it| pattern.is_match(&it.text));
-        let says_yes =
-            invocation.words.iter().any(|word| regex!("^-[a-z]*(y|qq)[a-z]*$|^--(assume-)?yes|^-q=?2$").is_match(word));
-        let is_quiet = invocation
-            .variables
-            .get("DEBIAN_FRONTEND")
-            .is_some_and(|value| value.eq_ignore_ascii_case("noninteractive"));
-        let asks = |name: &str| {
-            container.data.is_kind(name, SystemKind::Prompts)
-                && !(name == "tzdata" && (!lacks_tzdata || so_far(regex!("/etc/(localtime|timezone)"))))
-        };
-        if !says_yes && !so_far(regex!(r"(?i)assume-yes|\byes *\|")) {
+        }
+        if !says_yes(&command, analysis) {
+            let word = install.requests.first().map_or("install", |request| &request.word);
             findings
-                .add("-y", format!("`{} install` has no -y, so it stops to ask", invocation.program()))
-                .at(Origin::instruction(index, install.requests.first().map_or("install", |request| &request.word)))
+                .add("-y", format!("`{} install` has no -y, so it stops to ask", command.invocation.program()))
+                .at(Origin::instruction(command.index, word))
                 .symptom("Do you want to continue? [Y/n] Abort.")
                 .fix("add -y");
-        } else if let Some(request) = install
-            .requests
-            .iter()
-            .find(|it| asks(&it.name))
-            .filter(|_| !is_quiet && !so_far(regex!("debconf-set-selections")))
+        } else if !has_answers(&command, analysis)
+            && let Some(request) = install.requests.iter().find(|request| asks(&request.name, &command, analysis))
         {
             let message = format!("installing {} asks questions, and the build will wait for answers", request.name);
-            findings.add(&request.name, message).package(&request.name).at(Origin::instruction(index, &request.word));
+            findings
+                .add(&request.name, message)
+                .package(&request.name)
+                .at(Origin::instruction(command.index, &request.word));
         }
     }
+}
+
+/// Whether the command's instruction, or one before it, holds some text.
+fn is_said_so_far(pattern: &Regex, command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
+    analysis.container.image.instructions[..=command.index]
+        .iter()
+        .any(|instruction| pattern.is_match(&instruction.text))
+}
+
+fn says_yes(command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
+    let option = regex!("^-[a-z]*(y|qq)[a-z]*$|^--(assume-)?yes|^-q=?2$");
+    command.invocation.words.iter().any(|word| option.is_match(word))
+        || is_said_so_far(regex!(r"(?i)assume-yes|\byes *\|"), command, analysis)
+}
+
+fn has_answers(command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
+    let frontend = command.invocation.variables.get("DEBIAN_FRONTEND");
+    frontend.is_some_and(|value| value.eq_ignore_ascii_case("noninteractive"))
+        || is_said_so_far(regex!("debconf-set-selections"), command, analysis)
+}
+
+fn asks(package: &str, command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
+    if package != "tzdata" {
+        return analysis.container.data.is_kind(package, SystemKind::Prompts);
+    }
+    // It asks only when it is first installed, and no time zone is set.
+    let image = analysis.container.image;
+    let is_in_base = |other: &crate::image::Package<'_>| other.name == "tzdata" && image.is_implied(other);
+    let may_have_it = !matches!(analysis.unseen_settings, Absence::Certain)
+        || image.packages.iter().any(is_in_base)
+        || analysis.pulled_base.is_some_and(|base| base.packages.iter().any(|other| other.name == "tzdata"));
+    !may_have_it && !is_said_so_far(regex!("/etc/(localtime|timezone)"), command, analysis)
 }

@@ -1,37 +1,36 @@
 //! conda-forge picks a framework's CPU build when it sees no driver, as in every image build.
 
+use super::commands::{self, WrittenCommand};
+use crate::analysis::Analysis;
 use crate::base::regex;
-use crate::build::Request;
+use crate::build::{Install, Invocation, Request};
 use crate::finding::Findings;
 use crate::image::Origin;
-use crate::runtime::Container;
 use crate::scan::Manager;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    for (index, invocation) in super::commands(container) {
-        let install = container.image.instructions[index].installs_of(&invocation).into_iter().next();
-        let Some(install) = install.filter(|it| it.manager == Manager::Conda && !it.removes) else { continue };
-        // Other channels' builds do not depend on the driver being seen.
-        let uses_forge =
-            install.channels.first().map_or(invocation.program() != "conda", |first| first.contains("conda-forge"));
-        let is_decided = |request: &Request| {
-            request.build.is_some() || regex!("^(cpuonly|pytorch-cuda)$|-cpu$").is_match(&request.name)
-        };
-        let is_framework = |request: &&Request| {
-            container.data.framework_of(&request.name).is_some_and(|known| known.framework && !known.one_build)
-        };
-        let Some(request) = install.requests.iter().find(is_framework) else { continue };
-        if uses_forge
-            && !invocation.variables.contains_key("CONDA_OVERRIDE_CUDA")
-            && !install.requests.iter().any(is_decided)
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let has_both_builds = |request: &&Request| {
+        analysis.container.data.framework_of(&request.name).is_some_and(|known| known.framework && !known.one_build)
+    };
+    for WrittenCommand { index, instruction, invocation } in commands::all(analysis) {
+        if let Some(install) = instruction.installs_of(&invocation).first()
+            && goes_by_driver(install, &invocation)
+            && let Some(Request { name, word, .. }) = install.requests.iter().find(has_both_builds)
         {
-            findings
-                .add(
-                    &request.name,
-                    format!("conda sees no GPU during a build, so it will not pick a CUDA build of {}", request.name),
-                )
-                .package(&request.name)
-                .at(Origin::instruction(index, &request.word));
+            let message = format!("conda sees no GPU during a build, so it will not pick a CUDA build of {name}");
+            findings.add(name, message).package(name).at(Origin::instruction(index, word));
         }
     }
+}
+
+/// Whether the build that conda picks depends on its seeing a driver.
+fn goes_by_driver(install: &Install, invocation: &Invocation) -> bool {
+    let uses_forge = match install.channels.first() {
+        Some(channel) => channel.contains("conda-forge"),
+        None => invocation.program() != "conda",
+    };
+    let decides =
+        |request: &Request| request.build.is_some() || regex!("^(cpuonly|pytorch-cuda)$|-cpu$").is_match(&request.name);
+    let is_told = invocation.variables.contains_key("CONDA_OVERRIDE_CUDA") || install.requests.iter().any(decides);
+    install.manager == Manager::Conda && !install.removes && uses_forge && !is_told
 }

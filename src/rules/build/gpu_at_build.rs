@@ -1,60 +1,66 @@
 //! A build step needs a GPU, which builds do not have.
 
+use super::commands::{self, WrittenCommand};
+use crate::analysis::Analysis;
 use crate::base::regex;
 use crate::build::{Install, Invocation};
+use crate::data::Data;
 use crate::finding::Findings;
 use crate::image::Origin;
-use crate::runtime::Container;
 use crate::scan::Manager;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let mut reported = Vec::new();
-    for (index, invocation) in super::commands(container) {
-        let instruction = &container.image.instructions[index];
-        let is_candidate = invocation.program() == "nvidia-smi"
-            || invocation.program().starts_with("python")
-            || builds_blind(&invocation);
-        if !is_candidate || reported.contains(&index) || instruction.text.contains("--device") {
+/// At most one finding for each instruction.
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let mut last_reported = None;
+    for command in commands::all(analysis) {
+        if last_reported == Some(command.index) || command.instruction.text.contains("--device") {
             continue;
         }
-        let may_fail = invocation.is_conditional || instruction.text.contains("||");
-        let asserts = invocation.program().starts_with("python")
-            && regex!(r"assert +torch\.cuda\.is_available").is_match(&instruction.text);
-        if !may_fail && (invocation.program() == "nvidia-smi" || asserts) {
-            let word = if asserts { "torch.cuda.is_available" } else { "nvidia-smi" };
-            findings
-                .add(word, format!("`{word}` fails here, because a build has no GPU and no driver"))
-                .at(Origin::instruction(index, word));
-            reported.push(index);
-        } else if let Some(name) = container
-            .data
-            .source_extensions
-            .iter()
-            .find_map(|it| it.group(&instruction.text))
-            .filter(|_| builds_blind(&invocation))
-        {
+        if let Some(test) = failing_test(&command) {
+            let message = format!("`{test}` fails here, because a build has no GPU and no driver");
+            findings.add(test, message).at(Origin::instruction(command.index, test));
+            last_reported = Some(command.index);
+        } else if let Some(name) = blind_build(&command, analysis.container.data) {
             findings
                 .add(
                     name.to_lowercase(),
                     format!("{name} is compiled with no GPU to look at, so it gets no CUDA code or fails to build"),
                 )
-                .at(Origin::instruction(index, name))
+                .at(Origin::instruction(command.index, name))
                 .symptom("RuntimeError: Not compiled with GPU support")
                 .fix("before it, set ENV FORCE_CUDA=1 and TORCH_CUDA_ARCH_LIST to your GPUs, such as \"8.0;8.9;9.0\"");
-            reported.push(index);
+            last_reported = Some(command.index);
         }
     }
 }
 
-/// Whether it builds from source with nothing to say which GPUs to build for.
-fn builds_blind(invocation: &Invocation) -> bool {
+/// The test for a GPU that a command makes, unless the build goes on when that fails.
+fn failing_test(WrittenCommand { instruction, invocation, .. }: &WrittenCommand<'_>) -> Option<&'static str> {
+    if invocation.is_conditional || instruction.text.contains("||") {
+        return None;
+    }
+    if invocation.program().starts_with("python")
+        && regex!(r"assert +torch\.cuda\.is_available").is_match(&instruction.text)
+    {
+        return Some("torch.cuda.is_available");
+    }
+    (invocation.program() == "nvidia-smi").then_some("nvidia-smi")
+}
+
+/// The extension that a command builds from source with nothing to say which GPUs to build for.
+fn blind_build<'c>(command: &WrittenCommand<'c>, data: &Data) -> Option<&'c str> {
+    let told_by = ["TORCH_CUDA_ARCH_LIST", "FORCE_CUDA", "TCNN_CUDA_ARCHITECTURES"];
+    let invocation = &command.invocation;
+    if !builds_from_source(invocation) || told_by.iter().any(|name| invocation.variables.contains_key(*name)) {
+        return None;
+    }
+    data.source_extensions.iter().find_map(|pattern| pattern.group(&command.instruction.text))
+}
+
+fn builds_from_source(invocation: &Invocation) -> bool {
     let is_source = |word: &String| {
         regex!(r"git\+|^\.|^/|^-e$|setup\.py$").is_match(word) && !word.ends_with(".whl") && !word.ends_with(".txt")
     };
-    let is_installer = Install::of(invocation).is_some_and(|it| it.manager == Manager::Pip)
-        || invocation.program().starts_with("python");
-    let is_told = ["TORCH_CUDA_ARCH_LIST", "FORCE_CUDA", "TCNN_CUDA_ARCHITECTURES"]
-        .iter()
-        .any(|name| invocation.variables.contains_key(*name));
-    is_installer && invocation.words[1..].iter().any(is_source) && !is_told
+    let is_pip = Install::of(invocation).is_some_and(|install| install.manager == Manager::Pip);
+    (is_pip || invocation.program().starts_with("python")) && invocation.words.iter().skip(1).any(is_source)
 }

@@ -1,58 +1,75 @@
 //! The image's variables tell the container toolkit to leave out a driver library that is needed.
 
+use crate::analysis::{Analysis, Importance, Stakes, UnreachedDriver};
 use crate::data::Need;
-use crate::finding::{Findings, Severity};
-use crate::rules::stakes;
-use crate::runtime::{CAPABILITIES, Container, Fault, LIBCUDA, VISIBLE_DEVICES, Workload};
+use crate::finding::{Draft, Findings};
+use crate::runtime::{CAPABILITIES, VISIBLE_DEVICES};
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let (target, data, env) = (container.target, container.data, &container.env);
-    if !target.runtime.legacy_hook {
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let container = &analysis.container;
+    if !analysis.target.runtime.legacy_hook {
         return;
     }
-    let mut report = |name: &str, message: String, fix: String, severity: Severity| {
-        let finding = findings.add(name, message).at(container.image.origin_of_variable(name)).fix(fix);
-        finding.at_most(severity).unless_sure(target.runtime_assumed, stakes::ASSUMED_RUNTIME);
-    };
-    let devices = env.get(VISIBLE_DEVICES).filter(|value| matches!(value.as_str(), "" | "void" | "none"));
-    if let Some((value, (user, severity))) = devices.zip(stakes::gravest(container, container.cuda_users())) {
-        let message = format!("{user} gets no GPU, because {VISIBLE_DEVICES} is `{value}`");
-        let severity = if value == "none" { Severity::Warning } else { severity };
-        return report(VISIBLE_DEVICES, message, format!("ENV {VISIBLE_DEVICES}=all"), severity);
+    let devices = container.env.get(VISIBLE_DEVICES).filter(|value| matches!(value.as_str(), "" | "void" | "none"));
+    if let Some(value) = devices {
+        if let Some(user) = crate::analysis::Workload::gravest(analysis.cuda_users()) {
+            let stakes = if value == "none" { Stakes::new(Importance::Latent) } else { user.stakes() };
+            let message = format!("{user} gets no GPU, because {VISIBLE_DEVICES} is `{value}`");
+            findings
+                .add(VISIBLE_DEVICES, message)
+                .at(container.image.origin_of_variable(VISIBLE_DEVICES))
+                .fix(format!("ENV {VISIBLE_DEVICES}=all"))
+                .stakes(&stakes)
+                .rests_on(analysis.target.assumed_runtime.as_ref());
+        }
+        return;
     }
-    let Some(value) = env.get(CAPABILITIES).filter(|value| !value.is_empty() && devices.is_none()) else { return };
-    let is_known = |word: &&str| matches!(*word, "" | "all") || data.driver_capabilities.contains_key(*word);
-    if let Some(word) = value.split(',').map(str::trim).find(|word| !is_known(word)) {
-        let message =
-            format!("{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know");
-        return report(CAPABILITIES, message, format!("ENV {CAPABILITIES}=compute,utility"), Severity::Error);
+    if let Some(doubt) = container.unknown_env.get(CAPABILITIES) {
+        return findings.undecided(doubt);
     }
-    let kept_out =
-        container.workloads.iter().flat_map(|user| wanted(container, user).into_iter().map(move |it| (user, it)));
-    let kept_out = kept_out
-        .filter_map(|(user, (library, severity))| Some((user, library, severity, data.driver_capability(library)?)));
-    let worst = kept_out
-        .filter(|(.., word)| !container.injection.mounts(word))
-        .min_by_key(|(_, _, severity, _)| std::cmp::Reverse(*severity));
-    if let Some((user, library, severity, word)) = worst {
-        let message =
-            format!("{user} needs {library}, which is not mounted because {CAPABILITIES}={value} lacks `{word}`");
-        report(CAPABILITIES, message, format!("ENV {CAPABILITIES}={value},{word}"), severity);
+    let Some(value) = container.env.get(CAPABILITIES).filter(|value| !value.is_empty()) else { return };
+    let is_known = |word: &&str| matches!(*word, "" | "all") || container.data.driver_capabilities.contains_key(*word);
+    match value.split(',').map(str::trim).find(|word| !is_known(word)) {
+        Some(word) => report_unknown_word(word, analysis, findings),
+        None => report_kept_out(value, analysis, findings),
     }
 }
 
-/// The libraries that a workload asks for and may not get.
-fn wanted<'c>(container: &Container<'_>, user: &'c Workload<'_>) -> Vec<(&'c str, Severity)> {
-    let on_gpu = stakes::of_gpu(container, user);
-    if container.image.files.is_none() {
-        let named = user.known.iter().flat_map(|known| &known.driver_libraries).map(String::as_str);
-        return named.chain(user.uses_cuda.then_some(LIBCUDA)).map(|library| (library, on_gpu)).collect();
-    }
-    let missing = user.failures.iter().filter_map(|failure| match &failure.problem.fault {
-        Fault::Missing(name) => {
-            Some((name.as_str(), if failure.need <= Need::Gpu { on_gpu } else { Severity::Warning }))
+fn report<'f>(message: String, analysis: &Analysis<'_>, findings: &'f mut Findings) -> &'f mut Draft {
+    let origin = analysis.container.image.origin_of_variable(CAPABILITIES);
+    findings.add(CAPABILITIES, message).at(origin).rests_on(analysis.target.assumed_runtime.as_ref())
+}
+
+fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findings) {
+    let message =
+        format!("{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know");
+    report(message, analysis, findings).fix(format!("ENV {CAPABILITIES}=compute,utility"));
+}
+
+fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings) {
+    let container = &analysis.container;
+    let mut kept_out = Vec::new();
+    for unreached in &analysis.driver.unreached {
+        if let Some(word) = container.data.driver_capability(&unreached.library)
+            && !container.injection.mounts(word)
+        {
+            kept_out.push((unreached, word));
         }
-        _ => None,
-    });
-    missing.collect()
+    }
+    let gravest = kept_out.into_iter().min_by_key(|(unreached, _)| !stakes(unreached, analysis).is_fatal());
+    let Some((unreached, word)) = gravest else { return };
+    let user = &analysis.workloads[unreached.workload];
+    let library = &unreached.library;
+    let message = format!("{user} needs {library}, which is not mounted because {CAPABILITIES}={value} lacks `{word}`");
+    report(message, analysis, findings)
+        .stakes(&stakes(unreached, analysis))
+        .fix(format!("ENV {CAPABILITIES}={value},{word}"));
+}
+
+fn stakes(unreached: &UnreachedDriver, analysis: &Analysis<'_>) -> Stakes {
+    if unreached.need <= Need::Gpu {
+        analysis.workloads[unreached.workload].stakes()
+    } else {
+        Stakes::new(Importance::Feature)
+    }
 }

@@ -1,48 +1,38 @@
-//! The image's compat driver loads on a host that it does not accept.
+//! The image's compat driver loads on a node that it does not work on.
 
+use crate::analysis::{Analysis, Workload};
 use crate::base::list;
 use crate::finding::Findings;
-use crate::rules::stakes;
-use crate::runtime::{CompatFault, Container, Via, Workload};
+use crate::runtime::CompatFault;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let target = container.target;
-    let fault = |workload: &Workload<'_>| container.compat_for(workload)?.fault(target);
-    let Some((user, severity)) =
-        stakes::gravest(container, container.cuda_users().filter(|user| fault(user).is_some()))
-    else {
-        return;
-    };
-    let (Some(compat), Some(loaded)) = (container.compat_for(user), user.driver()) else { return };
-    let version = &compat.version;
-    let (message, symptom) = match (fault(user), &target.driver, &target.gpu) {
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let target = analysis.target;
+    let fault_of = |user: &Workload<'_>| user.driver.as_ref()?.compat.as_ref()?.fault(target);
+    let Some(user) = Workload::gravest(analysis.cuda_users().filter(|user| fault_of(user).is_some())) else { return };
+    let Some(driver) = &user.driver else { return };
+    let Some(compat) = &driver.compat else { return };
+    let (problem, symptom) = match (fault_of(user), &target.driver, &target.gpu) {
         (Some(CompatFault::HostDriver), Some(host), _) => (
-            format!("the image's compat driver {version} loads, and it does not accept the host's driver {host}"),
+            format!("it does not accept the host's driver {host}"),
             "Error 803: system has unsupported display driver / cuda driver combination",
         ),
-        (_, _, Some(gpu)) => (
-            format!("the image's compat driver {version} loads, and the {gpu} does not support forward compatibility"),
+        (Some(CompatFault::Gpu), _, Some(gpu)) => (
+            format!("the {gpu} does not support forward compatibility"),
             "Error 804: forward compatibility was attempted on non supported HW",
         ),
         _ => return,
     };
-    let by_runtime = loaded.via == Via::Cache && container.injection.compat.is_some();
-    let finding = findings.add("driver", message);
-    finding
-        .of(user)
-        .at(if loaded.via == Via::LibraryPath {
-            container.image.origin_of_variable("LD_LIBRARY_PATH")
-        } else {
-            compat.file.origin()
-        })
-        .at_most(severity)
-        .because(format!("{user} finds {} through {}", loaded.path, loaded.via))
-        .and(compat.accepted.as_ref().map(|branches| format!("it accepts the host branches {}", list(branches))))
-        .symptom(symptom)
-        .unless_sure(target.driver_assumed, stakes::ASSUMED_DRIVER)
-        .unless_sure(by_runtime && target.runtime_assumed, stakes::ASSUMED_RUNTIME);
-    if by_runtime {
+
+    let finding = findings.add("driver", format!("the image's compat driver {} loads, and {problem}", compat.version));
+    finding.of(user).at(driver.origin.clone()).symptom(symptom).stakes(&user.stakes());
+    finding.because(format!("{user} finds {} through {}", driver.path, driver.via));
+    finding.rests_on(driver.doubt.as_ref()).rests_on(target.assumed_driver.as_ref());
+    if let Some(branches) = &compat.accepted {
+        finding.because(format!("it accepts the host branches {}", list(branches)));
+    }
+    if driver.is_activated {
         finding.because("the container toolkit puts it first because it is newer than the host's driver");
+        finding.rests_on(target.assumed_runtime.as_ref());
         finding.fix("remove the cuda-compat package from the image, or move the nodes to a newer driver");
     }
 }

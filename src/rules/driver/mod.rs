@@ -8,7 +8,7 @@ mod requirement_unmet;
 mod stub_loaded;
 mod too_old;
 
-pub const CHECKS: &[(&str, super::Check)] = &[
+pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("driver-too-old", too_old::check),
     ("driver-requirement-unmet", requirement_unmet::check),
     ("driver-in-image", in_image::check),

@@ -1,69 +1,117 @@
 //! The container toolkit would refuse the image's `NVIDIA_REQUIRE_*` variables.
 
-use crate::base::shorten;
-use crate::cuda::{CudaVersion, Host, Refusal, Release, refusal};
+use crate::analysis::Analysis;
+use crate::base::{Doubt, shorten};
+use crate::build::Variables;
+use crate::cuda::{CudaVersion, DriverRange, NodeTraits, Refusal, Release, refusal};
 use crate::finding::Findings;
-use crate::rules::stakes;
-use crate::runtime::{Container, legacy_cuda_version};
+use crate::runtime::legacy_cuda_version;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let (target, env) = (container.target, &container.env);
-    let is_off = env
-        .get("NVIDIA_DISABLE_REQUIRE")
-        .is_some_and(|value| ["1", "t", "T", "true", "True", "TRUE"].contains(&value.as_str()));
-    let Some(driver) = target.driver.as_ref().filter(|_| target.runtime.legacy_hook && !is_off) else { return };
-    let stated = env
-        .iter()
-        .filter(|(name, _)| name.starts_with("NVIDIA_REQUIRE_") && !name.starts_with("NVIDIA_REQUIRE_JETPACK"));
-    let legacy = legacy_cuda_version(env)
-        .map(|version| version.parse::<CudaVersion>().map_or(version.to_owned(), |it| it.lowest().to_string()));
-    let legacy = legacy.map(|version| ("CUDA_VERSION", format!("cuda>={version}")));
-    for (name, expression) in stated.map(|(name, value)| (name.as_str(), value.clone())).chain(legacy) {
-        let (message, symptom) = match certain_refusal(&expression, container) {
-            None => continue,
-            Some(Refusal::Malformed(term)) => {
-                (format!("{name} holds `{term}`, which the container toolkit cannot read"), "invalid expression".into())
-            }
-            Some(Refusal::Unsatisfied(first)) => (
-                format!("the container would be refused: {name} asks for {first}, and the target has driver {driver}"),
-                format!("unsatisfied condition: {first}"),
-            ),
-        };
-        let level = container
-            .data
-            .level_of(driver.max.branch())
-            .map(|level| format!("driver {driver} reports CUDA {}", level.version));
-        findings
-            .add(name, message)
-            .at(container.image.origin_of_variable(name))
-            .because(format!("no alternative of `{}` holds", shorten(&expression, 160)))
-            .and(level)
-            .symptom(format!("nvidia-container-cli: requirement error: {symptom}"))
-            .unless_sure(target.runtime_assumed, stakes::ASSUMED_RUNTIME)
-            .unless_sure(target.driver_assumed, stakes::ASSUMED_DRIVER);
+/// An expression that the hook evaluates, and the variable that it comes from.
+struct Stated<'v> {
+    variable: &'v str,
+    expression: String,
+}
+
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let env = &analysis.container.env;
+    let Some(driver) = &analysis.target.driver else { return };
+    let is_true = |value: &String| ["1", "t", "T", "true", "True", "TRUE"].contains(&value.as_str());
+    if !analysis.target.runtime.legacy_hook || env.get("NVIDIA_DISABLE_REQUIRE").is_some_and(is_true) {
+        return;
+    }
+    for stated in requirements(env) {
+        match certain_refusal(&stated, driver, analysis) {
+            Ok(Some(refusal)) => report(&stated, refusal, driver, analysis, findings),
+            Ok(None) => {}
+            Err(doubt) => findings.undecided(&doubt),
+        }
     }
 }
 
-/// The refusal, if every driver in the target's range and every brand that its GPU may report meets one.
-fn certain_refusal(expression: &str, container: &Container<'_>) -> Option<Refusal> {
-    let (data, gpu, range) = (container.data, container.target.gpu.as_ref(), container.target.driver.as_ref()?);
-    // An expression can change its value only at a number that it names.
-    let named =
-        expression.split(|c: char| !c.is_ascii_digit() && c != '.').filter_map(|number| number.parse::<Release>().ok());
-    let inside = named
-        .flat_map(|it| [Release([&it.0[..], &[0, 0, 1]].concat()), it])
-        .filter(|it| (&range.min.0..=&range.max.0).contains(&it));
-    let known = gpu.iter().flat_map(|gpu| &gpu.brands).map(|brand| Some(brand.as_str())).collect::<Vec<_>>();
-    let brands = if known.is_empty() { vec![None] } else { known };
-    let mut verdict = None;
-    for driver in [range.min.0.clone(), range.max.0.clone()].into_iter().chain(inside) {
-        let cuda = data.level_of(driver.field(0)).filter(|_| !data.is_past_table(driver.field(0)))?.version;
-        for brand in &brands {
-            verdict = Some(refusal(
-                expression,
-                &Host { driver: &driver, cuda, capability: gpu.map(|gpu| gpu.capability), brand: *brand },
-            )?);
+fn requirements(env: &Variables) -> Vec<Stated<'_>> {
+    let mut stated = Vec::new();
+    for (name, value) in env {
+        if name.starts_with("NVIDIA_REQUIRE_") && !name.starts_with("NVIDIA_REQUIRE_JETPACK") {
+            stated.push(Stated { variable: name, expression: value.clone() });
         }
     }
-    verdict
+    if let Some(version) = legacy_cuda_version(env) {
+        let lowest = version.parse::<CudaVersion>().map_or(version.to_owned(), |cuda| cuda.lowest().to_string());
+        stated.push(Stated { variable: "CUDA_VERSION", expression: format!("cuda>={lowest}") });
+    }
+    stated
+}
+
+fn report(
+    stated: &Stated<'_>,
+    refusal: Refusal,
+    driver: &DriverRange,
+    analysis: &Analysis<'_>,
+    findings: &mut Findings,
+) {
+    let Stated { variable, expression } = stated;
+    let (message, symptom) = match refusal {
+        Refusal::Malformed(term) => {
+            (format!("{variable} holds `{term}`, which the container toolkit cannot read"), "invalid expression".into())
+        }
+        Refusal::Unsatisfied(first) => (
+            format!("the container would be refused: {variable} asks for {first}, and the target has driver {driver}"),
+            format!("unsatisfied condition: {first}"),
+        ),
+    };
+    let finding = findings.add(*variable, message);
+    finding
+        .at(analysis.container.image.origin_of_variable(variable))
+        .because(format!("no alternative of `{}` holds", shorten(expression, 160)))
+        .symptom(format!("nvidia-container-cli: requirement error: {symptom}"))
+        .rests_on(analysis.target.assumed_runtime.as_ref())
+        .rests_on(analysis.target.assumed_driver.as_ref());
+    if let Some(level) = analysis.container.data.level_of(driver.max.branch()) {
+        finding.because(format!("driver {driver} reports CUDA {}", level.version));
+    }
+}
+
+/// The drivers of a range at which an expression can change its value: the ends, and at or just past a named number.
+fn drivers_to_try(expression: &str, range: &DriverRange) -> Vec<Release> {
+    let mut drivers = vec![range.min.0.clone(), range.max.0.clone()];
+    let numbers = expression.split(|c: char| !c.is_ascii_digit() && c != '.');
+    for named in numbers.filter_map(|number| number.parse::<Release>().ok()) {
+        let just_past = Release([&named.0[..], &[0, 0, 1]].concat());
+        drivers.extend([just_past, named].into_iter().filter(|driver| (&range.min.0..=&range.max.0).contains(&driver)));
+    }
+    drivers
+}
+
+/// The refusal, if every driver in the target's range and every brand that its GPU may report meets one.
+fn certain_refusal(
+    stated: &Stated<'_>,
+    range: &DriverRange,
+    analysis: &Analysis<'_>,
+) -> Result<Option<Refusal>, Doubt> {
+    let data = analysis.container.data;
+    let gpu = analysis.target.gpu.as_ref();
+    let mut brands: Vec<Option<&str>> =
+        gpu.iter().flat_map(|gpu| &gpu.brands).map(|brand| Some(brand.as_str())).collect();
+    if brands.is_empty() {
+        brands.push(None);
+    }
+    let mut last_refusal = None;
+    for driver in drivers_to_try(&stated.expression, range) {
+        let Some(level) = data.level_of(driver.field(0)) else { return Ok(None) };
+        for &brand in &brands {
+            let node =
+                NodeTraits { driver: &driver, cuda: level.version, capability: gpu.map(|gpu| gpu.capability), brand };
+            last_refusal = refusal(&stated.expression, &node);
+            if last_refusal.is_none() {
+                return Ok(None);
+            }
+        }
+    }
+    if data.is_past_table(range.max.branch()) && matches!(last_refusal, Some(Refusal::Unsatisfied(_))) {
+        let why =
+            format!("driver {range} is newer than the tables, so whether it meets {} is not known", stated.variable);
+        return Err(Doubt::new(stated.variable, why, "upgrade imagelint, or add its CUDA release in a data file"));
+    }
+    Ok(last_refusal)
 }

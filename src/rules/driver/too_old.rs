@@ -2,63 +2,81 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::list;
+use crate::analysis::{Analysis, MinimumDriver, Workload};
+use crate::base::{Doubt, list};
 use crate::cuda::DriverRange;
 use crate::data::{CompatActivation, Data};
 use crate::finding::Findings;
-use crate::rules::stakes;
-use crate::runtime::{Container, Flavour, Workload};
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let data = container.data;
-    let toolkit = container.toolkit();
-    let (runtime, gpu) = (container.target.runtime, container.target.gpu.as_ref());
-    let takes_compat =
-        runtime.compat != CompatActivation::Never && gpu.is_none_or(|gpu| gpu.forward_compatible != Some(false));
-    let may_have_compat = |floor| {
-        container.image.files.is_none()
-            && takes_compat
-            && toolkit.and_then(|cuda| data.driver_floor(cuda)) >= Some(floor)
-    };
-    let mut by_floor = BTreeMap::<_, Vec<&Workload<'_>>>::new();
-    for user in container.cuda_users() {
-        let floor = user.cuda.as_ref().and_then(|cuda| data.driver_floor(cuda.version));
-        if let Some(floor) =
-            floor.filter(|floor| container.effective_driver(user).is_some_and(|driver| driver.max < **floor))
-        {
-            by_floor.entry(floor).or_default().push(user);
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let mut too_new = BTreeMap::<MinimumDriver, Vec<&Workload<'_>>>::new();
+    for user in analysis.cuda_users() {
+        let Some(driver) = analysis.driver_of(user) else { continue };
+        match analysis.minimum_driver(user) {
+            Ok(Some(minimum)) => match minimum.excludes(&driver) {
+                Some(true) => too_new.entry(minimum).or_default().push(user),
+                Some(false) => {}
+                None => findings.undecided_about(user, &past_tables(user)),
+            },
+            Ok(None) => {}
+            Err(doubt) => findings.undecided_about(user, &doubt),
+        }
+        if let Some(doubt) = user.known_cuda().and_then(|cuda| cuda.doubt.as_ref()) {
+            findings.undecided_about(user, doubt);
         }
     }
-    for (floor, users) in by_floor {
-        let Some((user, severity)) = stakes::gravest(container, users.iter().copied()) else { continue };
-        let (Some(cuda), Some(driver)) = (&user.cuda, container.effective_driver(user)) else { continue };
-        let holder = if container.target.driver.as_ref() == Some(&driver) {
-            "the target has"
-        } else {
-            "the image's compat driver is"
-        };
-        let others: Vec<_> = users.iter().filter(|other| other.name != user.name).collect();
-        findings
-            .about(user, format!("{user} needs NVIDIA driver {floor} or newer; {holder} {driver}"))
-            .at_most(severity)
-            .because(format!("it uses CUDA {}: {}", cuda.version, cuda.evidence))
-            .and(
-                toolkit
-                    .filter(|it| !it.agrees(cuda.version))
-                    .map(|it| format!("the base image's CUDA {it} is not what loads")),
-            )
-            .and(
-                data.level_of(driver.max.branch())
-                    .map(|level| format!("driver {driver} supports CUDA up to {}", level.version)),
-            )
-            .and((!others.is_empty()).then(|| format!("the same holds for {}", list(others))))
-            .unless_sure(
-                may_have_compat(floor),
-                "a CUDA base image holds a compat driver, which may serve; the built image would tell",
-            )
-            .unless_sure(container.target.driver_assumed, stakes::ASSUMED_DRIVER)
-            .fix(fix(user, &driver, data));
+    for (minimum, users) in too_new {
+        report(&minimum, &users, analysis, findings);
     }
+}
+
+fn past_tables(user: &Workload<'_>) -> Doubt {
+    let cuda = user.known_cuda().map(|cuda| cuda.version.to_string()).unwrap_or_default();
+    let why =
+        format!("{user} uses CUDA {cuda}, which is newer than the tables, so the driver that it needs is not known");
+    Doubt::new(&user.name, why, "upgrade imagelint, or add that CUDA release in a data file")
+}
+
+/// One finding for all the workloads that need the same driver.
+fn report(minimum: &MinimumDriver, users: &[&Workload<'_>], analysis: &Analysis<'_>, findings: &mut Findings) {
+    let Some(user) = Workload::gravest(users.iter().copied()) else { return };
+    let (Some(cuda), Some(driver)) = (user.known_cuda(), analysis.driver_of(user)) else { return };
+    let data = analysis.container.data;
+    let needed = match minimum {
+        MinimumDriver::Exactly(floor) => format!("NVIDIA driver {floor} or newer"),
+        MinimumDriver::PastTables { last_branch } => format!("an NVIDIA driver no older than {last_branch}"),
+    };
+    let is_hosts = analysis.target.driver.as_ref() == Some(&driver);
+    let holder = if is_hosts { "the target has" } else { "the image's compat driver is" };
+
+    let finding = findings.about(user, format!("{user} needs {needed}; {holder} {driver}"));
+    finding.because(format!("it uses CUDA {}: {}", cuda.version, cuda.evidence));
+    if let Some(toolkit) = analysis.container.toolkit()
+        && !toolkit.agrees(cuda.version)
+    {
+        finding.because(format!("the base image's CUDA {toolkit} is not what loads"));
+    }
+    if let Some(level) = data.level_of(driver.max.branch()) {
+        finding.because(format!("driver {driver} supports CUDA up to {}", level.version));
+    }
+    if users.len() > 1 {
+        finding.because(format!("the same holds for {}", list(users.iter().filter(|other| other.name != user.name))));
+    }
+    finding
+        .stakes(&user.stakes_of_build())
+        .rests_on(compat_may_serve(minimum, analysis).as_ref())
+        .rests_on(analysis.target.assumed_driver.as_ref())
+        .fix(fix(user, &driver, data));
+}
+
+/// The doubt that a compat driver which was not seen is new enough, and would be switched on.
+fn compat_may_serve(minimum: &MinimumDriver, analysis: &Analysis<'_>) -> Option<Doubt> {
+    let target = analysis.target;
+    let takes_compat = target.compat_activation() != CompatActivation::Never
+        && target.gpu.as_ref().is_none_or(|gpu| gpu.forward_compatible != Some(false));
+    let provided = MinimumDriver::for_cuda(analysis.driver.unseen_compat?, analysis.container.data)?;
+    let why = "a CUDA base image holds a compat driver, which may serve";
+    (takes_compat && provided >= *minimum).then(|| Doubt::new("compat driver", why, "lint the built image"))
 }
 
 fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
@@ -66,19 +84,14 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
     let Some(cuda) = data.cuda.iter().map(|row| row.version).rfind(|cuda| runs(*cuda)) else {
         return "move to a newer driver".into();
     };
-    let wheel = user
-        .known
-        .iter()
-        .flat_map(|known| &known.wheels)
-        .rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs));
-    let is_from_index = user.package.is_some_and(|package| Flavour::of(package).is_some());
-    let newest = wheel
-        .filter(|_| !is_from_index)
-        .and_then(|wheel| wheel.newest.as_ref())
-        .map(|version| format!(" ({version} is the newest such default wheel)"));
-    format!(
-        "use a {} built for CUDA {cuda} or older{}, or move the nodes to a newer driver",
-        user.name,
-        newest.unwrap_or_default()
-    )
+    let mut fix = format!("use a {} built for CUDA {cuda} or older", user.name);
+    let is_default_wheel = user.package.is_none_or(|package| package.flavour().is_none());
+    let mut wheels = user.known.iter().flat_map(|known| &known.wheels);
+    if let Some(wheel) = wheels.rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs))
+        && let Some(version) = &wheel.newest
+        && is_default_wheel
+    {
+        fix += &format!(" ({version} is the newest such default wheel)");
+    }
+    fix + ", or move the nodes to a newer driver"
 }

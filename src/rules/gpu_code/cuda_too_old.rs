@@ -1,19 +1,23 @@
 //! A framework was built with a CUDA from before the GPU, and has only PTX for it.
 
-use super::fit::{Misfit, Outcome, misfits};
+use super::misfit::{self, Unfit};
+use crate::analysis::{Analysis, MisfitKind};
 use crate::finding::Findings;
-use crate::runtime::Container;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    for misfit in misfits(container) {
-        let Misfit { user, gpu, outcome: Outcome::CudaTooOld(cuda), .. } = &misfit else { continue };
-        let architecture = gpu.architecture.as_deref().unwrap_or("it");
-        misfit
-            .report(findings, format!("{user} was built with CUDA {cuda}, which predates the {gpu}"))
-            .and(user.cuda.as_ref().map(|cuda| cuda.evidence.clone()))
-            .and(gpu.first_cuda.map(|first| {
-                format!("{architecture} needs CUDA {first}, so every kernel would be compiled from PTX at start")
-            }))
-            .fix(misfit.rebuild());
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for unfit in misfit::all(analysis) {
+        let MisfitKind::CudaTooOld(cuda) = unfit.misfit.kind else { continue };
+        let Unfit { user, gpu, .. } = unfit;
+        let finding = unfit.report(findings, format!("{user} was built with CUDA {cuda}, which predates the {gpu}"));
+        if let Some(build) = user.known_cuda() {
+            finding.because(&build.evidence);
+        }
+        if let Some(first) = gpu.first_cuda {
+            let architecture = gpu.architecture.as_deref().unwrap_or("it");
+            finding.because(format!(
+                "{architecture} needs CUDA {first}, so every kernel would be compiled from PTX at start"
+            ));
+        }
+        finding.fix(unfit.rebuild());
     }
 }

@@ -3,12 +3,12 @@
 mod build_mismatch;
 mod cpu_only;
 mod cuda_too_old;
-mod fit;
+mod misfit;
 mod no_kernel;
 mod ptx;
 mod wrong_cpu;
 
-pub const CHECKS: &[(&str, super::Check)] = &[
+pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("no-kernel-for-gpu", no_kernel::check),
     ("cuda-too-old-for-gpu", cuda_too_old::check),
     ("ptx-jit-only", ptx::check_jit_only),

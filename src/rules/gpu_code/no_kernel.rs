@@ -1,23 +1,37 @@
 //! A workload has no code that the GPU can run.
 
-use super::fit::{Misfit, Outcome, misfits};
-use crate::finding::Findings;
-use crate::runtime::Container;
+use super::misfit::{self, Unfit};
+use crate::analysis::{Analysis, MisfitKind};
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    for misfit in misfits(container) {
-        let Misfit { user, gpu, outcome, .. } = &misfit;
-        let finding = match outcome {
-            Outcome::NoKernel => {
-                misfit.report(findings, format!("{user} has no GPU code that the {gpu} can run")).because(
+use crate::finding::Findings;
+
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for unfit in misfit::all(analysis) {
+        let Unfit { user, gpu, .. } = unfit;
+        let finding = match unfit.misfit.kind {
+            MisfitKind::NoKernel => {
+                unfit.report(findings, format!("{user} has no GPU code that the {gpu} can run")).because(
                     "a cubin (sm_) runs only within its own major, and PTX (compute_) only on its own or a later GPU",
                 )
             }
-            Outcome::NoCubin => misfit
-                .report(findings, format!("{user} is built with a CUDA that cannot compile for the {gpu}"))
-                .unless_sure(true, "it fails, or starts slowly if it holds PTX; the built image would tell"),
+            MisfitKind::NoCubin => {
+                unfit.report(findings, format!("{user} is built with a CUDA that cannot compile for the {gpu}"))
+            }
             _ => continue,
         };
-        finding.fix(misfit.rebuild());
+        finding.fix(unfit.rebuild());
+    }
+    note_unknown_code(analysis, findings);
+}
+
+/// Code that is not known for sure leaves the question open, unless a misfit has answered it.
+fn note_unknown_code(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for (place, user) in analysis.workloads.iter().enumerate() {
+        if user.uses_cuda()
+            && let Some(doubt) = user.fatal_code_doubt()
+            && analysis.misfits.iter().all(|misfit| misfit.workload != place || misfit.is_only_slow())
+        {
+            findings.undecided_about(user, doubt);
+        }
     }
 }

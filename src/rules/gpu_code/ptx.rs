@@ -1,36 +1,60 @@
 //! Only PTX fits the GPU, so the driver must compile it: slowly, or not at all.
 
-use super::fit::{Misfit, Outcome, misfits};
+use super::misfit::{self, Unfit};
+use crate::analysis::{Analysis, MisfitKind};
+use crate::base::Doubt;
+use crate::cuda::PtxIsa;
 use crate::finding::Findings;
-use crate::rules::stakes;
-use crate::runtime::Container;
 
-pub fn check_jit_only(container: &Container<'_>, findings: &mut Findings) {
-    for misfit in misfits(container).iter().filter(|misfit| misfit.outcome == Outcome::Jit) {
-        let Misfit { user, gpu, .. } = misfit;
-        misfit
+pub fn check_jit_only(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for unfit in misfit::all(analysis).iter().filter(|unfit| unfit.misfit.is_only_slow()) {
+        let Unfit { user, gpu, .. } = unfit;
+        unfit
             .report(
                 findings,
                 format!("{user} has only PTX for the {gpu}, so each new container compiles its kernels first"),
             )
-            .fix(format!("{}; or keep CUDA_CACHE_PATH on a volume", misfit.rebuild()));
+            .fix(format!("{}; or keep CUDA_CACHE_PATH on a volume", unfit.rebuild()));
     }
 }
 
-pub fn check_too_new(container: &Container<'_>, findings: &mut Findings) {
-    for misfit in misfits(container) {
-        let Misfit { user, gpu, outcome: Outcome::PtxTooNew(isa), .. } = &misfit else { continue };
-        let Some(driver) = container.effective_driver(user) else { continue };
-        let level = container.data.level_of(driver.max.branch());
-        let branch = container
-            .data
-            .writers_of(*isa)
-            .next()
-            .map_or("a newer driver".into(), |row| format!("driver {} or newer", row.branch));
-        misfit
-            .report(findings, format!("{user} has only PTX {isa} for the {gpu}, which driver {driver} cannot compile"))
-            .and(level.map(|level| format!("driver {driver} knows PTX up to {}", level.ptx())))
-            .unless_sure(container.target.driver_assumed, stakes::ASSUMED_DRIVER)
-            .fix(format!("{}, or move the nodes to {branch}", misfit.rebuild()));
+pub fn check_too_new(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for unfit in misfit::all(analysis) {
+        match unfit.misfit.kind {
+            MisfitKind::PtxTooNew(isa) => report_too_new(&unfit, isa, analysis, findings),
+            MisfitKind::Jit(isa) => note_past_tables(&unfit, isa, analysis, findings),
+            _ => {}
+        }
+    }
+}
+
+fn report_too_new(unfit: &Unfit<'_, '_>, isa: PtxIsa, analysis: &Analysis<'_>, findings: &mut Findings) {
+    let Unfit { user, gpu, .. } = unfit;
+    let data = analysis.container.data;
+    let Some(driver) = analysis.driver_of(user) else { return };
+    let finding = unfit
+        .report(findings, format!("{user} has only PTX {isa} for the {gpu}, which driver {driver} cannot compile"));
+    if let Some(level) = data.level_of(driver.max.branch()) {
+        finding.because(format!("driver {driver} knows PTX up to {}", level.ptx()));
+    }
+    let newer = match data.writers_of(isa).next() {
+        Some(release) => format!("driver {} or newer", release.branch),
+        None => "a newer driver".into(),
+    };
+    finding
+        .rests_on(analysis.target.assumed_driver.as_ref())
+        .fix(format!("{}, or move the nodes to {newer}", unfit.rebuild()));
+}
+
+fn note_past_tables(unfit: &Unfit<'_, '_>, isa: PtxIsa, analysis: &Analysis<'_>, findings: &mut Findings) {
+    let user = unfit.user;
+    if let Some(driver) = analysis.driver_of(user)
+        && analysis.container.data.compiles(driver.max.branch(), isa).is_none()
+    {
+        let why = format!("the tables do not say whether driver {driver} compiles the PTX {isa} of {user}");
+        findings.undecided_about(
+            user,
+            &Doubt::new(&user.name, why, "upgrade imagelint, or add that CUDA release in a data file"),
+        );
     }
 }

@@ -1,31 +1,41 @@
 //! The image, or its entry program, is for another CPU than the node's.
 
-use crate::finding::Findings;
-use crate::runtime::Container;
+use crate::analysis::Analysis;
+use crate::base::Doubt;
+use crate::finding::{Draft, Findings};
 use crate::scan::Machine;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let (target, image) = (container.target, container.image);
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let target = analysis.target;
+    let Some(finding) = report(analysis, findings) else { return };
     let cpu = target.cpu();
-    let reason = match &target.gpu {
-        Some(gpu) if gpu.cpu.is_some() => format!("a node with the {} has an {cpu} CPU", gpu.name),
-        _ => format!("the node is taken to be linux/{cpu}; say otherwise with --platform"),
+    match &target.gpu {
+        Some(gpu) if gpu.cpu.is_some() => finding.because(format!("a node with the {} has an {cpu} CPU", gpu.name)),
+        _ => finding.because(format!("the node is taken to be linux/{cpu}; say otherwise with --platform")),
     };
-    let program =
-        container.start.launch.program.as_ref().and_then(|(path, file)| Some((path, *file, file.elf()?.machine)));
-    // A 32-bit program may well run on its 64-bit CPU.
-    let foreign = program
-        .filter(|(.., machine)| [Machine::AMD64, Machine::ARM64].contains(machine) && machine.architecture() != cpu);
-    let finding = if image.platform.os != "linux" || image.platform.architecture != cpu {
+    if !target.is_given() && target.platform.is_none() {
+        finding.rests_on(Some(&Doubt::new("platform", "no target was given", "give --gpu or --platform")));
+    }
+}
+
+fn report<'f>(analysis: &Analysis<'_>, findings: &'f mut Findings) -> Option<&'f mut Draft> {
+    let image = analysis.container.image;
+    let cpu = analysis.target.cpu();
+    if image.platform.os != "linux" || image.platform.architecture != cpu {
         let finding =
             findings.add("platform", format!("the image is for {}, and the target is linux/{cpu}", image.platform));
-        finding.at(image.origin_of_keyword(&["FROM"])).fix(format!("build it with `--platform linux/{cpu}`"))
-    } else if let Some((path, file, machine)) = foreign {
-        let finding =
-            findings.add("entry program", format!("{path} is an {} program in an {cpu} image", machine.architecture()));
-        finding.at(file.origin()).fix(format!("build or download it for {cpu}"))
-    } else {
-        return;
-    };
-    finding.because(reason).unless_sure(!target.is_given() && target.platform.is_none(), "no target was given");
+        return Some(
+            finding.at(image.origin_of_keyword(&["FROM"])).fix(format!("build it with `--platform linux/{cpu}`")),
+        );
+    }
+    let program = analysis.container.launch.program.as_ref()?;
+    let machine = program.file.elf()?.machine;
+    // A 32-bit program may well run on its 64-bit CPU.
+    if ![Machine::AMD64, Machine::ARM64].contains(&machine) || machine.architecture() == cpu {
+        return None;
+    }
+    let message = format!("{} is an {} program in an {cpu} image", program.path, machine.architecture());
+    Some(
+        findings.add("entry program", message).at(program.file.origin()).fix(format!("build or download it for {cpu}")),
+    )
 }

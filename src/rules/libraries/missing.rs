@@ -2,100 +2,93 @@
 
 use itertools::Itertools;
 
-use super::declared;
-use super::diagnosis::{Broken, copies, failures};
+use crate::analysis::{Analysis, MissingLibraries, MissingLibrary, Whereabouts, Workload};
 use crate::base::{list, path};
-use crate::data::Need;
+use crate::data::{Data, Need};
 use crate::finding::Findings;
-use crate::image::File;
-use crate::runtime::{Container, Fault};
-use crate::scan::Content;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    if container.image.files.is_none() {
-        return declared::check(container, findings);
-    }
-    let data = container.data;
-    let mut lacking: Vec<(Broken<'_, '_>, &str)> = Vec::new();
-    for broken in failures(container) {
-        let (Fault::Missing(name) | Fault::Invalid(name, _)) = &broken.failure.problem.fault else { continue };
-        let is_optional = broken.failure.need > Need::Gpu && data.libraries.optional.matches(name);
-        let is_reported = lacking.iter().any(|(_, earlier)| earlier == name);
-        if !broken.failure.is_about_driver(data) && !is_optional && !is_reported {
-            lacking.push((broken, name));
+const MOST_EXPLAINED: usize = 6;
+
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for missing in &analysis.libraries.missing {
+        let user = &analysis.workloads[missing.workload];
+        let names = list(missing.libraries.iter().map(|library| &library.name));
+        let finding = findings.about(user, format!("{user} {} {names}", consequence(missing, user)));
+        finding.stakes(&missing.stakes);
+        for line in missing.libraries.iter().take(MOST_EXPLAINED).flat_map(evidence) {
+            finding.because(line);
+        }
+        let has_own_symptom = user.known.is_some_and(|known| known.symptoms.contains_key("library-missing"));
+        if missing.need == Need::Import || !has_own_symptom {
+            finding.symptom(format!(
+                "{}: cannot open shared object file: No such file or directory",
+                missing.libraries[0].name
+            ));
+        }
+        if let Some(fix) = fix(missing, analysis.container.data) {
+            finding.fix(fix);
         }
     }
-    for package in lacking.iter().map(|(broken, _)| &broken.workload.name).unique().collect_vec() {
-        let own: Vec<_> = lacking.iter().filter(|(broken, _)| broken.workload.name == *package).collect();
-        report(container, &own, findings);
-    }
 }
 
-fn report<'a>(container: &Container<'a>, lacking: &[&(Broken<'_, 'a>, &str)], findings: &mut Findings) {
-    let (Broken { workload, failure, severity }, first) = lacking[0];
-    let consequence = match failure.need {
-        _ if failure.unless.is_some() => "may not find",
-        Need::Import if workload.package.is_none() => "cannot start without",
+fn consequence(missing: &MissingLibraries, user: &Workload<'_>) -> &'static str {
+    match missing.need {
+        _ if missing.preload.is_some() => "may not find",
+        Need::Import if user.package.is_none() => "cannot start without",
         Need::Import => "cannot be imported without",
         Need::Gpu => "cannot use the GPU without",
-        _ => "has parts that cannot load without",
-    };
-    let finding =
-        findings.about(workload, format!("{workload} {consequence} {}", list(lacking.iter().map(|(_, name)| name))));
-    let stored = container.image.files.and_then(|files| files.get("/etc/ld.so.cache")?.content());
-    let is_cached = matches!(stored, Some(Content::LdCache(entries)) if lacking.iter().all(|(_, name)| entries.iter().any(|it| it.soname == *name)));
-    let doubt = "the image's ld.so.cache has it, but the assumed runtime rebuilds that from ld.so.conf";
-    finding
-        .at_most(*severity)
-        .unless_sure(is_cached && container.target.runtime_assumed && !copies(container, first).is_empty(), doubt);
-    for (Broken { failure, .. }, name) in lacking.iter().take(6) {
-        let verb = if failure.problem.by_name { "opens" } else { "needs" };
-        let state = match &failure.problem.fault {
-            Fault::Invalid(_, file) => format!("{} is not a library for this CPU", file.path()),
-            _ => whereabouts(container, name),
-        };
-        finding.because(format!("{} {verb} {name}: {state}", workload.chain(failure.problem.object)));
-    }
-    if failure.need == Need::Import
-        || !workload.known.is_some_and(|known| known.symptoms.contains_key("library-missing"))
-    {
-        finding.symptom(format!("{first}: cannot open shared object file: No such file or directory"));
-    }
-    let folders = lacking
-        .iter()
-        .filter_map(|(_, name)| Some(copies(container, name).first()?.parent().path()))
-        .unique()
-        .collect_vec();
-    let absent = lacking.iter().filter(|(_, name)| copies(container, name).is_empty());
-    let packages = absent.filter_map(|(_, name)| container.data.libraries.package_with(name)).unique().collect_vec();
-    let install = (!packages.is_empty()).then(|| format!("install {}", packages.join("; ")));
-    let add = (!folders.is_empty()).then(|| format!("add {} to LD_LIBRARY_PATH", folders.join(":")));
-    let fixes: Vec<String> = failure.unless.map(str::to_owned).into_iter().chain(install).chain(add).collect();
-    if !fixes.is_empty() {
-        finding.fix(fixes.join(if failure.unless.is_some() { ", or " } else { ", and " }));
+        Need::Feature | Need::Optional => "has parts that cannot load without",
     }
 }
 
-/// Whether a library is off the path, of another major, or absent.
-fn whereabouts(container: &Container<'_>, name: &str) -> String {
-    if let Some(copy) = copies(container, name).first() {
-        let is_closed = container.loader.as_ref().is_some_and(|loader| loader.visible(&copy.path()).is_none());
-        return format!(
-            "{} is {}",
-            copy.path(),
-            if is_closed { "out of the process's reach" } else { "off the search path" }
-        );
+fn with_cudnn(cudnn: Option<u32>) -> String {
+    cudnn.map(|major| format!(" with cuDNN {major}")).unwrap_or_default()
+}
+
+fn evidence(library: &MissingLibrary) -> Vec<String> {
+    let state = match &library.whereabouts {
+        Whereabouts::OffPath(copy) => format!("{copy} is off the search path"),
+        Whereabouts::OutOfReach(copy) => format!("{copy} is out of the process's reach"),
+        Whereabouts::NoLibrary(file) => format!("{file} is not a library for this CPU"),
+        Whereabouts::OtherMajor(others) => format!("the image has only {}", list(others)),
+        Whereabouts::Absent => "it is not in the image".into(),
+        Whereabouts::NotInBase => "the base image lacks it, and no system package is installed".into(),
+        Whereabouts::NotInToolkit { wanted, cudnn, present } => {
+            let built = format!(
+                "its wheel is built for CUDA {wanted}{}, and brings none of those libraries",
+                with_cudnn(*cudnn)
+            );
+            return match present {
+                Some(cuda) => vec![built, format!("the base image is for CUDA {cuda}")],
+                None => vec![built, "nothing installs a CUDA toolkit".into()],
+            };
+        }
+    };
+    let Some(request) = &library.request else { return vec![state] };
+    let verb = if request.by_name { "opens" } else { "needs" };
+    vec![format!("{} {verb} {}: {state}", request.chain, library.name)]
+}
+
+fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
+    let mut folders = Vec::new();
+    let mut packages = Vec::new();
+    for library in &missing.libraries {
+        match &library.whereabouts {
+            Whereabouts::NotInToolkit { wanted, cudnn, .. } => {
+                let image = format!("a CUDA {wanted} runtime image{}", with_cudnn(*cudnn));
+                return Some(format!("start from {image}, or use a release built for the CUDA that you have"));
+            }
+            Whereabouts::OffPath(copy) | Whereabouts::OutOfReach(copy) => folders.push(path::parent(copy)),
+            _ => packages.extend(data.libraries.package_with(&library.name)),
+        }
     }
-    let sonames = container
-        .image
-        .files
-        .iter()
-        .flat_map(|files| files.scanned())
-        .filter_map(File::elf)
-        .filter_map(|elf| elf.soname.as_deref());
-    let others = sonames
-        .filter(|other| other.split(".so").next() == Some(path::library_stem(name)) && *other != name)
-        .unique()
-        .collect_vec();
-    if others.is_empty() { "it is not in the image".into() } else { format!("the image has only {}", list(others)) }
+    let mut steps = Vec::from_iter(missing.preload.clone());
+    if !packages.is_empty() {
+        steps.push(format!("install {}", packages.iter().unique().join("; ")));
+    }
+    if !folders.is_empty() {
+        steps.push(format!("add {} to LD_LIBRARY_PATH", folders.iter().unique().join(":")));
+    }
+    let joint = if missing.preload.is_some() { ", or " } else { ", and " };
+    (!steps.is_empty()).then(|| steps.join(joint))
 }

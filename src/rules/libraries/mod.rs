@@ -1,14 +1,11 @@
 //! Rules about the shared libraries that the loader would pick.
 
-mod declared;
-pub mod diagnosis;
 mod duplicates;
 mod executable_stack;
 mod missing;
 mod outdated;
-mod version_checks;
 
-pub const CHECKS: &[(&str, super::Check)] = &[
+pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("library-missing", missing::check),
     ("library-shadowed", outdated::check_shadowed),
     ("library-too-old", outdated::check_too_old),

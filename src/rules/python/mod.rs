@@ -3,13 +3,13 @@
 mod entrypoint;
 mod extension_abi;
 mod jit_toolchain;
-pub mod mismatch;
+mod mismatch;
 mod not_importable;
 mod numpy_abi;
-pub mod overwritten;
+mod overwritten;
 mod shadowed;
 
-pub const CHECKS: &[(&str, super::Check)] = &[
+pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("extension-abi-mismatch", extension_abi::check),
     ("package-mismatch", mismatch::check),
     ("package-overwritten", overwritten::check),

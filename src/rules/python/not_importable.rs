@@ -1,49 +1,40 @@
 //! The framework is installed for another Python than the one that starts.
 
+use crate::analysis::{Analysis, Unimportable};
 use crate::base::list;
 use crate::finding::Findings;
-use crate::runtime::Container;
 
-pub fn check(container: &Container<'_>, findings: &mut Findings) {
-    let Some(python) = container.python.as_ref().filter(|_| !container.start.launch.is_uncertain()) else { return };
-    for workload in &container.workloads {
-        if let Some(module) = workload.for_other_python {
-            findings
-                .about(
-                    workload,
-                    format!("{workload} was built for another Python than {} ({})", python.path, python.version),
-                )
-                .because(format!("its extension is {}", module.name()))
-                .fix("install it with the Python that runs it, in a stage with the same Python version");
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let container = &analysis.container;
+    let Some(python) = &container.python else { return };
+    for unimportable in &analysis.packages.unimportable {
+        match unimportable {
+            Unimportable::OtherPython { workload, module } => {
+                let workload = &analysis.workloads[*workload];
+                findings
+                    .about(
+                        workload,
+                        format!("{workload} was built for another Python than {} ({})", python.path, python.version),
+                    )
+                    .because(format!("its extension is {module}"))
+                    .fix("install it with the Python that runs it, in a stage with the same Python version");
+            }
+            Unimportable::OffPath { package, site, doubt } => {
+                let folders =
+                    list(python.search_path.iter().map(|folder| folder.path()).filter(|folder| folder != "/"));
+                let import_path = if folders.is_empty() { "empty" } else { &folders };
+                let module = container.data.framework_of(&package.name).map_or("", |known| &known.module);
+                findings
+                    .add(
+                        package.name.as_str(),
+                        format!("{package} is installed in {site}, which {} does not import from", python.path),
+                    )
+                    .package(&package.name)
+                    .at(package.origin.clone())
+                    .because(format!("as {}, its import path is {import_path}", container.launch.user.name))
+                    .symptom(format!("ModuleNotFoundError: No module named '{module}'"))
+                    .rests_on(doubt.as_ref());
+            }
         }
     }
-    let has_framework = container.distributions.iter().any(|package| container.is_framework(package));
-    if has_framework || container.cuda_users().next().is_some() {
-        return;
-    }
-    let elsewhere: Vec<_> = container
-        .image
-        .packages
-        .iter()
-        .filter(|it| container.is_framework(it) && it.root.is_some_and(Container::is_site))
-        .collect();
-    let Some((first, site)) = elsewhere.first().and_then(|first| Some((first, first.root?))) else { return };
-    let path: Vec<String> =
-        python.search_path.iter().map(|folder| folder.path()).filter(|folder| folder != "/").collect();
-    findings
-        .add(
-            &first.name,
-            format!("{first} is installed in {}, which {} does not import from", site.path(), python.path),
-        )
-        .package(&first.name)
-        .at(first.origin.clone())
-        .because(format!(
-            "as {}, its import path is {}",
-            container.start.launch.user.name,
-            if path.is_empty() { "empty".into() } else { list(path) }
-        ))
-        .symptom(format!(
-            "ModuleNotFoundError: No module named '{}'",
-            container.data.framework_of(&first.name).map_or("", |known| &known.module)
-        ));
 }

@@ -1,183 +1,205 @@
 //! Starts the entry program and imports each package, in the model, one process each.
 
+mod dependents;
+mod extensions;
+mod opener;
+mod rescue;
 mod steps;
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use tracing::debug;
 
-use self::steps::Run;
-use super::{Container, Failure, Loader, Process, Workload};
-use crate::base::path;
-use crate::data::{Framework, Need};
+use self::dependents::Dependents;
+use self::opener::Opener;
+use super::container::Container;
+use super::cuda_build::CudaBuild;
+use super::loaded::{LoadFailure, Loaded};
+use super::loader::{Loader, Process};
+use crate::data::{Framework, Label, Need};
 use crate::image::{File, Package};
-use crate::scan::ElfKind;
 
-pub struct Importer<'c, 'a> {
-    container: &'c Container<'a>,
-    loader: &'c Loader<'a>,
-    /// Python as it is before any import.
-    python: Process<'a>,
-    done: Vec<Workload<'a>>,
-    /// Known packages whose import has begun, which ends any cycle in the data.
-    begun: Vec<&'a str>,
+/// The entry program, and each importable package that is known or has native code.
+pub fn load_all<'a>(container: &Container<'a>, loader: &Loader<'a>) -> Vec<Loaded<'a>> {
+    let mut importer = Importer {
+        container,
+        loader,
+        dependents: Dependents::new(&container.distributions),
+        python: Process::default(),
+        done: Vec::new(),
+        known: BTreeMap::new(),
+    };
+    importer.import_packages();
+    importer.start_programs();
+    importer.done
 }
 
-impl<'c, 'a> Importer<'c, 'a> {
-    pub fn new(container: &'c Container<'a>, loader: &'c Loader<'a>) -> Self {
-        Self { container, loader, python: Process::default(), done: Vec::new(), begun: Vec::new() }
-    }
+struct Importer<'c, 'a> {
+    container: &'c Container<'a>,
+    loader: &'c Loader<'a>,
+    dependents: Dependents<'c, 'a>,
+    /// Python as it is before any import.
+    python: Process<'a>,
+    done: Vec<Loaded<'a>>,
+    /// Each known package's place in `done`; `None` while it is being imported, which ends any cycle in the data.
+    known: BTreeMap<&'a str, Option<usize>>,
+}
 
-    pub fn run(mut self) -> Vec<Workload<'a>> {
-        let Container { start, python, data, distributions, .. } = self.container;
-        let (launch, files) = (&start.launch, self.loader.files);
-        let entry = launch.program.as_ref().map(|(_, file)| *file).filter(|_| !launch.is_python());
-        if let Some(python) = python {
-            let workload = self.program(python.executable);
-            self.python = workload.process.clone();
-            self.done.extend(python.executable.map(|_| workload));
-            data.frameworks.iter().for_each(|known| self.import_known(known));
-            for (index, package) in distributions.iter().enumerate() {
-                let is_first = !distributions[..index].iter().any(|earlier| earlier.name == package.name);
-                if is_first
-                    && !data
-                        .frameworks
-                        .iter()
-                        .any(|known| known.distributions.matches(&package.name) || known.parts.matches(&package.name))
-                {
-                    self.import_unknown(package);
-                }
+impl<'a> Importer<'_, 'a> {
+    fn import_packages(&mut self) {
+        let Container { python: Some(python), data, distributions, .. } = self.container else { return };
+        let interpreter = self.start(python.executable);
+        self.python = interpreter.process.clone();
+        if python.executable.is_some() {
+            self.done.push(interpreter);
+        }
+        for known in &data.frameworks {
+            self.import_known(known);
+        }
+        for package in distributions.imported() {
+            if !data.frameworks.iter().any(|known| known.includes(&package.name)) {
+                self.import_unknown(package);
             }
         }
-        let entry = entry.map(|file| self.program(Some(file)));
-        self.done.extend(entry);
-        // A server's image often starts only a shell, and leaves the command to the pod.
-        if !self
-            .done
-            .iter()
-            .any(|workload| workload.uses_cuda || (workload.known.is_some() && workload.package.is_none()))
-        {
-            let server =
-                data.frameworks.iter().flat_map(|known| &known.programs.0).find_map(|name| launch.which(name, files));
-            let server = server.map(|(_, file)| self.program(Some(file)));
-            self.done.extend(server);
-        }
-        self.done
     }
 
-    fn program(&self, file: Option<File<'a>>) -> Workload<'a> {
-        let Container { start, data, injection, .. } = self.container;
-        // The entry program may use another C library than Python does.
-        let loader = Loader::new(self.loader.files, data, injection, &start.launch, file);
-        let (process, problems) = loader.start(file, &start.launch.preloads(loader.files));
+    fn start_programs(&mut self) {
+        let Container { launch, data, .. } = self.container;
+        if let Some(program) = &launch.program
+            && !launch.is_python()
+        {
+            self.done.push(self.start(Some(program.file)));
+        }
+        // A server's image often starts only a shell, and leaves the command to the pod.
+        let is_server = |loaded: &Loaded<'_>| loaded.known.is_some() && loaded.package.is_none();
+        if self.done.iter().any(|loaded| loaded.uses_cuda || is_server(loaded)) {
+            return;
+        }
+        let mut servers = data.frameworks.iter().flat_map(|known| &known.programs.0);
+        if let Some(server) = servers.find_map(|name| launch.which(name, self.loader.files)) {
+            self.done.push(self.start(Some(server.file)));
+        }
+    }
+
+    fn start(&self, file: Option<File<'a>>) -> Loaded<'a> {
         let name = file.map_or("python", File::name);
-        let mut workload = Workload {
+        // The entry program may use another C library than Python does.
+        let own_loader = self.container.loader_of(file);
+        let loader = own_loader.as_ref().unwrap_or(self.loader);
+        let (process, problems) = loader.start(file, &self.container.launch.preloads(loader.files));
+        let mut loaded = Loaded {
             name: name.into(),
-            known: data.frameworks.iter().find(|known| known.programs.matches(name)),
+            known: self.container.data.frameworks.iter().find(|known| known.programs.matches(name)),
             origin: file.map(File::origin).unwrap_or_default(),
             process,
-            examined: true,
-            ..Workload::default()
+            is_examined: true,
+            ..Loaded::default()
         };
-        let run = Run { container: self.container, loader: &loader, workload: &mut workload };
-        let excused: Vec<bool> = problems.iter().map(|problem| run.rescuer(problem).is_some()).collect();
-        let failures = problems.into_iter().zip(excused).filter(|(_, excused)| !excused);
-        run.workload.failures.extend(failures.map(|(problem, _)| Failure {
-            problem,
-            need: Need::Import,
-            unless: None,
-        }));
-        run.finish();
-        workload
+        let mut opener = Opener { loader, ..self.opener(&mut loaded) };
+        for problem in problems {
+            let doubt = match opener.rescuer(&problem) {
+                None => None,
+                Some(rescuer) if rescuer.doubt.is_some() => rescuer.doubt,
+                Some(_) => continue,
+            };
+            opener.loaded.failures.push(LoadFailure { problem, need: Need::Import, doubt });
+        }
+        steps::run(&mut opener);
+        opener.open_driver();
+        loaded
+    }
+
+    fn opener<'o>(&'o self, loaded: &'o mut Loaded<'a>) -> Opener<'o, 'a> {
+        Opener { container: self.container, loader: self.loader, dependents: &self.dependents, loaded }
+    }
+
+    /// Of rivals that write the same folder, the one whose files are still there is what gets imported.
+    fn distribution_of(&self, known: &Framework) -> Option<&'a Package<'a>> {
+        let all = self.container.distributions.all();
+        let candidates: Vec<_> = all.filter(|package| known.distributions.matches(&package.name)).collect();
+        let rivals = candidates.iter().copied().filter(|package| package.root == candidates[0].root);
+        rivals.min_by_key(|package| package.files().count() - package.intact_files().count())
     }
 
     fn import_known(&mut self, known: &'a Framework) {
-        let Container { distributions, data, .. } = self.container;
-        // Of rivals that write the same folder, the one whose files are still there is what gets imported.
-        let candidates: Vec<_> =
-            distributions.iter().copied().filter(|package| known.distributions.matches(&package.name)).collect();
-        let rivals = candidates.iter().filter(|package| package.root == candidates[0].root);
-        let Some(package) = rivals.min_by_key(|package| package.files().count() - package.intact_files().count())
-        else {
-            return;
-        };
-        if self.begun.contains(&known.name.as_str()) {
+        if self.known.contains_key(known.name.as_str()) {
             return;
         }
-        self.begun.push(&known.name);
-        known.imports.iter().filter_map(|name| data.framework(name)).for_each(|host| self.import_known(host));
-        let mut workload = self.begin(package, known.imports.iter().map(String::as_str).collect());
-        workload.known = Some(known);
-        workload.labels.extend(self.labels(known));
-        workload.other_vendor = workload.labels.contains_key("other_vendor")
-            || distributions.iter().any(|it| known.other_vendors.matches(&it.name));
-        if !workload.other_vendor {
-            Run { container: self.container, loader: self.loader, workload: &mut workload }.finish();
+        self.known.insert(&known.name, None);
+        let Some(package) = self.distribution_of(known) else { return };
+        for host in known.imports.iter().filter_map(|name| self.container.data.framework(name)) {
+            self.import_known(host);
         }
-        self.done.push(workload);
+        debug!("importing {package}, which the data knows as {}", known.name);
+        let mut loaded = self.begin(package, known.imports.iter().map(String::as_str).collect());
+        loaded.known = Some(known);
+        for (name, places) in &known.labels {
+            if let Some(value) = places.iter().find_map(|label| self.read_label(label)) {
+                loaded.labels.insert(name, value);
+            }
+        }
+        // Another vendor's libraries come from the host, so their absence would be no fault.
+        if !loaded.labels.contains_key("other_vendor") {
+            let mut opener = self.opener(&mut loaded);
+            let unmatched = steps::run(&mut opener);
+            extensions::load_unlisted(&mut opener, &unmatched);
+            opener.open_driver();
+        }
+        self.known.insert(&known.name, Some(self.done.len()));
+        self.done.push(loaded);
     }
 
     fn import_unknown(&mut self, package: &'a Package<'a>) {
-        let Container { python: Some(python), data, image, .. } = self.container else { return };
-        // conda lists the files of a distribution that has no list of its own.
-        let listed = image.conda_twin(package).filter(|_| package.listed.is_empty()).unwrap_or(package);
-        let libraries: Vec<File<'a>> = listed
-            .intact_files()
-            .filter(|file| path::is_library(file.name()) && python.can_import(file.name()))
-            .collect();
-        let links_to = |known: &Framework, file: &File<'a>| {
-            known
-                .exports
-                .as_ref()
-                .zip(file.elf())
-                .is_some_and(|(exports, elf)| elf.needed.iter().any(|name| exports.libraries.matches(name)))
-        };
-        let hosts: Vec<&Framework> =
-            data.frameworks.iter().filter(|known| libraries.iter().any(|file| links_to(known, file))).collect();
-        // A library of operators is loaded by its host, not imported.
-        let is_module = |file: &&File<'a>| {
-            file.elf().is_some_and(|elf| elf.kind == ElfKind::PythonModule)
-                || hosts.iter().any(|host| links_to(host, file))
-        };
-        let is_damaged = |file: &&File<'a>| {
-            file.unread().is_some() && (file.name().contains(".cpython-") || file.name().contains(".abi3."))
-        };
-        let modules = libraries.iter().filter(|file| is_module(file) || is_damaged(file)).unique().collect_vec();
+        let libraries = extensions::libraries_of(self.container, package);
+        let hosts = extensions::hosts_of(&libraries, self.container.data);
+        let modules = extensions::modules_among(&libraries, &hosts);
         if modules.is_empty() {
             return;
         }
-        let mut workload = self.begin(package, hosts.iter().map(|host| host.name.as_str()).collect());
-        let mut run = Run { container: self.container, loader: self.loader, workload: &mut workload };
-        modules.into_iter().for_each(|module| run.load(&module.path(), Need::Feature, false));
-        run.finish();
-        self.done.push(workload);
+        debug!("importing each extension module of {package}");
+        let mut loaded = self.begin(package, hosts.iter().map(|host| host.name.as_str()).collect());
+        let mut opener = self.opener(&mut loaded);
+        for module in modules {
+            opener.load(module, Need::Feature, opener::Visibility::Local);
+        }
+        opener.open_driver();
+        self.done.push(loaded);
     }
 
-    /// A workload that starts from the process of the last of its hosts that is installed.
-    fn begin(&self, package: &'a Package<'a>, mut hosts: Vec<&'a str>) -> Workload<'a> {
-        let find = |name: &str| self.done.iter().find(|done| done.known.is_some_and(|known| known.name == name));
-        hosts.retain(|name| find(name).is_some());
-        let host = hosts.last().and_then(|name| find(name));
+    fn imported(&self, name: &str) -> Option<&Loaded<'a>> {
+        let place = (*self.known.get(name)?)?;
+        Some(&self.done[place])
+    }
+
+    /// A package about to be imported, into the process of the last of its hosts that is installed.
+    fn begin(&self, package: &'a Package<'a>, mut hosts: Vec<&'a str>) -> Loaded<'a> {
+        hosts.retain(|name| self.imported(name).is_some());
+        let host = hosts.last().and_then(|name| self.imported(name));
         let process = host.map_or(&self.python, |host| &host.process).clone();
-        let cuda = host.and_then(|host| host.cuda.as_ref()).map(|cuda| cuda.version);
-        let labels = cuda
-            .iter()
-            .flat_map(|cuda| {
-                [("host_cuda", cuda.to_string().replace('.', "")), ("host_cuda_major", cuda.major.to_string())]
-            })
-            .collect();
-        let (name, origin, first_own) = (package.name.clone(), package.origin.clone(), process.objects.len());
-        Workload { name, package: Some(package), origin, hosts, process, first_own, labels, ..Workload::default() }
+        let mut labels = BTreeMap::new();
+        let host_cuda = host.filter(|host| host.uses_cuda).and_then(|host| CudaBuild::of(host, self.container.data));
+        if let Some(CudaBuild { version, .. }) = host_cuda {
+            labels.insert("host_cuda", version.to_string().replace('.', ""));
+            labels.insert("host_cuda_major", version.major.to_string());
+        }
+        Loaded {
+            name: package.name.to_string(),
+            package: Some(package),
+            origin: package.origin.clone(),
+            hosts,
+            first_own: process.objects.len(),
+            process,
+            labels,
+            ..Loaded::default()
+        }
     }
 
-    fn labels(&self, known: &'a Framework) -> BTreeMap<&'a str, String> {
-        let Container { python, start, .. } = self.container;
+    fn read_label(&self, label: &Label) -> Option<String> {
         let files = self.loader.files;
-        let read = |label: &crate::data::Label| {
-            let in_file = || files.text(python.as_ref()?.glob(files, label.file.as_ref()?).first()?);
-            let text = label.variable.as_ref().map_or_else(in_file, |name| start.launch.variable(name))?;
-            label.pattern.group(text).map(str::to_owned)
+        let text = match &label.variable {
+            Some(name) => self.container.launch.variable(name)?,
+            None => files.text(self.container.python.as_ref()?.glob(files, label.file.as_ref()?).first()?)?,
         };
-        known.labels.iter().filter_map(|(name, places)| Some((name.as_str(), places.iter().find_map(read)?))).collect()
+        label.pattern.group(text).map(str::to_owned)
     }
 }

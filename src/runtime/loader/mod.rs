@@ -6,10 +6,12 @@ mod search;
 
 use std::collections::VecDeque;
 
+use tracing::debug;
+
 pub use process::{Fault, Object, Problem, Process};
 pub use search::{Libc, Loader, Place, Via, triplet};
 
-use self::search::Found;
+use self::search::Winner;
 use crate::base::path;
 use crate::image::File;
 use crate::scan::Elf;
@@ -20,7 +22,16 @@ pub struct Open<'n> {
     pub name: &'n str,
     /// The object whose code calls `dlopen`.
     pub caller: usize,
-    pub global: bool,
+    pub visibility: Visibility,
+}
+
+/// Who sees the symbols of a library that is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Visibility {
+    /// Only what is loaded along with it.
+    Local,
+    /// Every object that is loaded later, as with `RTLD_GLOBAL`.
+    Global,
 }
 
 impl<'a> Loader<'a> {
@@ -44,20 +55,20 @@ impl<'a> Loader<'a> {
     }
 
     /// `dlopen` with `RTLD_NOW`. What was mapped stays even after a failure, so that it can still be examined.
-    pub fn open(&self, process: &mut Process<'a>, open: Open<'_>) -> (Option<usize>, Vec<Problem<'a>>) {
+    pub fn open(&self, process: &mut Process<'a>, open: Open<'_>) -> Vec<Problem<'a>> {
         let first_new = process.objects.len();
         let root = match self.map(process, open.name, open.caller) {
             Ok(root) => root,
-            Err(fault) => return (None, vec![Problem { object: open.caller, fault, by_name: true }]),
+            Err(fault) => return vec![Problem { object: open.caller, fault, by_name: true }],
         };
         let mut problems = self.map_needed(process, first_new);
         let scope = process.closure(&[root]);
         problems.extend(self.bind(process, first_new, &scope, true));
-        if open.global {
+        if open.visibility == Visibility::Global {
             let added: Vec<usize> = scope.into_iter().filter(|index| !process.global.contains(index)).collect();
             process.global.extend(added);
         }
-        (Some(root), problems)
+        problems
     }
 
     /// Maps what the objects from `first` on need, breadth first.
@@ -84,7 +95,10 @@ impl<'a> Loader<'a> {
         if let Some(loaded) = process.find(name, self.libc) {
             return Ok(loaded);
         }
-        let Found { path, file, via } = self.search(process, name, requester)?;
+        let Winner { path, file, via } = self.search(process, name, requester)?;
+        if via != Via::Path {
+            debug!("{} gets {name} from {path}, through {via}", process.objects[requester].name());
+        }
         if let Some(same) = file.and_then(|file| process.objects.iter().position(|object| object.file == Some(file))) {
             process.objects[same].aliases.push(name.into());
             return Ok(same);

@@ -54,7 +54,7 @@ pub struct Place {
     pub via: Via,
 }
 
-pub(super) struct Found<'a> {
+pub(super) struct Winner<'a> {
     pub path: String,
     pub file: Option<File<'a>>,
     pub via: Via,
@@ -109,9 +109,13 @@ impl<'a> Loader<'a> {
             if injection.runtime.found_by == FoundBy::Ldconfig { injection.cached_dirs() } else { Vec::new() };
         let (cache, default_dirs) = match files.get("/etc/ld.so.cache").and_then(File::content) {
             _ if libc == Libc::Musl => (Cache::Stored(&[]), [runtime_dirs, default_dirs].concat()),
-            _ if launch.ran_ldconfig || !runtime_dirs.is_empty() => {
-                let dirs =
-                    [runtime_dirs, configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()), default_dirs.clone()];
+            _ if launch.changes.ran_ldconfig().is_some() || !runtime_dirs.is_empty() => {
+                let dirs = [
+                    launch.changes.ran_ldconfig().unwrap_or_default().to_vec(),
+                    runtime_dirs,
+                    configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()),
+                    default_dirs.clone(),
+                ];
                 (Cache::Rebuilt(dirs.concat().into_iter().unique().collect_vec()), default_dirs)
             }
             Some(Content::LdCache(entries)) => (Cache::Stored(entries), default_dirs),
@@ -170,14 +174,14 @@ impl<'a> Loader<'a> {
         places
     }
 
-    pub(super) fn search(&self, process: &Process<'a>, name: &str, requester: usize) -> Result<Found<'a>, Fault<'a>> {
+    pub(super) fn search(&self, process: &Process<'a>, name: &str, requester: usize) -> Result<Winner<'a>, Fault<'a>> {
         for Place { path, via } in self.places(process, name, requester) {
             if self.injection.provides(&path) {
-                return Ok(Found { path, file: None, via });
+                return Ok(Winner { path, file: None, via });
             }
             let Some(file) = self.visible(&path) else { continue };
             match file.elf() {
-                Some(elf) if elf.machine == self.machine => return Ok(Found { path, file: Some(file), via }),
+                Some(elf) if elf.machine == self.machine => return Ok(Winner { path, file: Some(file), via }),
                 Some(_) if via != Via::Path => {}
                 None if file.unread().is_some() => return Err(Fault::Unread(file)),
                 _ => return Err(Fault::Invalid(name.into(), file)),

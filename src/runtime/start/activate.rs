@@ -1,6 +1,6 @@
 //! Tools that pick a Python environment and run a command in it.
 
-use super::{Launch, Walk};
+use super::{State, Walk};
 use crate::base::path;
 use crate::build::Variables;
 use crate::image::FileTree;
@@ -22,7 +22,7 @@ impl<'a> Walk<'a> {
         &mut self,
         program: &str,
         arguments: &[String],
-        launch: &mut Launch<'a>,
+        launch: &mut State<'a>,
     ) -> Option<Vec<String>> {
         let (tool, folder) = (path::name(program), path::parent(program));
         if path::name(folder) == "shims" {
@@ -70,7 +70,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The prefix of the conda environment with this name or path.
-    pub(super) fn conda_prefix(&self, name: &str, launch: &Launch<'a>) -> Option<String> {
+    pub(super) fn conda_prefix(&self, name: &str, launch: &State<'a>) -> Option<String> {
         if name.contains('/') {
             return Some(self.files.get(&path::join(&launch.cwd, name))?.path());
         }
@@ -87,7 +87,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The real program behind one of pyenv's shims.
-    fn pyenv_program(&self, root: &str, name: &str, launch: &Launch<'a>) -> Option<String> {
+    fn pyenv_program(&self, root: &str, name: &str, launch: &State<'a>) -> Option<String> {
         let chosen = launch
             .variable("PYENV_VERSION")
             .or(self.files.text(&format!("{root}/version")))

@@ -1,7 +1,7 @@
 //! `execve` and `execvp`: finding a program, its interpreter and its loader.
 
 use super::user::User;
-use super::{Launch, MAX_DEPTH, MAX_STEPS, StartFault, Walk};
+use super::{MAX_DEPTH, MAX_STEPS, StartFault, State, Walk};
 use crate::base::path;
 use crate::build::shell::{UNKNOWN, is_shell};
 use crate::data::Launcher;
@@ -12,11 +12,11 @@ const HOST_PROGRAMS: [&str; 3] = ["nvidia-smi", "nvidia-cuda-mps-control", "nvid
 
 impl<'a> Walk<'a> {
     /// What is running once `command` has handed over to its last program.
-    pub(super) fn exec(&mut self, command: &[String], launch: Launch<'a>) -> Launch<'a> {
-        let unknown = Launch { program: None, arguments: Vec::new(), ..launch };
+    pub(super) fn exec(&mut self, command: &[String], launch: State<'a>) -> State<'a> {
+        let unknown = State { program: None, arguments: Vec::new(), ..launch };
         self.steps += 1;
         if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
-            return Launch { opaque: true, ..unknown };
+            return State { opaque: true, ..unknown };
         }
         let Some((name, arguments)) = command.split_first().filter(|(name, _)| !name.contains(UNKNOWN)) else {
             return unknown;
@@ -31,7 +31,7 @@ impl<'a> Walk<'a> {
         launch
     }
 
-    fn run(&mut self, path: String, file: File<'a>, arguments: &[String], mut launch: Launch<'a>) -> Launch<'a> {
+    fn run(&mut self, path: String, file: File<'a>, arguments: &[String], mut launch: State<'a>) -> State<'a> {
         let (name, shebang) = (path::name(&path), self.shebang(&path, file, &launch));
         if let Some(loader) =
             file.elf().and_then(|elf| elf.interpreter.as_ref()).filter(|loader| self.files.get(loader).is_none())
@@ -70,12 +70,12 @@ impl<'a> Walk<'a> {
             );
         }
         let is_shell = is_shell(name);
-        launch = Launch { program: Some((path, file)), arguments: arguments.to_vec(), ..launch };
+        launch = State { program: Some((path, file)), arguments: arguments.to_vec(), ..launch };
         if is_shell { self.shell(launch) } else { launch }
     }
 
     /// The interpreter and its one argument, as the kernel splits them.
-    fn shebang(&mut self, path: &str, file: File<'a>, launch: &Launch<'a>) -> Option<Vec<String>> {
+    fn shebang(&mut self, path: &str, file: File<'a>, launch: &State<'a>) -> Option<Vec<String>> {
         let line = file.text()?.strip_prefix("#!")?.split('\n').next()?.trim_matches([' ', '\t']);
         let (interpreter, argument) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         let is_env = path::name(interpreter) == "env";
@@ -110,7 +110,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The command that a program such as `tini` or `env` goes on to run.
-    fn unwrap(&self, launcher: &Launcher, arguments: &[String], launch: &mut Launch<'a>) -> Vec<String> {
+    fn unwrap(&self, launcher: &Launcher, arguments: &[String], launch: &mut State<'a>) -> Vec<String> {
         let (mut operands, mut rest) = (0, arguments);
         while let [word, after @ ..] = rest {
             if word.starts_with('-') {
@@ -133,7 +133,7 @@ impl<'a> Walk<'a> {
         rest.to_vec()
     }
 
-    fn not_runnable(&mut self, name: &str, launch: &Launch<'a>) {
+    fn not_runnable(&mut self, name: &str, launch: &State<'a>) {
         let (user, denied) = (&launch.user.name, format!("exec: \"{name}\": permission denied"));
         for path in launch.candidates(name) {
             match self.files.look_up(&path, &launch.user.identity) {
@@ -205,7 +205,7 @@ impl<'a> Walk<'a> {
 
     fn fail(&mut self, message: String, symptom: String, fix: &str, file: Option<File<'a>>) {
         if self.certain && self.fault.is_none() {
-            self.fault = Some(StartFault { message, symptom, fix: fix.into(), file });
+            self.fault = Some(StartFault { message, symptom, fix: fix.into(), file, doubt: None });
         }
     }
 }

@@ -2,11 +2,17 @@
 
 mod activate;
 mod exec;
+mod launch;
 mod script;
 mod user;
 
+use std::collections::BTreeMap;
+
+pub use launch::{Changes, Launch, Program, Role};
+
+use self::launch::is_python;
 use self::user::User;
-use crate::base::{path, regex};
+use crate::base::{Doubt, path};
 use crate::build::Variables;
 use crate::build::shell::UNKNOWN;
 use crate::data::Data;
@@ -20,7 +26,7 @@ const MAX_DEPTH: usize = 24;
 
 /// A program about to run.
 #[derive(Clone)]
-pub struct Launch<'a> {
+struct State<'a> {
     /// The path that it was started by, and the file there.
     pub program: Option<(String, File<'a>)>,
     pub arguments: Vec<String>,
@@ -34,37 +40,48 @@ pub struct Launch<'a> {
     pub opaque: bool,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> State<'a> {
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    /// Fills in a leading `$NAME`; `None` if that variable is not set.
-    pub fn expand(&self, pattern: &str) -> Option<String> {
-        let Some(rest) = pattern.strip_prefix('$') else { return Some(pattern.into()) };
-        let (name, below) = rest.split_once('/').unwrap_or((rest, ""));
-        Some(path::join(self.variable(name)?, below))
-    }
-
-    pub fn library_path(&self) -> Vec<String> {
-        self.variable("LD_LIBRARY_PATH")
-            .into_iter()
-            .flat_map(|value| value.split([':', ';']))
-            .map(str::to_owned)
-            .collect()
-    }
-
-    pub fn preloads(&self, files: &FileTree<'_>) -> Vec<String> {
-        let lists = self.variable("LD_PRELOAD").into_iter().chain(files.text("/etc/ld.so.preload"));
-        lists.flat_map(|list| list.split([':', ' ', '\n'])).filter(|name| !name.is_empty()).map(str::to_owned).collect()
-    }
-
-    /// Whether anything that decides which library or package loads is unknown.
-    pub fn is_uncertain(&self) -> bool {
-        self.opaque
-            || ["LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"]
-                .iter()
-                .any(|name| self.variable(name).is_some_and(|value| value.contains(UNKNOWN)))
+    /// The launch, and another if the library path may be longer.
+    fn launches(self) -> Vec<Launch<'a>> {
+        let doubt = Doubt::new(
+            "entry script",
+            "the entry script sets the environment in a way that only running it would show",
+            "give the variables with --env and the final command with --entrypoint",
+        );
+        let mut env = self.env;
+        let mut unknown = BTreeMap::new();
+        for (name, value) in env.iter_mut().filter(|(_, value)| value.contains(UNKNOWN)) {
+            unknown.insert(name.clone(), doubt.clone());
+            *value = value.split(':').filter(|entry| !entry.contains(UNKNOWN)).collect::<Vec<_>>().join(":");
+        }
+        let mut launch = Launch {
+            program: self.program.map(|(path, file)| Program { path, file }),
+            arguments: self.arguments,
+            env,
+            unknown,
+            cwd: self.cwd,
+            user: self.user,
+            role: Role::Main,
+            only_if: None,
+            not_followed: None,
+            changes: Changes { ldconfig: self.ran_ldconfig.then(Vec::new) },
+            opaque: self.opaque.then(|| doubt.clone()),
+        };
+        if self.possible_library_path.is_empty() {
+            return vec![launch];
+        }
+        if self.ran_ldconfig {
+            launch.changes.ldconfig = Some(self.possible_library_path);
+            return vec![launch];
+        }
+        launch.only_if = Some(doubt);
+        let mut longer = launch.clone();
+        longer.env.insert("LD_LIBRARY_PATH".into(), self.possible_library_path.join(":"));
+        vec![launch, longer]
     }
 
     /// The paths that `name` may mean.
@@ -92,20 +109,20 @@ impl<'a> Launch<'a> {
     }
 }
 
-pub fn is_python(name: &str) -> bool {
-    regex!(r"^python([23](\.[0-9]+)?[mt]?)?$").is_match(name)
-}
-
 /// Why the container would stop before its program runs.
+#[derive(Clone)]
 pub struct StartFault<'a> {
     pub message: String,
     pub symptom: String,
     pub fix: String,
     pub file: Option<File<'a>>,
+    /// Why the container may start after all.
+    pub doubt: Option<Doubt>,
 }
 
 pub struct Start<'a> {
-    pub launch: Launch<'a>,
+    /// Never empty.
+    pub launches: Vec<Launch<'a>>,
     pub fault: Option<StartFault<'a>>,
 }
 
@@ -122,7 +139,14 @@ struct Walk<'a> {
 }
 
 impl<'a> Start<'a> {
-    pub fn new(files: Option<&'a FileTree<'a>>, config: &RunConfig, env: Variables, data: &'a Data) -> Self {
+    pub fn new(
+        files: Option<&'a FileTree<'a>>,
+        config: &RunConfig,
+        mut env: Variables,
+        unknown: BTreeMap<String, Doubt>,
+        data: &'a Data,
+    ) -> Self {
+        env.extend(unknown.keys().map(|name| (name.clone(), UNKNOWN.to_string())));
         let user = &config.user;
         let found = files.map_or(Some(User::root()), |files| User::find(user, files));
         let fault = found.is_none().then(|| StartFault {
@@ -132,9 +156,10 @@ impl<'a> Start<'a> {
             symptom: format!("unable to find user {user}: no matching entries in passwd file"),
             fix: "create the user in the image, or give a numeric ID".into(),
             file: None,
+            doubt: None,
         });
         let (user, cwd) = (found.unwrap_or_else(User::root), path::clean(&config.working_dir));
-        let mut launch = Launch {
+        let mut launch = State {
             program: None,
             arguments: Vec::new(),
             env,
@@ -146,9 +171,12 @@ impl<'a> Start<'a> {
         };
         launch.env.entry("HOME".into()).or_insert(launch.user.home.clone());
         launch.env.entry("PATH".into()).or_insert(DEFAULT_PATH.into());
-        let Some(files) = files else { return Self { launch, fault } };
+        let Some(files) = files else { return Self { launches: launch.launches(), fault } };
         let volumes = config.volumes.keys().cloned().collect();
         let mut walk = Walk { files, data, volumes, fault, certain: true, steps: 0, depth: 0 };
-        Self { launch: walk.exec(&[&config.entrypoint[..], &config.cmd].concat(), launch), fault: walk.fault }
+        Self {
+            launches: walk.exec(&[&config.entrypoint[..], &config.cmd].concat(), launch).launches(),
+            fault: walk.fault,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Wrapper scripts: what they export, activate and finally run.
 
-use super::{Launch, MAX_DEPTH, MAX_STEPS, Walk};
+use super::{MAX_DEPTH, MAX_STEPS, State, Walk};
 use crate::base::path;
 use crate::build::Variables;
 use crate::build::shell::{self, Scope, UNKNOWN};
@@ -16,25 +16,25 @@ const HARMLESS: [&str; 23] = [
 struct Session<'a> {
     scope: Scope,
     /// Everything but the variables, which `scope` holds.
-    state: Launch<'a>,
+    state: State<'a>,
     /// The program that the script is there to start, and whether `exec` started it.
-    main: Option<(Launch<'a>, bool)>,
+    main: Option<(State<'a>, bool)>,
     replaced: bool,
 }
 
 impl<'a> Session<'a> {
-    fn new(state: Launch<'a>) -> Self {
+    fn new(state: State<'a>) -> Self {
         Self { scope: Scope::new(state.env.clone()), state, main: None, replaced: false }
     }
 
-    fn launch(&self, env: Variables) -> Launch<'a> {
-        Launch { env, ..self.state.clone() }
+    fn launch(&self, env: Variables) -> State<'a> {
+        State { env, ..self.state.clone() }
     }
 }
 
 impl<'a> Walk<'a> {
     /// Follows a shell that `launch` has just started.
-    pub(super) fn shell(&mut self, launch: Launch<'a>) -> Launch<'a> {
+    pub(super) fn shell(&mut self, launch: State<'a>) -> State<'a> {
         let arguments = launch.arguments.clone();
         let (options, operands) = arguments
             .split_at(arguments.iter().take_while(|word| word.starts_with(['-', '+']) || *word == "pipefail").count());
@@ -202,14 +202,14 @@ impl<'a> Walk<'a> {
     }
 
     /// The environment that a launcher with a folder of scripts gives a command.
-    pub(super) fn after_drop_ins(&mut self, launch: &Launch<'a>, pattern: &str) -> Launch<'a> {
+    pub(super) fn after_drop_ins(&mut self, launch: &State<'a>, pattern: &str) -> State<'a> {
         let mut session = Session::new(launch.clone());
         self.source_drop_ins(&mut session, pattern);
         session.launch(session.scope.exported.clone())
     }
 
     /// The environment that `conda run` gives a command.
-    pub(super) fn activated(&mut self, launch: &Launch<'a>, prefix: Option<String>) -> Launch<'a> {
+    pub(super) fn activated(&mut self, launch: &State<'a>, prefix: Option<String>) -> State<'a> {
         let mut session = Session::new(launch.clone());
         self.activate_in(&mut session, prefix);
         session.launch(session.scope.exported.clone())

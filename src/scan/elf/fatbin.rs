@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::input::Input;
+use super::input::ElfStream;
 use super::strings::Strings;
 use crate::cuda::{Code, CodeKind, CodeSet, GpuCode, PtxIsa, Suffix};
 
@@ -22,7 +22,7 @@ const FLAG_EXACT: u64 = 0x10_0000;
 const FLAG_FAMILY: u64 = 0x20_0000;
 const MAX_TARGETS: usize = 256;
 
-pub struct Container {
+pub struct Fatbin {
     pub offset: u64,
     codes: CodeSet,
 }
@@ -61,7 +61,7 @@ pub fn find(bytes: &[u8], length: usize, offset: u64, file_size: u64) -> Option<
 }
 
 /// Reads the container that `find` found.
-pub fn read(input: &mut Input<'_, impl BufRead>, strings: &mut Strings) -> io::Result<Container> {
+pub fn read(input: &mut ElfStream<'_, impl BufRead>, strings: &mut Strings) -> io::Result<Fatbin> {
     let (offset, mut codes) = (input.offset(), Vec::new());
     let mut room = number::<8>(input.peek(CONTAINER_HEADER as usize)?, 8).unwrap_or(0);
     input.skip(CONTAINER_HEADER)?;
@@ -74,10 +74,10 @@ pub fn read(input: &mut Input<'_, impl BufRead>, strings: &mut Strings) -> io::R
         input.skip(size)?;
         room -= size;
     }
-    Ok(Container { offset, codes: CodeSet::new(codes) })
+    Ok(Fatbin { offset, codes: CodeSet::new(codes) })
 }
 
-pub fn count<'a>(containers: impl Iterator<Item = &'a Container>) -> GpuCode {
+pub fn count<'a>(containers: impl Iterator<Item = &'a Fatbin>) -> GpuCode {
     let mut counts = BTreeMap::new();
     for container in containers.filter(|container| !container.codes.0.is_empty()) {
         *counts.entry(&container.codes).or_insert(0) += 1;

@@ -9,7 +9,7 @@ pub const CHUNK: usize = 128 << 10;
 /// Longer than any header or string that is searched for.
 const LOOKAHEAD: usize = 256;
 
-pub struct Input<'a, R> {
+pub struct ElfStream<'a, R> {
     reader: R,
     size: u64,
     offset: u64,
@@ -17,7 +17,7 @@ pub struct Input<'a, R> {
     start: usize,
 }
 
-impl<'a, R: BufRead> Input<'a, R> {
+impl<'a, R: BufRead> ElfStream<'a, R> {
     pub fn new(reader: R, size: u64, buffer: &'a mut Vec<u8>) -> Self {
         buffer.clear();
         Self { reader, size, offset: 0, buffer, start: 0 }

@@ -16,7 +16,7 @@ use goblin::elf::program_header::{PF_X, PT_GNU_STACK, PT_INTERP, PT_NOTE};
 use goblin::elf::{Header, ProgramHeader, SectionHeader};
 use serde::{Deserialize, Serialize};
 
-use self::input::Input;
+use self::input::ElfStream;
 pub use self::strings::NumpyAbi;
 use self::strings::Strings;
 pub use self::symbols::{Import, Symbols};
@@ -92,7 +92,7 @@ pub struct Buffers {
 
 /// `None` for an ELF file that no loader takes, such as an object file or a cubin.
 pub fn scan(body: impl BufRead, size: u64, buffers: &mut Buffers) -> Result<Option<Content>> {
-    let mut input = Input::new(body, size, &mut buffers.input);
+    let mut input = ElfStream::new(body, size, &mut buffers.input);
     let start = input.peek(input::CHUNK)?;
     let Some((header, ctx)) = parse_header(start) else {
         return Ok(Some(Content::Unread("its ELF header is damaged".into())));
@@ -131,7 +131,7 @@ fn assemble(
     ctx: Ctx,
     windows: &Windows<'_>,
     strings: Strings,
-    containers: &[fatbin::Container],
+    containers: &[fatbin::Fatbin],
 ) -> Result<Elf> {
     let segments =
         windows.from(header.e_phoff).and_then(|bytes| ProgramHeader::parse(bytes, 0, header.e_phnum.into(), ctx).ok());

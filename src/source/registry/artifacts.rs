@@ -6,7 +6,7 @@ use reqwest::{Method, header};
 use serde_json::{Value, json};
 
 use super::connection::Connection;
-use crate::source::{Digest, Options};
+use crate::source::{Digest, SourceOptions};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 const KIND: &str = "application/vnd.imagelint.cache.v1";
@@ -18,7 +18,7 @@ pub struct Artifacts {
 }
 
 impl Artifacts {
-    pub fn new(repository: &str, options: &Options) -> Result<Self> {
+    pub fn new(repository: &str, options: &SourceOptions) -> Result<Self> {
         let (host, name) = repository.split_once('/').context("it must be HOST/REPOSITORY")?;
         let reference = Reference::with_tag(host.into(), name.into(), String::new());
         Ok(Self {

@@ -1,7 +1,6 @@
 //! A layer's bytes from a registry, resumed where a connection breaks.
 
 use std::io::{self, Read};
-use std::thread;
 
 use anyhow::{Result, anyhow};
 use bytes::{Buf, Bytes};
@@ -9,7 +8,8 @@ use futures_util::StreamExt;
 use oci_client::client::{BlobResponse, SizedStream};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
 
-use super::connection::{ATTEMPTS, Connection, backoff, is_transient};
+use super::connection::Connection;
+use super::retry::{Setback, is_transient, persist};
 use super::transport::describe;
 use crate::source::Layer;
 
@@ -24,19 +24,14 @@ pub struct BlobReader<'a> {
     repeated: u64,
 }
 
-enum Failure {
-    Transient(anyhow::Error),
-    Final(anyhow::Error),
-}
-
 impl<'a> BlobReader<'a> {
     pub fn new(connection: &'a Connection, layer: &Layer) -> Self {
         Self { connection, layer: layer.clone(), stream: None, chunk: Bytes::new(), received: 0, repeated: 0 }
     }
 
-    fn request(&mut self) -> Result<SizedStream, Failure> {
+    fn request(&mut self) -> Result<SizedStream, Setback> {
         let (runtime, reference) = (&self.connection.transport.runtime, &self.connection.reference);
-        let client = self.connection.blob_client().map_err(Failure::Final)?;
+        let client = self.connection.blob_client().map_err(Setback::Final)?;
         // Given only a digest, the client cannot go to the addresses that a descriptor may list.
         let digest = self.layer.digest.as_str();
         let response = match self.received {
@@ -51,7 +46,7 @@ impl<'a> BlobReader<'a> {
         Ok(stream)
     }
 
-    fn classify(&self, error: OciDistributionError) -> Failure {
+    fn classify(&self, error: OciDistributionError) -> Setback {
         let status = match &error {
             OciDistributionError::UnauthorizedError { .. } => Some(401),
             OciDistributionError::ServerError { code, .. } => Some(*code),
@@ -69,16 +64,16 @@ impl<'a> BlobReader<'a> {
             self.connection.forget_login(None);
         }
         let retry = status.is_none_or(|code| is_transient(code) || matches!(code, 401 | 403));
-        if retry { Failure::Transient(describe(error)) } else { Failure::Final(describe(error)) }
+        if retry { Setback::transient(describe(error)) } else { Setback::Final(describe(error)) }
     }
 
-    fn next_chunk(&mut self) -> Result<Bytes, Failure> {
+    fn next_chunk(&mut self) -> Result<Bytes, Setback> {
         let mut stream = self.stream.take().map_or_else(|| self.request(), Ok)?;
         loop {
             let mut chunk = match self.connection.transport.runtime.block_on(stream.stream.next()) {
                 Some(Ok(chunk)) => chunk,
-                Some(Err(error)) => return Err(Failure::Transient(describe(error))),
-                None => return Err(Failure::Transient(anyhow!("the blob is truncated"))),
+                Some(Err(error)) => return Err(Setback::transient(describe(error))),
+                None => return Err(Setback::transient(anyhow!("the blob is truncated"))),
             };
             let known = self.repeated.min(chunk.len() as u64);
             self.repeated -= known;
@@ -93,19 +88,14 @@ impl<'a> BlobReader<'a> {
 
 impl Read for BlobReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut attempt = 0;
-        while self.chunk.is_empty() && self.received < self.layer.size {
-            attempt += 1;
-            match self.next_chunk() {
-                Ok(chunk) => (self.received, self.chunk) = (self.received + chunk.len() as u64, chunk),
-                Err(Failure::Transient(_)) if attempt < ATTEMPTS => thread::sleep(backoff(attempt)),
-                Err(Failure::Transient(error) | Failure::Final(error)) => {
-                    let (received, size) = (self.received, self.layer.size);
-                    return Err(io::Error::other(format!(
-                        "the download failed after {received} of {size} bytes: {error:#}"
-                    )));
-                }
-            }
+        if self.chunk.is_empty() && self.received < self.layer.size {
+            self.chunk = persist(|| self.next_chunk()).map_err(|error| {
+                io::Error::other(format!(
+                    "the download failed after {} of {} bytes: {error:#}",
+                    self.received, self.layer.size
+                ))
+            })?;
+            self.received += self.chunk.len() as u64;
         }
         let count = buffer.len().min(self.chunk.len());
         self.chunk.copy_to_slice(&mut buffer[..count]);

@@ -1,10 +1,9 @@
 //! Requests to one repository: login and retries.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use oci_client::secrets::RegistryAuth;
 use oci_spec::distribution::Reference;
 use reqwest::header::{self, HeaderMap};
@@ -12,12 +11,13 @@ use reqwest::{Method, StatusCode, Url};
 
 use super::credentials;
 use super::login::{self, Challenge};
-use super::transport::{Transport, describe, read_body, unreachable};
+use super::retry::{Setback, is_transient, persist};
+use super::transport::{Transport, describe, read_body, setback};
 use crate::base::shorten;
+use crate::host::lock;
 use crate::source::manifest::MAX_DOCUMENT;
-use crate::source::{Digest, Options};
+use crate::source::{Digest, SourceOptions};
 
-pub const ATTEMPTS: u32 = 5;
 const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json, */*;q=0.1";
 
@@ -50,7 +50,7 @@ pub struct Answer {
 }
 
 impl Connection {
-    pub fn new(reference: &Reference, options: &Options) -> Result<Self> {
+    pub fn new(reference: &Reference, options: &SourceOptions) -> Result<Self> {
         let session = Session {
             challenge: None,
             auth: RegistryAuth::Anonymous,
@@ -79,41 +79,32 @@ impl Connection {
 
     /// The session, with a token that is not about to expire.
     fn session(&self) -> Result<MutexGuard<'_, Session>> {
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(challenge) =
-            session.challenge.clone().filter(|_| session.renew_at.is_some_and(|at| at <= Instant::now()))
+        let mut session = lock(&self.session);
+        if let Some(challenge) = session.challenge.clone()
+            && session.renew_at.is_some_and(|at| at <= Instant::now())
         {
-            let found = credentials::find(self.reference.registry(), self.reference.repository());
-            session.login = found.description;
-            let Transport { runtime, http, plain_http, .. } = &*self.transport;
-            let challenge = challenge.asking_for(self.scope.as_deref());
-            let ask = || {
-                runtime.block_on(login::answer(
-                    http,
-                    &challenge,
-                    self.reference.repository(),
-                    &found.credential,
-                    *plain_http,
-                ))
-            };
-            let retry = |granted: Result<_>, attempt| match granted {
-                Err(error) if error.is::<login::Busy>() => {
-                    thread::sleep(backoff(attempt));
-                    ask()
-                }
-                settled => settled,
-            };
-            let granted = (1..ATTEMPTS).fold(ask(), retry)?;
-            let (auth, lifetime) = granted.ok_or_else(|| self.refusal(&session))?;
-            (session.auth, session.renew_at, session.blobs) =
-                (auth, lifetime.map(|time| Instant::now() + time.mul_f32(0.8)), None);
+            self.log_in(&challenge.asking_for(self.scope.as_deref()), &mut session)?;
         }
         Ok(session)
     }
 
+    fn log_in(&self, challenge: &Challenge, session: &mut Session) -> Result<()> {
+        let repository = self.reference.repository();
+        let found = credentials::find(self.reference.registry(), repository);
+        session.login = found.description;
+        let Transport { runtime, http, plain_http, .. } = &*self.transport;
+        let granted =
+            persist(|| runtime.block_on(login::answer(http, challenge, repository, &found.credential, *plain_http)))?;
+        let (auth, lifetime) = granted.ok_or_else(|| self.refusal(session))?;
+        session.auth = auth;
+        session.renew_at = lifetime.map(|time| Instant::now() + time.mul_f32(0.8));
+        session.blobs = None;
+        Ok(())
+    }
+
     /// Makes the next request log in afresh.
     pub fn forget_login(&self, challenge: Option<Challenge>) {
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut session = lock(&self.session);
         session.challenge = session.challenge.take().or(challenge);
         session.renew_at = Some(Instant::now());
     }
@@ -156,51 +147,44 @@ impl Connection {
 
     /// `None` for "not found". The body comes with its content type.
     pub fn send(&self, method: Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<Option<Answer>> {
-        let host = self.reference.resolve_registry();
-        let (mut attempt, mut logged_in) = (0, false);
-        loop {
-            attempt += 1;
-            let auth = self.session()?.auth.clone();
-            let answer = match self
-                .transport
-                .runtime
-                .block_on(self.exchange(method.clone(), url, body, auth))
-                .map_err(anyhow::Error::downcast)
-            {
-                Ok(answer) => answer,
-                Err(Err(other)) => return Err(describe(other)),
-                Err(Ok(error)) if reqwest::Error::is_connect(&error) || attempt >= ATTEMPTS => {
-                    return Err(unreachable(host, error));
-                }
-                Err(Ok(_)) => {
-                    thread::sleep(backoff(attempt));
-                    continue;
-                }
-            };
-            match answer.status.as_u16() {
-                200..=202 => return Ok(Some(answer)),
-                404 => return Ok(None),
-                // A challenge from where a redirect led must not be answered with this registry's login.
-                401 if !logged_in && !answer.is_foreign => {
-                    self.forget_login(Challenge::parse(&answer.headers));
-                    logged_in = true;
-                }
-                401 | 403 => return Err(self.refusal(&*self.session()?)),
-                code => {
-                    let said = shorten(&String::from_utf8_lossy(&answer.body), 200);
-                    // Docker Hub's pull quota lasts for hours.
-                    if !is_transient(code) || attempt >= ATTEMPTS || said.contains("pull rate limit") {
-                        bail!(
-                            "{host} answered {}: {said}; try again later, or log in for a higher quota",
-                            answer.status
-                        );
-                    }
-                    let asked =
-                        answer.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-                    thread::sleep(asked.map_or(backoff(attempt), |seconds: u64| Duration::from_secs(seconds.min(60))));
-                }
-            }
+        let mut answer = persist(|| self.attempt(&method, url, body))?;
+        // A challenge from where a redirect led must not be answered with this registry's login.
+        if answer.status == StatusCode::UNAUTHORIZED && !answer.is_foreign {
+            self.forget_login(Challenge::parse(&answer.headers));
+            answer = persist(|| self.attempt(&method, url, body))?;
         }
+        match answer.status.as_u16() {
+            200..=202 => Ok(Some(answer)),
+            404 => Ok(None),
+            401 | 403 => Err(self.refusal(&*self.session()?)),
+            _ => Err(self.complaint(&answer)),
+        }
+    }
+
+    /// Any answer but one that says to come back later.
+    fn attempt(&self, method: &Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<Answer, Setback> {
+        let auth = self.session()?.auth.clone();
+        let answer = match self.transport.runtime.block_on(self.exchange(method.clone(), url, body, auth)) {
+            Ok(answer) => answer,
+            Err(error) => {
+                return Err(match error.downcast() {
+                    Ok(error) => setback(self.reference.resolve_registry(), error),
+                    Err(other) => Setback::Final(describe(other)),
+                });
+            }
+        };
+        // Docker Hub's pull quota lasts for hours.
+        if is_transient(answer.status.as_u16()) && !String::from_utf8_lossy(&answer.body).contains("pull rate limit") {
+            let asked = answer.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            return Err(Setback::Transient(self.complaint(&answer), asked.map(Duration::from_secs)));
+        }
+        Ok(answer)
+    }
+
+    fn complaint(&self, answer: &Answer) -> anyhow::Error {
+        let host = self.reference.resolve_registry();
+        let said = shorten(&String::from_utf8_lossy(&answer.body), 200);
+        anyhow!("{host} answered {}: {said}; try again later, or log in for a higher quota", answer.status)
     }
 
     async fn exchange(
@@ -241,12 +225,4 @@ fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
 
 pub fn is_google(host: &str) -> bool {
     host.ends_with("gcr.io") || host.ends_with("-docker.pkg.dev")
-}
-
-pub fn is_transient(status: u16) -> bool {
-    matches!(status, 408 | 429 | 499 | 500 | 502..=504 | 522)
-}
-
-pub fn backoff(attempt: u32) -> Duration {
-    Duration::from_millis(250 << attempt)
 }

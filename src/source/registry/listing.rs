@@ -9,13 +9,13 @@ use serde::Deserialize;
 
 use super::connection::{Connection, is_google};
 use crate::base::{path, regex};
-use crate::source::Options;
+use crate::source::SourceOptions;
 
 const MAX_NAMES: usize = 1_000_000;
 const MAX_DEPTH: usize = 16;
 
 #[derive(Default, Deserialize)]
-struct Page {
+struct ListPage {
     repositories: Option<Vec<String>>,
     tags: Option<Vec<String>>,
     /// Google's registries list the next path segments beside the tags.
@@ -30,11 +30,11 @@ struct Listing {
 
 pub struct Catalog<'a> {
     host: &'a str,
-    options: &'a Options,
+    options: &'a SourceOptions,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(host: &'a str, options: &'a Options) -> Self {
+    pub fn new(host: &'a str, options: &'a SourceOptions) -> Self {
         Self { host, options }
     }
 
@@ -103,7 +103,7 @@ impl<'a> Catalog<'a> {
                 ensure!(visited.len() == 1, "a page of {path} is missing");
                 return Ok(None);
             };
-            let page: Page = serde_json::from_slice(&answer.body)
+            let page: ListPage = serde_json::from_slice(&answer.body)
                 .with_context(|| format!("the registry's answer for {path} is not a list"))?;
             let (names, known) = (page.repositories.or(page.tags).unwrap_or_default(), listing.names.len());
             let last = names.last().filter(|_| names.len() == size).cloned();

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
+use http_auth::{ChallengeParser, ChallengeRef};
 use oci_client::secrets::RegistryAuth;
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
 use serde::Deserialize;
 
 use super::credentials::Credential;
-use super::transport::{describe, read_body, unreachable};
-use crate::base::regex;
+use super::retry::Setback;
+use super::transport::{describe, read_body, setback};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Challenge {
@@ -28,32 +29,21 @@ impl Challenge {
 
     /// Prefers a token to a password where the registry offers both.
     pub fn parse(headers: &HeaderMap) -> Option<Self> {
-        let offered = headers
-            .get_all(WWW_AUTHENTICATE)
-            .iter()
-            .filter_map(|value| value.to_str().ok())
-            .collect::<Vec<_>>()
-            .join(", ");
-        let Some(bearer) = regex!(r"(?i)(^|,)\s*bearer\s").find(&offered) else {
-            return regex!(r"(?i)(^|,)\s*basic\b").is_match(&offered).then_some(Self::Basic);
-        };
-        let parameter = |name: &str| {
-            let mut pairs = regex!(r#"(\w+)\s*=\s*(?:"([^"]*)"|([^\s,]*))"#).captures_iter(&offered[bearer.end()..]);
-            let pair = pairs.find(|pair| pair[1].eq_ignore_ascii_case(name))?;
-            Some(pair.get(2).or(pair.get(3))?.as_str().to_owned())
-        };
-        Some(Self::Bearer { realm: parameter("realm")?, service: parameter("service"), scope: parameter("scope") })
+        let values = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+        let offered: Vec<ChallengeRef<'_>> = values.flat_map(ChallengeParser::new).flatten().collect();
+        let with_scheme = |scheme: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
+        let Some(bearer) = with_scheme("bearer") else { return with_scheme("basic").and(Some(Self::Basic)) };
+        Some(Self::Bearer {
+            realm: parameter(bearer, "realm")?,
+            service: parameter(bearer, "service"),
+            scope: parameter(bearer, "scope"),
+        })
     }
 }
 
-/// A token service's failure, which is worth another try.
-#[derive(Debug)]
-pub struct Busy(String, StatusCode);
-
-impl std::fmt::Display for Busy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the token service at {} answered {}; try again later", self.0, self.1)
-    }
+fn parameter(challenge: &ChallengeRef<'_>, name: &str) -> Option<String> {
+    let (_, value) = challenge.params.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?;
+    Some(value.to_unescaped())
 }
 
 #[derive(Deserialize)]
@@ -70,7 +60,7 @@ pub async fn answer(
     repository: &str,
     credential: &Option<Credential>,
     plain_http: bool,
-) -> Result<Option<(RegistryAuth, Option<Duration>)>> {
+) -> Result<Option<(RegistryAuth, Option<Duration>)>, Setback> {
     let (realm, service, scope) = match (challenge, credential) {
         (_, Some(Credential::RegistryToken(token))) => return Ok(Some((RegistryAuth::Bearer(token.clone()), None))),
         (Challenge::Basic, Some(Credential::Password(user, password))) => {
@@ -81,10 +71,9 @@ pub async fn answer(
     };
     let url = reqwest::Url::parse(realm).context("the registry names a token service that is not a valid address")?;
     let host = url.host_str().unwrap_or_default().to_owned();
-    ensure!(
-        plain_http || url.scheme() == "https",
-        "the registry's token service at {host} has no TLS, so no login is sent to it"
-    );
+    if !plain_http && url.scheme() != "https" {
+        return Err(anyhow!("the registry's token service at {host} has no TLS, so no login is sent to it").into());
+    }
 
     let pull = format!("repository:{repository}:pull");
     let mut fields = vec![("scope", scope.as_deref().unwrap_or(&pull))];
@@ -103,17 +92,22 @@ pub async fn answer(
         Some(Credential::Password(user, password)) => get.basic_auth(user, Some(password)).send().await,
         _ => get.send().await,
     };
-    let response = response.map_err(|error| unreachable(&host, error))?;
+    let response = response.map_err(|error| setback(&host, error))?;
     if matches!(response.status().as_u16(), 400 | 401 | 403 | 404) {
         return Ok(None);
     }
-    ensure!(response.status().is_success(), Busy(host, response.status()));
+    if !response.status().is_success() {
+        return Err(Setback::transient(anyhow!(
+            "the token service at {host} answered {}; try again later",
+            response.status()
+        )));
+    }
     let grant: Option<Grant> = serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
     let granted = grant.and_then(|grant| {
         let token = grant.token.filter(|token| !token.is_empty()).or(grant.access_token)?;
         Some((RegistryAuth::Bearer(token), Some(Duration::from_secs(grant.expires_in.unwrap_or(60).max(1).into()))))
     });
-    granted.map(Some).with_context(|| format!("the token service at {host} sent no token"))
+    Ok(Some(granted.with_context(|| format!("the token service at {host} sent no token"))?))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod connection;
 mod credentials;
 mod listing;
 mod login;
+mod retry;
 mod transport;
 
 use std::io::Read;
@@ -19,7 +20,7 @@ use self::connection::Connection;
 pub use self::listing::Catalog;
 pub use self::transport::Transports;
 use super::manifest::{Documents, Resolver};
-use super::{Content, Digest, Layer, Options, Source, Store};
+use super::{Delivery, Digest, Layer, Source, SourceOptions, Store};
 
 impl Documents for Connection {
     fn manifest(&self, digest: &Digest) -> Result<Option<Vec<u8>>> {
@@ -42,7 +43,7 @@ impl Store for Connection {
     }
 }
 
-pub fn open(reference: &Reference, options: &Options) -> Result<Source> {
+pub fn open(reference: &Reference, options: &SourceOptions) -> Result<Source> {
     let connection = Connection::new(reference, options)?;
     let (host, repository) = (reference.registry(), reference.repository());
     let name = reference.digest().or(reference.tag()).unwrap_or("latest");
@@ -54,10 +55,10 @@ pub fn open(reference: &Reference, options: &Options) -> Result<Source> {
         digest.parse::<Digest>()?.verify(&top).context("the manifest is corrupt")?;
     }
     let manifest = Resolver::new(&connection, &options.platform).resolve_document(&top)?;
-    Ok(Source { description: format!("registry {host}"), content: Content::Stored(manifest, Box::new(connection)) })
+    Ok(Source { description: format!("registry {host}"), delivery: Delivery::Stored(manifest, Box::new(connection)) })
 }
 
-pub fn open_unqualified(name: &str, reference: Option<&Reference>, options: &Options) -> Result<Source> {
+pub fn open_unqualified(name: &str, reference: Option<&Reference>, options: &SourceOptions) -> Result<Source> {
     let not_local = || format!("no file or local engine image is named `{name}`");
     open(reference.with_context(not_local)?, options)
         .with_context(|| format!("{}, so Docker Hub was tried", not_local()))

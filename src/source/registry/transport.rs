@@ -14,9 +14,10 @@ use reqwest::{Response, StatusCode};
 use tokio::runtime::Runtime;
 
 use super::credentials;
+use super::retry::Setback;
 use crate::base::regex;
 use crate::host::read_file;
-use crate::source::Options;
+use crate::source::SourceOptions;
 
 const USER_AGENT: &str = concat!("imagelint/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -34,7 +35,7 @@ pub struct Transport {
 pub struct Transports(Arc<Mutex<BTreeMap<String, Arc<Transport>>>>);
 
 impl Transport {
-    pub fn to(reference: &Reference, options: &Options) -> Result<Arc<Self>> {
+    pub fn to(reference: &Reference, options: &SourceOptions) -> Result<Arc<Self>> {
         let mut known = options.transports.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(transport) = known.get(reference.registry()) {
             return Ok(transport.clone());
@@ -44,7 +45,7 @@ impl Transport {
         Ok(transport)
     }
 
-    fn new(reference: &Reference, options: &Options) -> Result<Self> {
+    fn new(reference: &Reference, options: &SourceOptions) -> Result<Self> {
         #[expect(deprecated, reason = "ring builds with a C compiler alone; it only lacks post-quantum key exchange")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let (host, runtime) = (
@@ -100,7 +101,16 @@ pub fn describe(error: impl Into<anyhow::Error>) -> anyhow::Error {
     anyhow!("{}", regex!(r"(https?://[^\s?]*)\?[^\s)]*").replace_all(&format!("{:#}", error.into()), "$1"))
 }
 
-pub fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
+/// A connection that broke is worth another attempt, and one that could not be made is not.
+pub fn setback(host: &str, error: reqwest::Error) -> Setback {
+    if error.is_connect() {
+        Setback::Final(unreachable(host, error))
+    } else {
+        Setback::transient(unreachable(host, error))
+    }
+}
+
+fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
     let cause = describe(error.without_url()).to_string();
     let advice = if cause.contains("certificate") {
         "if the registry uses a private CA, pass it with --ca-cert"
@@ -119,7 +129,7 @@ fn is_loopback(host: &str) -> bool {
 }
 
 /// One PEM block for each CA from `--ca-cert` and from the host's `certs.d` folders.
-fn extra_roots(host: &str, options: &Options) -> Result<Vec<Vec<u8>>> {
+fn extra_roots(host: &str, options: &SourceOptions) -> Result<Vec<Vec<u8>>> {
     let own = credentials::config_home().map(|home| home.join("containers/certs.d"));
     let folders = own.into_iter().chain(["/etc/containers/certs.d", "/etc/docker/certs.d"].map(PathBuf::from));
     let found =

@@ -114,9 +114,9 @@ fn a_cpu_build_is_an_error_only_if_nothing_else_uses_the_gpu() {
 }
 
 #[test]
-fn another_vendors_build_is_not_judged() {
+fn another_vendors_build_is_an_error_on_an_nvidia_target() {
     let rocm = cpu_torch().file("torch/version.py", "cuda = None\nhip = '6.2.41133'\n");
-    Workspace::with(&TestImage::debian().pip(&rocm)).run("image --gpu A100").expect(0, &["another vendor"]);
+    assert_findings(&TestImage::debian().pip(&rocm), "A100", "error cpu-only-build", &["another vendor"]);
 }
 
 #[test]

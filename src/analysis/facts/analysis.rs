@@ -1,0 +1,197 @@
+//! All that is known of one program of a container, on one target.
+
+use itertools::Itertools;
+
+use super::driver::{DriverFacts, LoadedDriver, MinimumDriver};
+use super::evidence::{Absence, Evidence};
+use super::fit::Misfit;
+use super::importance::{Importance, Stakes};
+use super::libraries::LibraryFacts;
+use super::packages::{IdleGpu, PackageFacts};
+use super::workload::{GpuSupport, Workload};
+use crate::base::{Doubt, Secrets};
+use crate::cuda::{CodeSet, DriverRange, DriverVersion};
+use crate::data::Judged;
+use crate::image::{Image, Origin, Package};
+use crate::runtime::{Container, Loaded, StartFault};
+use crate::target::Target;
+
+pub struct Analysis<'a> {
+    pub container: Container<'a>,
+    pub target: &'a Target<'a>,
+    pub evidence: Evidence,
+    /// A Dockerfile's real base image.
+    pub pulled_base: Option<&'a Image<'a>>,
+    pub workloads: Vec<Workload<'a>>,
+    /// What each workload loads, in the same order; empty if no file was read.
+    pub loaded: Vec<Loaded<'a>>,
+    pub misfits: Vec<Misfit>,
+    pub driver: DriverFacts,
+    pub libraries: LibraryFacts<'a>,
+    pub packages: PackageFacts<'a>,
+    pub start_fault: Option<StartFault<'a>>,
+    /// The unknown that decides whether the container runs this program rather than another.
+    pub only_if: Option<Doubt>,
+    /// Gaps that could change the verdict, whatever the rule.
+    pub doubts: Vec<Doubt>,
+    /// What it means that a package is not among those seen.
+    pub unseen_packages: Absence,
+    /// The same for a variable, a label or an instruction.
+    pub unseen_settings: Absence,
+    pub assumptions: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A file that would be loaded, but that the scan could not understand.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Unreadable {
+    pub path: String,
+    pub why: String,
+}
+
+impl<'a> Analysis<'a> {
+    /// One with no facts yet.
+    pub fn new(container: Container<'a>, target: &'a Target<'a>, evidence: Evidence) -> Self {
+        Self {
+            only_if: container.launch.only_if.clone(),
+            container,
+            target,
+            evidence,
+            pulled_base: None,
+            workloads: Vec::new(),
+            loaded: Vec::new(),
+            misfits: Vec::new(),
+            driver: DriverFacts::default(),
+            libraries: LibraryFacts::default(),
+            packages: PackageFacts::default(),
+            start_fault: None,
+            doubts: Vec::new(),
+            unseen_packages: Absence::Certain,
+            unseen_settings: Absence::Certain,
+            assumptions: Vec::new(),
+            unreadable: Vec::new(),
+        }
+    }
+
+    pub fn set_target(&mut self, target: &'a Target<'a>) {
+        self.target = target;
+        self.misfits = Misfit::all(&self.workloads, target, self.container.data);
+    }
+
+    /// The workloads that need the driver.
+    pub fn cuda_users(&self) -> impl Iterator<Item = &Workload<'a>> {
+        self.workloads.iter().filter(|workload| workload.uses_cuda())
+    }
+
+    pub fn uses_cuda(&self) -> bool {
+        self.cuda_users().next().is_some()
+    }
+
+    pub fn has_gpu_work(&self) -> bool {
+        self.workloads.iter().any(Workload::is_gpu_work)
+    }
+
+    /// The place of the workload that the data knows by this name.
+    pub fn place_of(&self, framework: &str) -> Option<usize> {
+        self.workloads.iter().position(|workload| workload.known.is_some_and(|known| known.name == framework))
+    }
+
+    /// The driver whose interface a workload gets.
+    pub fn driver_of(&self, workload: &Workload<'_>) -> Option<DriverRange> {
+        LoadedDriver::effective(workload.driver.as_ref(), self.target)
+    }
+
+    /// The oldest driver that runs a workload; `None` if any does.
+    pub fn minimum_driver(&self, workload: &Workload<'_>) -> Result<Option<MinimumDriver>, Doubt> {
+        let cuda = workload.cuda.as_ref().map_err(Doubt::clone)?;
+        Ok(cuda.as_ref().and_then(|cuda| MinimumDriver::for_cuda(cuda.version, self.container.data)))
+    }
+
+    /// The oldest driver that runs the main work, where the tables say.
+    pub fn lowest_driver(&self) -> Option<&'a DriverVersion> {
+        let mut floors = Vec::new();
+        for user in self.cuda_users() {
+            let floor = user.known_cuda().and_then(|cuda| self.container.data.driver_floor(cuda.version));
+            floors.extend(floor.map(|floor| (user.importance, floor)));
+        }
+        floors.into_iter().max().map(|(_, floor)| floor)
+    }
+
+    pub fn loads_compat(&self) -> bool {
+        self.cuda_users().filter_map(|user| user.driver.as_ref()).any(|driver| driver.compat.is_some())
+    }
+
+    /// Whether it gets a newer driver from the image than the host has.
+    pub fn gains_by_compat(&self) -> bool {
+        let Some(host) = &self.target.driver else { return false };
+        self.cuda_users().filter_map(|user| self.driver_of(user)).any(|driver| driver.min > host.max)
+    }
+
+    /// Set if there is work that is meant for a GPU, and nothing that can use an NVIDIA one.
+    pub fn find_idle_gpu(&self) -> Option<IdleGpu> {
+        // An extension of a CPU framework gets no GPU tensors, whatever it was built with.
+        let stands_alone =
+            |user: &Workload<'_>| user.hosts.is_empty() && (user.package.is_none() || user.known_kernels().is_some());
+        if self.cuda_users().any(stands_alone) || self.packages.clashes.iter().any(|clash| clash.is_gpu_lost) {
+            return None;
+        }
+        let mut workloads = Vec::new();
+        for (place, workload) in self.workloads.iter().enumerate() {
+            let is_foreign_program = workload.package.is_none() && workload.gpu == GpuSupport::OtherVendor;
+            match workload.gpu {
+                _ if !workload.is_framework() && !is_foreign_program => {}
+                GpuSupport::CpuOnly | GpuSupport::OtherVendor => workloads.push(place),
+                GpuSupport::Cuda | GpuSupport::Unknown => return None,
+            }
+        }
+        let first = &self.workloads[*workloads.first()?];
+        Some(IdleGpu { stakes: Stakes::new(Importance::Essential).doubting(&first.doubt), workloads })
+    }
+
+    /// Every package that is known to be in the image, each with where it came from.
+    pub fn all_packages(&self) -> Vec<(&'a Package<'a>, Origin)> {
+        let image = self.container.image;
+        let mut all: Vec<_> = image.packages.iter().map(|package| (package, package.origin.clone())).collect();
+        for package in self.pulled_base.iter().flat_map(|base| &base.packages) {
+            if image.packages.iter().all(|own| own.name != package.name) {
+                all.push((package, image.origin_of_base()));
+            }
+        }
+        all
+    }
+
+    /// Where the first file that matches a pattern came from; an error, with the reason, if files were not read.
+    pub fn find_file(&self, pattern: &str) -> Result<Option<Origin>, &'static str> {
+        let Some(files) = self.container.image.files() else {
+            return Err(self.evidence.lacks_layers().unwrap_or_default());
+        };
+        Ok(files.glob(pattern).first().and_then(|path| files.get(path)).map(|file| file.origin()))
+    }
+
+    /// The secrets that its environment and its build hold.
+    pub fn secrets(&self) -> &Secrets {
+        &self.container.secrets
+    }
+
+    /// What it asks of any node, in a few words each.
+    pub fn needs(&self) -> Vec<String> {
+        let mut needs = Vec::from_iter(self.lowest_driver().map(|floor| format!("driver {floor} or newer")));
+        for user in self.cuda_users().filter(|user| matches!(user.judged(), Judged::BuildList | Judged::Any)) {
+            if let Some(kernels) = user.known_kernels() {
+                needs.push(format!("{} for {}", span_of(&kernels.code), user.name));
+            }
+        }
+        needs
+    }
+}
+
+/// `sm_70 to sm_90 or PTX from compute_90`.
+fn span_of(code: &CodeSet) -> String {
+    let cubins = match &code.cubin_names()[..] {
+        [] => None,
+        [only] => Some(only.clone()),
+        [first, .., last] => Some(format!("{first} to {last}")),
+    };
+    let ptx = code.ptx_names().first().map(|first| format!("PTX from {first}"));
+    cubins.into_iter().chain(ptx).join(" or ")
+}

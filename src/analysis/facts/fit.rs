@@ -1,0 +1,136 @@
+//! How each workload's code fits the target's GPU. Each has one outcome, so the rules never overlap.
+
+use super::driver::LoadedDriver;
+use super::importance::{Importance, Stakes};
+use super::workload::{Kernels, Workload};
+use crate::base::Doubt;
+use crate::cuda::{CudaVersion, Fit, PtxIsa};
+use crate::data::{Data, Judged};
+use crate::target::{Gpu, Target};
+
+/// From this major on, compiling a framework's PTX for a later GPU is slow but works.
+const FIRST_SOUND_JIT: u32 = 11;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MisfitKind {
+    NoKernel,
+    /// Whether there is PTX is not known.
+    NoCubin,
+    CudaTooOld(CudaVersion),
+    PtxTooNew(PtxIsa),
+    /// The driver has to compile PTX of this version.
+    Jit(PtxIsa),
+}
+
+/// A workload with no machine code for the GPU.
+pub struct Misfit {
+    /// Its place in the analysis.
+    pub workload: usize,
+    pub kind: MisfitKind,
+    pub kernels: Option<Kernels>,
+    pub stakes: Stakes,
+}
+
+impl Misfit {
+    pub fn is_only_slow(&self) -> bool {
+        matches!(self.kind, MisfitKind::Jit(_))
+    }
+
+    /// Whether an extension's misfit adds nothing to this one of its host.
+    fn covers(&self, extension: &Self) -> bool {
+        let is_as_grave = self.stakes.is_fatal() || !extension.stakes.is_fatal();
+        is_as_grave && (!self.is_only_slow() || extension.is_only_slow())
+    }
+
+    /// One for each cause: an extension is left out where its framework is already at fault.
+    pub(super) fn all(workloads: &[Workload<'_>], target: &Target<'_>, data: &Data) -> Vec<Self> {
+        let Some(gpu) = &target.gpu else { return Vec::new() };
+        let mut found: Vec<Self> = Vec::new();
+        let mut of_known: Vec<(&str, usize)> = Vec::new();
+        for (place, workload) in workloads.iter().enumerate().filter(|(_, workload)| workload.uses_cuda()) {
+            let Some(misfit) = (Fitting { workload, gpu, target, data }).misfit(place) else { continue };
+            let mut of_hosts = of_known.iter().filter(|(name, _)| workload.hosts.contains(name));
+            if of_hosts.any(|(_, host)| found[*host].covers(&misfit)) {
+                continue;
+            }
+            if let Some(known) = workload.known {
+                of_known.push((&known.name, found.len()));
+            }
+            found.push(misfit);
+        }
+        found
+    }
+}
+
+/// One workload on one GPU.
+struct Fitting<'f> {
+    workload: &'f Workload<'f>,
+    gpu: &'f Gpu,
+    target: &'f Target<'f>,
+    data: &'f Data,
+}
+
+impl Fitting<'_> {
+    fn misfit(&self, place: usize) -> Option<Misfit> {
+        let kernels = self.deciding_kernels();
+        let kind = match kernels.map(|kernels| self.fit(kernels)) {
+            Some(Fit::Native) => return None,
+            Some(Fit::None) => MisfitKind::NoKernel,
+            Some(Fit::Jit(isa)) => self.with_only_ptx(isa),
+            None => self.by_toolkit_alone()?,
+        };
+        let mut stakes = self.workload.stakes_of_build();
+        if self.workload.judged() == Judged::Extension {
+            stakes.importance = stakes.importance.min(Importance::Feature);
+        }
+        if kind == MisfitKind::NoCubin {
+            let why = format!("{} fails, or starts slowly if it holds PTX, which is not known", self.workload);
+            stakes.doubts.push(Doubt::new(&self.workload.name, why, "lint the built image"));
+        }
+        Some(Misfit { workload: place, kind, kernels: kernels.cloned(), stakes })
+    }
+
+    fn cuda(&self) -> Option<CudaVersion> {
+        self.workload.known_cuda().map(|cuda| cuda.version)
+    }
+
+    fn fit(&self, kernels: &Kernels) -> Fit {
+        kernels.code.fit(self.gpu.capability, self.cuda())
+    }
+
+    /// The first code that does not fit at all, its own or a library's; or else its own.
+    fn deciding_kernels(&self) -> Option<&Kernels> {
+        let own = if self.workload.judged() == Judged::AtRunTime { None } else { self.workload.known_kernels() };
+        let mut all = own.into_iter().chain(&self.workload.library_kernels);
+        all.find(|kernels| self.fit(kernels) == Fit::None).or(own)
+    }
+
+    /// A framework's CUDA, if that is from before `first` and from before its PTX could be relied on.
+    fn unsound_cuda(&self, first: Option<CudaVersion>) -> Option<CudaVersion> {
+        let cuda = self.cuda()?;
+        (self.workload.judged() == Judged::BuildList && cuda.major < FIRST_SOUND_JIT && cuda < first?).then_some(cuda)
+    }
+
+    fn with_only_ptx(&self, isa: PtxIsa) -> MisfitKind {
+        if let Some(cuda) = self.unsound_cuda(self.gpu.first_cuda) {
+            return MisfitKind::CudaTooOld(cuda);
+        }
+        let driver = LoadedDriver::effective(self.workload.driver.as_ref(), self.target);
+        match driver.and_then(|driver| self.data.compiles(driver.max.branch(), isa)) {
+            Some(false) => MisfitKind::PtxTooNew(isa),
+            Some(true) | None => MisfitKind::Jit(isa),
+        }
+    }
+
+    /// With no list of targets, a toolkit that predates the GPU's whole major still tells.
+    fn by_toolkit_alone(&self) -> Option<MisfitKind> {
+        let family = self.data.architectures.iter().filter(|row| row.capability.major() == self.gpu.capability.major());
+        let first = family.map(|row| row.first_cuda).min();
+        if let Some(cuda) = self.unsound_cuda(first) {
+            return Some(MisfitKind::CudaTooOld(cuda));
+        }
+        let cuda = self.cuda()?;
+        let predates = self.workload.judged() == Judged::BuildList && cuda.minor.is_some() && cuda < first?;
+        predates.then_some(MisfitKind::NoCubin)
+    }
+}

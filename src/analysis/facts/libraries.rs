@@ -1,0 +1,99 @@
+//! Facts about the shared libraries that workloads load. Workloads are given by their places in the analysis.
+
+use super::importance::Stakes;
+use crate::cuda::CudaVersion;
+use crate::data::Need;
+use crate::image::{Origin, Package};
+use crate::runtime::Via;
+
+#[derive(Default)]
+pub struct LibraryFacts<'a> {
+    pub missing: Vec<MissingLibraries>,
+    pub outdated: Vec<Outdated<'a>>,
+    pub executable_stacks: Vec<ExecutableStack>,
+    /// Second copies of CUDA libraries, which nothing loads.
+    pub spare: Vec<SpareCopy>,
+}
+
+/// All that one workload lacks, the gravest first.
+pub struct MissingLibraries {
+    pub workload: usize,
+    pub need: Need,
+    pub stakes: Stakes,
+    /// What the user's code can do to have them found.
+    pub preload: Option<String>,
+    pub libraries: Vec<MissingLibrary>,
+}
+
+pub struct MissingLibrary {
+    pub name: String,
+    /// `None` if it is only known that the package needs it.
+    pub request: Option<LibraryRequest>,
+    pub whereabouts: Whereabouts,
+}
+
+pub struct LibraryRequest {
+    /// How the object that asks came to be loaded.
+    pub chain: String,
+    /// It opens the library at run time rather than linking to it.
+    pub by_name: bool,
+}
+
+pub enum Whereabouts {
+    /// This copy is in no folder that is searched.
+    OffPath(String),
+    /// The user may not read this copy, or a mount hides it.
+    OutOfReach(String),
+    /// The search ends at this file, which is no library for the CPU.
+    NoLibrary(String),
+    /// The image has only these sonames of it.
+    OtherMajor(Vec<String>),
+    Absent,
+    /// The wheel relies on a CUDA toolkit, and the base image's is another or there is none.
+    NotInToolkit {
+        wanted: CudaVersion,
+        cudnn: Option<u32>,
+        present: Option<CudaVersion>,
+    },
+    /// The base image lacks it, and nothing installs a system package.
+    NotInBase,
+}
+
+/// A library that loads but is not new enough.
+pub struct Outdated<'a> {
+    pub workload: usize,
+    pub stakes: Stakes,
+    /// How the object that is let down came to be loaded.
+    pub chain: String,
+    /// The symbol, version or release that it needs.
+    pub lacks: String,
+    pub symptom: String,
+    /// `None` if no library in the image has the symbol, so that it is unknown which should.
+    pub library: Option<OldLibrary<'a>>,
+    /// The path of another copy in the image that would do.
+    pub better: Option<String>,
+}
+
+pub struct OldLibrary<'a> {
+    pub name: String,
+    /// Where it was found.
+    pub path: String,
+    pub via: Via,
+    pub origin: Origin,
+    pub owner: Option<&'a Package<'a>>,
+}
+
+/// A library that is opened at run time, and asks for an executable stack that glibc no longer grants.
+pub struct ExecutableStack {
+    pub workload: usize,
+    pub stakes: Stakes,
+    pub name: String,
+    pub path: String,
+    pub chain: String,
+}
+
+pub struct SpareCopy {
+    pub folder: String,
+    pub size: u64,
+    pub origin: Origin,
+}

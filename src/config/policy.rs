@@ -1,0 +1,45 @@
+//! What a project makes of findings and doubts: which count, and which fail a run.
+
+use std::collections::BTreeMap;
+
+use super::baseline::Baseline;
+use super::file::Level;
+use super::ignore::Ignore;
+use crate::finding::{Finding, Severity};
+use crate::rules::RulePage;
+use crate::target::Target;
+
+pub struct Policy {
+    pub fail_on: Severity,
+    /// A pass needs a GPU workload, and nothing undecided.
+    pub is_strict: bool,
+    pub levels: BTreeMap<String, Level>,
+    pub ignores: Vec<Ignore>,
+    pub baseline: Option<Baseline>,
+}
+
+impl Policy {
+    /// The level that the project gives a rule; `None` if it turns the rule off.
+    pub fn level_of(&self, page: &RulePage) -> Option<Severity> {
+        self.levels.get(&page.id).map_or(Some(page.severity), |level| level.severity())
+    }
+
+    /// The finding at the project's level for its rule; `None` if the rule is off or an ignore covers it.
+    pub fn apply(&self, mut finding: Finding, target: &Target<'_>) -> Option<Finding> {
+        if let Some(level) = self.levels.get(&finding.rule) {
+            finding.severity = level.severity()?;
+            // No answer to its doubts would change that.
+            finding.lowered_by.clear();
+        }
+        // Each ignore that covers it is asked, so that none is later said to match nothing.
+        let mut is_ignored = false;
+        for ignore in &self.ignores {
+            is_ignored |= ignore.covers(&finding, target);
+        }
+        (!is_ignored).then_some(finding)
+    }
+
+    pub fn is_in_baseline(&self, input: &str, finding: &Finding) -> bool {
+        self.baseline.as_ref().is_some_and(|baseline| baseline.covers(input, finding))
+    }
+}

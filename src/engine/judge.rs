@@ -1,0 +1,139 @@
+//! From a subject and targets to outcomes.
+
+use itertools::Itertools;
+use tracing::info;
+
+use super::comments;
+use super::outcome::{Outcome, Unread, WorkloadSummary};
+use super::subject::Subject;
+use crate::analysis::{Analyses, Selected};
+use crate::base::{Doubt, printable};
+use crate::config::Policy;
+use crate::data::Data;
+use crate::finding::{Finding, Skipped, Undecided};
+use crate::image::Image;
+use crate::rules::{Answers, Rules};
+use crate::runtime::Overrides;
+use crate::target::Target;
+
+pub struct Judge<'j> {
+    pub data: &'j Data,
+    pub rules: &'j Rules,
+    pub policy: &'j Policy,
+    pub overrides: &'j Overrides,
+}
+
+/// What the rules say once the project's levels and ignores are applied.
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    /// The doubts that no finding carries.
+    pub doubts: Vec<Doubt>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Judgement {
+    /// Every gap that could change the verdict: those of the container, of the rules, and of the findings.
+    pub fn undecided(&self) -> Vec<Doubt> {
+        let of_findings = self.findings.iter().flat_map(|finding| &finding.lowered_by);
+        self.doubts.iter().chain(of_findings).unique().cloned().collect()
+    }
+}
+
+impl Judge<'_> {
+    pub fn outcomes(&self, subject: &Subject, targets: &[Target<'_>]) -> Vec<Outcome> {
+        let mut outcomes: Vec<Outcome> = targets.iter().map(|target| blank(subject, target)).collect();
+        if !subject.unread.is_empty() {
+            return outcomes;
+        }
+        let mut found = Vec::new();
+        subject.with_image(self.data, |image| {
+            self.on_each(image, targets, |place, selected| {
+                info!("judging {} on {}", subject.input, targets[place]);
+                let answers = self.rules.run(selected);
+                found.extend_from_slice(&answers.findings);
+                self.fill(&mut outcomes[place], selected, answers);
+            });
+        });
+        let idle = comments::idle(&subject.description.instructions, &found, &outcomes, self.rules);
+        for outcome in &mut outcomes {
+            outcome.warnings.extend_from_slice(&idle);
+        }
+        outcomes
+    }
+
+    /// Analyses the image for each target in turn. Most targets load the same files, and then share the work.
+    pub fn on_each<'a>(
+        &'a self,
+        image: &'a Image<'a>,
+        targets: &'a [Target<'a>],
+        mut look: impl FnMut(usize, &Selected<'_, 'a>),
+    ) {
+        let mut kept: Vec<Analyses<'a>> = Vec::new();
+        for (place, target) in targets.iter().enumerate() {
+            let mut reused = None;
+            for (index, analyses) in kept.iter_mut().enumerate() {
+                if analyses.retarget(target) {
+                    reused = Some(index);
+                    break;
+                }
+            }
+            let index = reused.unwrap_or(kept.len());
+            if reused.is_none() {
+                kept.push(Analyses::new(image, target, self.overrides, self.data));
+            }
+            look(place, &kept[index].selected());
+        }
+    }
+
+    pub fn apply_policy(&self, answers: Answers, selected: &Selected<'_, '_>) -> Judgement {
+        let analysis = selected.first();
+        let mut findings = answers
+            .findings
+            .into_iter()
+            .filter_map(|finding| self.policy.apply(finding, analysis.target))
+            .collect_vec();
+        findings.retain(|finding| !comments::is_silenced(finding, analysis.container.image.instructions));
+        let doubts = selected.doubts().iter().map(|doubt| analysis.secrets().safe_doubt(doubt)).collect();
+        let mut judgement = Judgement { findings, doubts, skipped: answers.skipped };
+        for Undecided { rule, doubt } in answers.undecided {
+            match self.rules.page(&rule).and_then(|page| self.policy.level_of(page)) {
+                Some(level) if level >= self.policy.fail_on => judgement.doubts.push(doubt),
+                // No answer could change the verdict.
+                Some(_) => judgement.skipped.push(Skipped { rule, why: doubt.why }),
+                None => {}
+            }
+        }
+        judgement
+    }
+
+    fn fill(&self, outcome: &mut Outcome, selected: &Selected<'_, '_>, answers: Answers) {
+        let secrets = selected.first().secrets();
+        let found = answers.findings.len();
+        let mut judgement = self.apply_policy(answers, selected);
+        judgement.findings.retain(|finding| !self.policy.is_in_baseline(&outcome.input, finding));
+        judgement.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+
+        outcome.ignored = found - judgement.findings.len();
+        outcome.undecided = judgement.undecided();
+        outcome.findings = judgement.findings;
+        outcome.skipped = judgement.skipped;
+        outcome.workloads = Some(selected.workloads().into_iter().map(WorkloadSummary::of).collect());
+        outcome.needs = selected.needs().iter().map(|need| secrets.safe(need)).collect();
+        outcome.assumptions.extend(selected.assumptions().iter().map(|assumption| secrets.safe(assumption)));
+        outcome.unread.extend(selected.unreadable().iter().map(|file| Unread::new(&file.path, &file.why)));
+        outcome.settle(self.policy);
+    }
+}
+
+fn blank(subject: &Subject, target: &Target<'_>) -> Outcome {
+    Outcome {
+        source: Some(printable(&subject.source)),
+        digest: subject.digest.clone(),
+        platform: Some(printable(&subject.description.platform.to_string())),
+        assumptions: subject.assumptions.iter().map(|assumption| printable(assumption)).collect(),
+        unread: subject.unread.clone(),
+        layers: subject.layers.clone(),
+        warnings: Vec::from_iter(target.caveat.clone()),
+        ..Outcome::new(&subject.input, target.into())
+    }
+}

@@ -1,0 +1,112 @@
+//! From an input to its results. What the process has, what was asked for and the project's policy are kept apart.
+
+mod comments;
+mod folder;
+mod input;
+mod judge;
+mod layers;
+mod matrix;
+mod matrix_table;
+mod outcome;
+mod reader;
+mod request;
+mod subject;
+mod text_kind;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+pub use input::Input;
+pub use layers::LayerReader;
+pub use matrix::SLOW;
+pub use matrix_table::{Cell, Matrix, MatrixRow, NodeState};
+pub use outcome::{Headline, LayerSummary, Outcome, TargetName, Unread, Verdict, WorkloadSummary};
+pub use reader::Reader;
+pub use request::{Depth, LintRequest};
+pub use subject::Subject;
+
+use self::judge::Judge;
+use crate::analysis::Analyses;
+use crate::config::Policy;
+use crate::data::Data;
+use crate::host::isolate;
+use crate::image::Image;
+use crate::rules::Rules;
+use crate::runtime::Overrides;
+use crate::source::PlatformChoice;
+use crate::target::{Target, TargetSpec};
+
+pub struct Engine {
+    pub data: Data,
+    pub rules: Rules,
+    pub reader: Reader,
+    pub request: LintRequest,
+    pub policy: Policy,
+}
+
+impl Engine {
+    pub fn targets(&self, specs: &[TargetSpec]) -> Result<Vec<Target<'_>>> {
+        specs.iter().map(|spec| Target::new(spec, &self.data)).collect()
+    }
+
+    pub fn read(&self, name: &str, input: &Input, platform: &PlatformChoice) -> Result<Subject> {
+        isolate(|| self.reader.read(name, input, platform, &self.request, &self.data))
+    }
+
+    fn judge_with<'e>(&'e self, overrides: &'e Overrides) -> Judge<'e> {
+        Judge { data: &self.data, rules: &self.rules, policy: &self.policy, overrides }
+    }
+
+    /// One outcome for each target. A bug makes them incomplete, and ends nothing else.
+    pub fn judge(&self, subject: &Subject, targets: &[Target<'_>], overrides: &Overrides) -> Vec<Outcome> {
+        let judge = self.judge_with(overrides);
+        let judged = isolate(|| {
+            let mut outcomes = judge.outcomes(subject, targets);
+            if self.request.wants_matrix && subject.unread.is_empty() {
+                let matrix = subject.with_image(&self.data, |image| matrix::compute(&judge, image, &targets[0], &[]));
+                outcomes[0].matrix = Some(matrix);
+            }
+            Ok(outcomes)
+        });
+        judged.unwrap_or_else(|error| Outcome::all_unread(&subject.input, targets, &error))
+    }
+
+    /// Reads the input once for each platform that the targets ask for. One that cannot be read is incomplete.
+    pub fn lint(&self, name: &str, input: &Input, targets: &[Target<'_>], overrides: &Overrides) -> Vec<Outcome> {
+        let platform_of = |place: usize| targets[if input.is_repeatable() { place } else { 0 }].platform_choice();
+        let mut placed = Vec::new();
+        for platform in (0..targets.len()).map(platform_of).unique() {
+            let places = (0..targets.len()).filter(|place| platform_of(*place) == platform).collect_vec();
+            let sharing = places.iter().map(|place| targets[*place].clone()).collect_vec();
+            let outcomes = match self.read(name, input, &platform) {
+                Ok(subject) => self.judge(&subject, &sharing, overrides),
+                Err(error) => Outcome::all_unread(name, &sharing, &error),
+            };
+            placed.extend(places.into_iter().zip(outcomes));
+        }
+        placed.sort_by_key(|(place, _)| *place);
+        placed.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    pub fn analyse<'a>(&'a self, image: &'a Image<'a>, target: &'a Target<'a>) -> Analyses<'a> {
+        Analyses::new(image, target, &self.request.overrides, &self.data)
+    }
+
+    /// With the runtime of `like`. The rows are `gpus`, or else the usual GPUs that go with the image's CPU.
+    pub fn matrix(&self, image: &Image<'_>, like: &Target<'_>, gpus: &[String]) -> Matrix {
+        matrix::compute(&self.judge_with(&self.request.overrides), image, like, gpus)
+    }
+
+    /// Ends a run, and says what the user should know about its ignores and its cache.
+    pub fn finish(&self, outcomes: &[Outcome], targets: &[Target<'_>]) -> Vec<String> {
+        let has_run = |rule: Option<&str>| {
+            let page = rule.and_then(|rule| self.rules.page(rule));
+            outcomes.iter().any(|outcome| outcome.unread.is_empty() && page.is_none_or(|page| outcome.has_run(page)))
+        };
+        let mut warnings =
+            self.policy.ignores.iter().filter_map(|ignore| ignore.complaint(has_run, targets)).collect_vec();
+        warnings.extend(outcomes.iter().flat_map(|outcome| &outcome.warnings).unique().cloned());
+        warnings.extend(self.reader.layers.finish());
+        warnings
+    }
+}

@@ -1,0 +1,271 @@
+//! The result for one input on one target. All its text is safe to show.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::matrix_table::Matrix;
+use crate::analysis::{GpuSupport, Workload};
+use crate::base::{Doubt, printable, redact};
+use crate::config::Policy;
+use crate::finding::{Finding, Skipped};
+use crate::rules::RulePage;
+use crate::target::Target;
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub input: String,
+    /// The place that was read.
+    pub source: Option<String>,
+    pub digest: Option<String>,
+    pub platform: Option<String>,
+    pub target: TargetName,
+    pub verdict: Verdict,
+    /// What was judged as GPU work; `None` in a stored report that does not record it.
+    pub workloads: Option<Vec<WorkloadSummary>>,
+    /// Gaps in what is known that could change the verdict.
+    pub undecided: Vec<Doubt>,
+    /// What the image asks of any node.
+    pub needs: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    pub unread: Vec<Unread>,
+    pub findings: Vec<Finding>,
+    /// How many findings ignores and the baseline left out.
+    pub ignored: usize,
+    /// About the run rather than the image, such as a comment that ignores nothing.
+    pub warnings: Vec<String>,
+    pub layers: Vec<LayerSummary>,
+    pub matrix: Option<Matrix>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetName {
+    pub name: Option<String>,
+    pub gpu: Option<String>,
+    pub driver: Option<String>,
+    pub runtime: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Incomplete,
+}
+
+/// What it means that nothing fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Headline {
+    Judged,
+    NotFullyJudged,
+    NoWorkload,
+}
+
+#[derive(Clone, Debug)]
+pub struct WorkloadSummary {
+    pub name: String,
+    pub version: Option<String>,
+    pub gpu: GpuSupport,
+    pub cuda: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub what: String,
+    pub why: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct LayerSummary {
+    pub digest: String,
+    pub size: u64,
+    pub instruction: Option<String>,
+}
+
+impl Outcome {
+    /// One that is incomplete until it is settled.
+    pub fn new(input: &str, target: TargetName) -> Self {
+        Self {
+            input: printable(&redact(input)),
+            source: None,
+            digest: None,
+            platform: None,
+            target,
+            verdict: Verdict::Incomplete,
+            workloads: Some(Vec::new()),
+            undecided: Vec::new(),
+            needs: Vec::new(),
+            assumptions: Vec::new(),
+            skipped: Vec::new(),
+            unread: Vec::new(),
+            findings: Vec::new(),
+            ignored: 0,
+            warnings: Vec::new(),
+            layers: Vec::new(),
+            matrix: None,
+        }
+    }
+
+    pub fn unread(input: &str, target: TargetName, error: &anyhow::Error) -> Self {
+        Self { unread: vec![Unread::new(input, &format!("{error:#}"))], ..Self::new(input, target) }
+    }
+
+    pub fn all_unread(input: &str, targets: &[Target<'_>], error: &anyhow::Error) -> Vec<Self> {
+        targets.iter().map(|target| Self::unread(input, target.into(), error)).collect()
+    }
+
+    /// Gives it the verdict that its findings and doubts call for.
+    pub fn settle(&mut self, policy: &Policy) {
+        let fails = self.findings.iter().any(|finding| finding.severity >= policy.fail_on);
+        self.verdict = if !self.unread.is_empty() {
+            Verdict::Incomplete
+        } else if fails {
+            Verdict::Fail
+        } else {
+            Verdict::Pass
+        };
+        if policy.is_strict {
+            self.apply_strictness();
+        }
+    }
+
+    /// Makes any pass incomplete but one that was judged and fine.
+    pub fn apply_strictness(&mut self) {
+        if self.verdict == Verdict::Pass && self.headline() != Some(Headline::Judged) {
+            self.verdict = Verdict::Incomplete;
+        }
+    }
+
+    /// `None` if it fails, was not read, or comes from a report that does not record what was judged.
+    pub fn headline(&self) -> Option<Headline> {
+        if self.verdict == Verdict::Fail || !self.unread.is_empty() {
+            return None;
+        }
+        Some(Headline::of(self.workloads.as_ref()?, &self.undecided))
+    }
+
+    /// Whether a rule had its say. Those for Dockerfiles are left out of an image's result without being listed.
+    pub(super) fn has_run(&self, page: &RulePage) -> bool {
+        self.skipped.iter().all(|skipped| skipped.rule != page.id)
+            && (self.digest.is_none() || !page.is_for_dockerfiles())
+    }
+
+    /// The input, and its target if there is one.
+    pub fn title(&self) -> String {
+        if self.target.is_given() { format!("{} on {}", self.input, self.target) } else { self.input.clone() }
+    }
+}
+
+impl Unread {
+    pub fn new(what: &str, why: &str) -> Self {
+        Self { what: printable(&redact(what)), why: printable(&redact(why)) }
+    }
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.what, self.why)
+    }
+}
+
+impl WorkloadSummary {
+    pub fn of(workload: &Workload<'_>) -> Self {
+        let cuda = workload.known_cuda().filter(|cuda| cuda.doubt.is_none());
+        Self {
+            name: printable(&workload.name),
+            version: workload.version().map(|version| printable(version.as_str())),
+            gpu: workload.gpu,
+            cuda: cuda.map(|cuda| cuda.version.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for WorkloadSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        if let Some(version) = &self.version {
+            write!(f, " {version}")?;
+        }
+        match (self.gpu, &self.cuda) {
+            (GpuSupport::Cuda, Some(cuda)) => write!(f, " (CUDA {cuda})"),
+            (GpuSupport::Cuda, None) => f.write_str(" (CUDA)"),
+            (GpuSupport::CpuOnly, _) => f.write_str(" (CPU only)"),
+            (GpuSupport::OtherVendor, _) => f.write_str(" (another vendor)"),
+            (GpuSupport::Unknown, _) => f.write_str(" (unknown build)"),
+        }
+    }
+}
+
+impl From<&Target<'_>> for TargetName {
+    fn from(target: &Target<'_>) -> Self {
+        Self {
+            name: target.name.as_deref().map(printable),
+            gpu: target.gpu.as_ref().map(|gpu| gpu.name.clone()),
+            driver: target.driver.as_ref().map(ToString::to_string),
+            runtime: target.is_given().then(|| target.runtime.name.clone()),
+        }
+    }
+}
+
+impl TargetName {
+    pub fn is_given(&self) -> bool {
+        self.runtime.is_some()
+    }
+}
+
+impl fmt::Display for TargetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let driver = self.driver.as_ref().map(|driver| format!("driver {driver}"));
+        let parts = [&self.gpu, &driver, &self.runtime].into_iter().flatten().join(", ");
+        match &self.name {
+            _ if parts.is_empty() => f.write_str("no target"),
+            Some(name) => write!(f, "{name} ({parts})"),
+            None => f.write_str(&parts),
+        }
+    }
+}
+
+impl Verdict {
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Pass => 0,
+            Self::Fail => 1,
+            Self::Incomplete => 2,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Incomplete => "incomplete",
+        })
+    }
+}
+
+impl Headline {
+    pub const ALL: [Self; 3] = [Self::Judged, Self::NotFullyJudged, Self::NoWorkload];
+
+    pub fn of(workloads: &[WorkloadSummary], undecided: &[Doubt]) -> Self {
+        if !undecided.is_empty() {
+            Self::NotFullyJudged
+        } else if workloads.is_empty() {
+            Self::NoWorkload
+        } else {
+            Self::Judged
+        }
+    }
+}
+
+impl fmt::Display for Headline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Judged => "judged and fine",
+            Self::NotFullyJudged => "not fully judged",
+            Self::NoWorkload => "no GPU workload found",
+        })
+    }
+}

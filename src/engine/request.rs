@@ -1,0 +1,27 @@
+//! What the user asked for, apart from the inputs and the targets.
+
+use std::path::PathBuf;
+
+use crate::build::BuildOptions;
+use crate::runtime::Overrides;
+
+/// How much of an image is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Layers,
+    /// Its configuration and history only.
+    History,
+}
+
+pub struct LintRequest {
+    pub overrides: Overrides,
+    pub build: BuildOptions,
+    /// The folder that a Dockerfile copies from.
+    pub context: Option<PathBuf>,
+    /// The Dockerfile that images were built from.
+    pub dockerfile: Option<PathBuf>,
+    pub pulls_base: bool,
+    pub depth: Depth,
+    /// The first result of each input is to hold its matrix.
+    pub wants_matrix: bool,
+}

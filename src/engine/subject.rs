@@ -1,0 +1,66 @@
+//! An input, read: everything that judging it needs, whatever the target.
+
+use anyhow::{Result, bail};
+
+use super::layers::Facts;
+use super::outcome::{LayerSummary, Unread};
+use crate::data::Data;
+use crate::image::{Base, Basis, Description, FileTree, Image};
+
+pub struct Subject {
+    pub input: String,
+    /// The place that was read.
+    pub source: String,
+    pub digest: Option<String>,
+    pub description: Description,
+    pub layers: Vec<LayerSummary>,
+    pub assumptions: Vec<String>,
+    /// If any layer is here, the image's files are unknown and it is not judged.
+    pub unread: Vec<Unread>,
+    pub(super) material: Material,
+}
+
+/// What there is to go on besides the description.
+pub(super) enum Material {
+    Layers(Vec<Facts>),
+    History,
+    /// A Dockerfile whose base image's name implies what that holds.
+    ImpliedBase,
+    /// A Dockerfile, and the name of a base image that may hold anything.
+    UnknownBase(String),
+    PulledBase(Box<Subject>),
+}
+
+impl Subject {
+    /// Stacks the layers for as long as `look` runs.
+    pub fn with_image<T>(&self, data: &Data, look: impl FnOnce(&Image<'_>) -> T) -> T {
+        let pulled = match &self.material {
+            Material::PulledBase(base) => Some(base),
+            _ => None,
+        };
+        let read = pulled.map_or(self, |base| base);
+        let files = match &read.material {
+            Material::Layers(facts) => Some(FileTree::stack(facts.iter().map(|facts| &**facts))),
+            _ => None,
+        };
+        let basis = match (&read.material, &files) {
+            (_, Some(files)) => Basis::Layers(files),
+            (Material::ImpliedBase, _) => Basis::Dockerfile(Base::Implied),
+            (Material::UnknownBase(name), _) => Basis::Dockerfile(Base::Unknown(name)),
+            _ => Basis::History,
+        };
+        let image = Image::new(basis, &read.description, data);
+        match pulled {
+            Some(_) => look(&Image::new(Basis::Dockerfile(Base::Pulled(&image)), &self.description, data)),
+            None => look(&image),
+        }
+    }
+
+    /// Fails unless every layer was read.
+    pub fn whole(self) -> Result<Self> {
+        match self.unread.first() {
+            Some(Unread { what, why }) => bail!("cannot read {what}: {why}"),
+            None => Ok(self),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where a finding came in: a file, a layer, an instruction, a line.
+
+use std::ops::Range;
+
+use crate::base::{Secrets, printable, shorten};
+use crate::build::{Instruction, SourceLine};
+use crate::image::{Image, Origin};
+
+const MAX_INSTRUCTION: usize = 300;
+
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    pub path: Option<String>,
+    /// Counted from 1.
+    pub layer: Option<usize>,
+    pub instruction: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub excerpt: Option<Excerpt>,
+}
+
+/// A line of a source file, and the characters of it that matter, counted from 1 with the end left out.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub text: String,
+    pub column: usize,
+    pub end_column: usize,
+}
+
+impl Location {
+    pub(super) fn of(origin: &Origin, image: &Image<'_>, secrets: &Secrets) -> Self {
+        let instruction = match origin.instruction {
+            Some(index) => image.instructions.get(index),
+            None => image.instructions.iter().find(|step| step.layer.is_some() && step.layer == origin.layer),
+        };
+        let mut location = Self { path: origin.path.as_deref().map(printable), ..Self::default() };
+        location.layer = origin.layer.or(instruction.and_then(|step| step.layer)).map(|layer| layer + 1);
+        let Some(instruction) = instruction else { return location };
+        location.instruction = Some(printable(&shorten(&secrets.hide(&instruction.to_string()), MAX_INSTRUCTION)));
+        if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), secrets) {
+            location.file = Some(printable(&line.file));
+            location.line = Some(line.number);
+            location.excerpt = Some(excerpt);
+        }
+        location
+    }
+}
+
+impl Excerpt {
+    fn new(text: String, span: Range<usize>) -> Self {
+        let column = |offset: usize| text[..offset].chars().count() + 1;
+        Self { column: column(span.start), end_column: column(span.end), text }
+    }
+}
+
+/// Finds the word among the lines that an instruction was written on; failing that, marks its first line.
+fn point_into<'i>(
+    instruction: &'i Instruction,
+    word: Option<&str>,
+    secrets: &Secrets,
+) -> Option<(&'i SourceLine, Excerpt)> {
+    // A word that was built from variables is not in the text, but the name that it starts with may be.
+    let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
+    for wanted in [word, name].into_iter().flatten() {
+        for line in instruction.lines.iter().filter(|line| line.text.contains(wanted)) {
+            let text = secrets.safe(&line.text);
+            if !text.trim_start().starts_with('#')
+                && let Some(span) = whole_word(&text, wanted)
+            {
+                return Some((line, Excerpt::new(text, span)));
+            }
+        }
+    }
+    let first = instruction.lines.first()?;
+    let text = secrets.safe(&first.text);
+    let end = text.trim_end_matches([' ', '\\']).len();
+    Some((first, Excerpt::new(text, 0..end)))
+}
+
+fn whole_word(text: &str, word: &str) -> Option<Range<usize>> {
+    let joins = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    let mut spans = text.match_indices(word).map(|(at, _)| at..at + word.len());
+    spans.find(|span| !word.is_empty() && !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+}

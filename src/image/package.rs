@@ -1,0 +1,119 @@
+//! A package in an image.
+
+use std::fmt;
+
+use super::file::File;
+use super::origin::Origin;
+use crate::base::path;
+use crate::package::{Flavour, PackageName, PackageSource, PackageVersion, Requirement};
+use crate::scan::{Listed, Manager};
+
+pub struct Package<'a> {
+    pub manager: Manager,
+    pub name: PackageName,
+    /// Unknown for a package that an instruction asks for without a pin, or whose metadata was removed.
+    pub version: Option<PackageVersion>,
+    pub origin: Origin,
+    /// conda's build string.
+    pub build: Option<String>,
+    pub source: PackageSource,
+    /// The extras that an instruction asks for.
+    pub extras: Vec<String>,
+    /// The virtual or conda environment that an instruction installs it into; `None` for the default one.
+    pub environment: Option<String>,
+    pub requires: &'a [String],
+    /// The folder that its listed files are relative to: `site-packages`, a conda prefix or the root.
+    pub root: Option<File<'a>>,
+    pub metadata: Option<File<'a>>,
+    pub listed: &'a [Listed],
+}
+
+/// A flavour, and the text that names it.
+pub struct FlavourLabel {
+    pub flavour: Flavour,
+    pub text: String,
+}
+
+impl FlavourLabel {
+    pub fn read(text: &str) -> Option<Self> {
+        Some(Self { flavour: Flavour::in_text(text)?, text: text.to_owned() })
+    }
+}
+
+impl<'a> Package<'a> {
+    /// A package of which only the name is known.
+    pub fn named(manager: Manager, name: PackageName, origin: Origin) -> Self {
+        Self {
+            manager,
+            name,
+            version: None,
+            origin,
+            build: None,
+            source: PackageSource::Default,
+            extras: Vec::new(),
+            environment: None,
+            requires: &[],
+            root: None,
+            metadata: None,
+            listed: &[],
+        }
+    }
+
+    pub fn is_system(&self) -> bool {
+        matches!(self.manager, Manager::Dpkg | Manager::Rpm)
+    }
+
+    pub fn is_between_releases(&self) -> bool {
+        self.version.as_ref().is_some_and(PackageVersion::is_between_releases)
+    }
+
+    pub fn requirements(&self) -> Vec<Requirement> {
+        self.requires.iter().filter_map(|line| Requirement::parse(line)).collect()
+    }
+
+    /// The first of its labels that names a flavour.
+    pub fn flavour(&self) -> Option<FlavourLabel> {
+        let local = self.version.as_ref().and_then(PackageVersion::local);
+        let source = self.source.label();
+        let labels = [local, self.build.as_deref(), source.as_deref(), Some(self.name.as_str())];
+        labels.into_iter().flatten().find_map(FlavourLabel::read)
+    }
+
+    /// Each listed file that exists, with what the list says about it.
+    pub fn files(&self) -> impl Iterator<Item = (&'a Listed, File<'a>)> + use<'a> {
+        let root = self.root;
+        self.listed.iter().filter_map(move |listed| Some((listed, root?.get(&listed.path)?)))
+    }
+
+    /// The listed files that no other package has replaced, its own metadata aside.
+    pub fn intact_files(&self) -> impl Iterator<Item = File<'a>> + use<'a> {
+        let metadata = self.metadata;
+        let intact = self.files().filter(move |(listed, file)| is_intact(listed, *file) && Some(*file) != metadata);
+        intact.map(|(_, file)| file)
+    }
+
+    /// The paths of its intact libraries. Links stay as they are, since `$ORIGIN` goes by the path that was opened.
+    pub fn library_paths(&self) -> Vec<String> {
+        let root = self.root.map(File::path).unwrap_or_default();
+        let mut paths = Vec::new();
+        for (listed, file) in self.files() {
+            if path::is_library(path::name(&listed.path)) && is_intact(listed, file) {
+                paths.push(path::join(&root, &listed.path));
+            }
+        }
+        paths
+    }
+}
+
+fn is_intact(listed: &Listed, file: File<'_>) -> bool {
+    listed.size.is_none_or(|size| size == file.size())
+}
+
+impl fmt::Display for Package<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.version {
+            Some(version) => write!(f, "{} {version}", self.name),
+            None => self.name.fmt(f),
+        }
+    }
+}

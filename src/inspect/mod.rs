@@ -1,0 +1,7 @@
+//! What is inside an image, and why a library loads from where it does.
+
+mod inventory;
+mod trace;
+
+pub use inventory::{Component, GpuBinary, Inventory, NvidiaPackage};
+pub use trace::{Load, Searched, Trace, trace};

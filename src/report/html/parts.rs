@@ -1,0 +1,23 @@
+//! What the sections of the page share.
+
+use maud::{Markup, html};
+
+use crate::base::printable;
+use crate::engine::Headline;
+
+/// Text from an image or a stored report, with no character that could reorder or hide what is around it.
+pub fn text(from_outside: &str) -> String {
+    printable(from_outside)
+}
+
+pub fn badge(class: impl ToString, label: impl ToString) -> Markup {
+    html! { span.badge.(class.to_string()) { (label.to_string()) } }
+}
+
+pub fn class_of(headline: Headline) -> &'static str {
+    match headline {
+        Headline::Judged => "pass",
+        Headline::NotFullyJudged => "undecided",
+        Headline::NoWorkload => "none",
+    }
+}

@@ -1,0 +1,55 @@
+//! The JSON formats. Their types are their own, so that no change elsewhere can alter what users' programs read.
+//!
+//! A field may be added, with a default for reports that lack it. None is ever changed or removed.
+
+mod inspect;
+mod mirror;
+mod report;
+mod result;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use self::mirror::Mirror;
+use super::results::Report;
+use crate::diff::Diff;
+use crate::inspect::{Inventory, Trace};
+
+const SCHEMA_VERSION: u32 = 1;
+
+pub fn pretty(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
+pub fn report(report: &Report) -> Result<String> {
+    pretty(&report::ReportJson {
+        schema_version: SCHEMA_VERSION,
+        results: report.results.to_json(),
+        scan: report.scan.to_json(),
+        what_if: report.what_if.to_json(),
+    })
+}
+
+/// A report that this release or an earlier one wrote.
+pub fn read_report(text: &str) -> Result<Report> {
+    let stored: report::ReportJson =
+        serde_json::from_str(text).context("it is not a JSON report of this imagelint or an earlier one")?;
+    ensure!(stored.schema_version <= SCHEMA_VERSION, "a newer imagelint wrote it; upgrade this one");
+    Ok(Report {
+        results: Mirror::from_json(stored.results),
+        scan: Mirror::from_json(stored.scan),
+        what_if: Mirror::from_json(stored.what_if),
+    })
+}
+
+pub fn inventory(inventory: &Inventory) -> Result<String> {
+    pretty(&inspect::InventoryJson::new(SCHEMA_VERSION, inventory))
+}
+
+pub fn trace(trace: &Trace) -> Result<String> {
+    pretty(&inspect::TraceJson::new(trace))
+}
+
+pub fn diff(diff: &Diff) -> Result<String> {
+    pretty(&report::DiffJson::new(SCHEMA_VERSION, diff))
+}

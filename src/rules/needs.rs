@@ -1,0 +1,56 @@
+//! What a rule cannot do without.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::analysis::Analysis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Needs {
+    /// The image's files.
+    Layers,
+    /// The image's files, or those of a Dockerfile's base.
+    LayersOrBase,
+    /// The image's configuration.
+    Image,
+    /// The image's configuration, or that of a Dockerfile's base.
+    ImageOrBase,
+    Dockerfile,
+    Gpu,
+    Driver,
+    /// Any part of a target.
+    Target,
+}
+
+impl Needs {
+    /// Why a rule with this need is skipped, if it is.
+    pub(super) fn lacked_by(self, analysis: &Analysis<'_>) -> Option<&'static str> {
+        let target = analysis.target;
+        match self {
+            Self::LayersOrBase | Self::ImageOrBase if analysis.pulled_base.is_some() => None,
+            Self::Layers | Self::LayersOrBase => analysis.evidence.lacks_layers(),
+            Self::Image | Self::ImageOrBase => analysis.evidence.lacks_config(),
+            Self::Dockerfile => None,
+            Self::Gpu => target.gpu.is_none().then_some("it needs --gpu"),
+            Self::Driver => target.driver.is_none().then_some("it needs --driver"),
+            Self::Target => (!target.is_given()).then_some("it needs a target"),
+        }
+    }
+}
+
+impl fmt::Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Layers => "an image's layers",
+            Self::LayersOrBase => "an image's layers (or `--pull-base`)",
+            Self::Image => "an image",
+            Self::ImageOrBase => "an image (or `--pull-base`)",
+            Self::Dockerfile => "a Dockerfile",
+            Self::Gpu => "`--gpu`",
+            Self::Driver => "`--driver`",
+            Self::Target => "a target",
+        })
+    }
+}

@@ -1,0 +1,171 @@
+//! The container as it is started, once for each program that its command may run.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use tracing::info;
+
+use super::distributions::{Distributions, is_site};
+use super::injection::Injection;
+use super::loader::Loader;
+use super::overrides::Overrides;
+use super::python::Python;
+use super::start::{Launch, Program, Role, Start, StartFault};
+use crate::base::{Doubt, Secrets, path};
+use crate::build::Variables;
+use crate::cuda::CudaVersion;
+use crate::data::Data;
+use crate::image::{File, FileTree, Image, Package};
+use crate::scan::Manager;
+use crate::source::RunConfig;
+use crate::target::Target;
+
+/// One program of a started container, and its surroundings.
+#[derive(Clone)]
+pub struct Container<'a> {
+    pub image: &'a Image<'a>,
+    pub data: &'a Data,
+    /// The image's configuration, with the overrides applied.
+    pub config: RunConfig,
+    /// The environment that the runtime sees, before any script changes it.
+    pub env: Variables,
+    /// The variables of that environment whose values are not known.
+    pub unknown_env: BTreeMap<String, Doubt>,
+    /// Those of the image, and of the overrides.
+    pub secrets: Secrets,
+    pub injection: Injection<'a>,
+    pub launch: Launch<'a>,
+    pub python: Option<Python<'a>>,
+    pub distributions: Distributions<'a>,
+}
+
+/// What comes of starting an image.
+pub struct Started<'a> {
+    /// Never empty.
+    pub containers: Vec<Container<'a>>,
+    pub fault: Option<StartFault<'a>>,
+}
+
+impl<'a> Started<'a> {
+    pub fn new(image: &'a Image<'a>, target: &Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
+        let env = overrides.variables(image.config);
+        let config = overrides.apply(image.config);
+        let injection = Injection::new(image, &env, target, data);
+        let mut injected_env = env.clone();
+        injection.apply(&mut injected_env);
+        let start = Start::new(image.files(), &config, injected_env, overrides.unknown_env.clone(), data);
+
+        let mut secrets = image.secrets.clone();
+        secrets.add_variables(&env);
+
+        let mut containers = Vec::new();
+        for mut launch in start.launches {
+            launch.not_followed = overrides.unknown_program.clone().or(launch.not_followed);
+            let mut container = Container {
+                image,
+                data,
+                config: config.clone(),
+                env: env.clone(),
+                unknown_env: overrides.unknown_env.clone(),
+                secrets: secrets.clone(),
+                injection: injection.clone(),
+                launch,
+                python: None,
+                distributions: Distributions::default(),
+            };
+            if let Some(files) = image.files() {
+                container.set_python(container.find_python(files));
+            }
+            containers.push(container);
+        }
+        Self { containers, fault: start.fault }
+    }
+}
+
+impl<'a> Container<'a> {
+    fn set_python(&mut self, python: Option<Python<'a>>) {
+        let program = self.launch.program.as_ref().map_or("no known program", |program| &program.path);
+        info!("the container runs {program} as {} in {}", self.launch.user.name, self.launch.cwd);
+        if let Some(python) = &python {
+            let folders = python.search_path.iter().map(|folder| folder.path()).join(":");
+            info!("Python is {} ({}), and imports from {folders}", python.path, python.version);
+        }
+        self.distributions = python.as_ref().map(|python| python.distributions(self.image)).unwrap_or_default();
+        self.python = python;
+    }
+
+    /// The Python that the command starts, or else the one that someone who types `python` gets.
+    fn find_python(&self, files: &'a FileTree<'a>) -> Option<Python<'a>> {
+        if self.launch.is_python() {
+            return Python::new(files, &self.launch.program.as_ref()?.path, &self.launch);
+        }
+        let on_path = ["python3", "python"].into_iter().filter_map(|name| self.python_typed_as(name, files));
+        on_path.min_by_key(|python| !python.distributions(self.image).has_framework(self.data))
+    }
+
+    fn python_typed_as(&self, name: &str, files: &'a FileTree<'a>) -> Option<Python<'a>> {
+        let config = RunConfig { entrypoint: vec![name.into()], cmd: Vec::new(), ..self.config.clone() };
+        let start = Start::new(Some(files), &config, self.launch.env.clone(), BTreeMap::new(), self.data);
+        let typed = start.launches.iter().find(|launch| launch.is_python())?;
+        Python::new(files, &typed.program.as_ref()?.path, &self.launch)
+    }
+
+    /// The loader of its Python, or else of its program.
+    pub fn loader(&self) -> Option<Loader<'a>> {
+        let python = self.python.as_ref().and_then(|python| python.executable);
+        self.loader_of(python.or(self.launch.program.as_ref().map(|program| program.file)))
+    }
+
+    pub(super) fn loader_of(&self, program: Option<File<'a>>) -> Option<Loader<'a>> {
+        Some(Loader::new(self.image.files()?, self.data, &self.injection, &self.launch, program))
+    }
+
+    /// The CUDA release that the base image says it has.
+    pub fn toolkit(&self) -> Option<CudaVersion> {
+        self.env.get("CUDA_VERSION")?.parse().ok()
+    }
+
+    /// The frameworks that are installed in environments from which it does not import.
+    pub fn frameworks_elsewhere(&self) -> Vec<&'a Package<'a>> {
+        let search_path = self.python.as_ref().map(|python| &python.search_path[..]).unwrap_or_default();
+        let mut elsewhere = Vec::new();
+        for package in &self.image.packages {
+            let is_framework = package.manager == Manager::Pip && self.data.is_framework(&package.name);
+            let is_apart = package.root.is_some_and(|root| is_site(root) && !search_path.contains(&root));
+            let imported = self.distributions.get(&package.name);
+            let is_linked_in = imported.is_some_and(|own| own.metadata.is_some() && own.metadata == package.metadata);
+            if is_framework && is_apart && !is_linked_in {
+                elsewhere.push(package);
+            }
+        }
+        elsewhere
+    }
+
+    /// The same container, had it started the Python whose packages are in `site`.
+    pub fn with_site(&self, site: File<'a>, doubt: &Doubt) -> Self {
+        let mut container = self.instead(None, doubt);
+        let prefix = site.parent().parent().parent().path();
+        let names = [site.parent().name(), "python3", "python"];
+        let interpreters = names.iter().map(|name| path::join(&prefix, &format!("bin/{name}")));
+        let mut pythons = interpreters.filter_map(|path| Python::new(self.image.files()?, &path, &container.launch));
+        let python = pythons.find(|python| python.search_path.contains(&site));
+        container.set_python(Some(python.unwrap_or_else(|| Python::for_site(site))));
+        container
+    }
+
+    /// The same container, had it started this program.
+    pub fn with_program(&self, file: File<'a>, doubt: &Doubt) -> Self {
+        let mut container = self.instead(Some(Program { path: file.path(), file }), doubt);
+        container.set_python(None);
+        container
+    }
+
+    fn instead(&self, program: Option<Program<'a>>, doubt: &Doubt) -> Self {
+        let mut container = self.clone();
+        container.launch.program = program;
+        container.launch.arguments.clear();
+        container.launch.role = Role::Main;
+        container.launch.not_followed = Some(doubt.clone());
+        container
+    }
+}

@@ -1,0 +1,45 @@
+//! The Python distributions that one interpreter can import.
+
+use rustc_hash::FxHashMap;
+
+use crate::data::Data;
+use crate::image::{File, Package};
+use crate::scan::Manager;
+
+#[derive(Clone, Default)]
+pub struct Distributions<'a> {
+    /// In the order of the import path. A name may come more than once.
+    all: Vec<&'a Package<'a>>,
+    first: FxHashMap<&'a str, &'a Package<'a>>,
+}
+
+impl<'a> Distributions<'a> {
+    pub fn new(all: Vec<&'a Package<'a>>) -> Self {
+        let first = all.iter().rev().map(|package| (package.name.as_str(), *package)).collect();
+        Self { all, first }
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &'a Package<'a>> {
+        self.all.iter().copied()
+    }
+
+    /// The copy of a distribution that gets imported.
+    pub fn get(&self, name: &str) -> Option<&'a Package<'a>> {
+        self.first.get(name).copied()
+    }
+
+    /// Those that no earlier copy hides.
+    pub fn imported(&self) -> impl Iterator<Item = &'a Package<'a>> {
+        self.all().filter(|package| self.get(&package.name).is_some_and(|first| std::ptr::eq(first, *package)))
+    }
+
+    pub fn has_framework(&self, data: &Data) -> bool {
+        self.all().any(|package| package.manager == Manager::Pip && data.is_framework(&package.name))
+    }
+}
+
+/// Whether a folder is an environment's own, not a package cache or a copy bundled in another package.
+pub fn is_site(folder: File<'_>) -> bool {
+    let is_in_cache = folder.path().split('/').any(|name| matches!(name, "pkgs" | "archive-v0"));
+    folder.name().ends_with("-packages") && !is_in_cache
+}

@@ -1,0 +1,132 @@
+//! Opens libraries in one process, and records what fails.
+
+use tracing::debug;
+
+use super::dependents::Dependents;
+use super::rescue::{Rescuer, Search};
+use crate::cuda::CudaVersion;
+use crate::data::Need;
+use crate::runtime::container::Container;
+use crate::runtime::driver::LIBCUDA;
+use crate::runtime::loaded::{Binary, LoadFailure, Loaded};
+pub use crate::runtime::loader::Visibility;
+use crate::runtime::loader::{Loader, Open, Problem};
+
+/// Each rescue brings in one library, and no package needs this many.
+const MAX_RESCUES: usize = 64;
+
+pub struct Opener<'o, 'a> {
+    pub container: &'o Container<'a>,
+    pub loader: &'o Loader<'a>,
+    pub dependents: &'o Dependents<'o, 'a>,
+    pub loaded: &'o mut Loaded<'a>,
+}
+
+/// A library that the loader does not find, and the copy that was loaded for it beforehand.
+struct Rescued<'a> {
+    problem: Problem<'a>,
+    rescuer: Rescuer,
+}
+
+impl<'a> Opener<'_, 'a> {
+    /// Opens one of the package's own files by its path.
+    pub fn load(&mut self, path: &str, need: Need, visibility: Visibility) {
+        self.loaded.is_examined |= need != Need::Optional;
+        self.open(Open { name: path, caller: 0, visibility }, need);
+    }
+
+    /// Opens a library, bringing in first whatever the package would preload for it. Says whether it loaded.
+    pub fn open(&mut self, open: Open<'_>, need: Need) -> bool {
+        let first_new = self.loaded.process.objects.len();
+        let mut rescued: Vec<Rescued<'a>> = Vec::new();
+        let mut problems = self.attempt(open, &rescued);
+        while let Some(next) = self.next_rescue(&problems, &rescued) {
+            debug!("{} preloads {}", self.loaded.name, next.rescuer.path);
+            rescued.push(next);
+            self.loaded.process.roll_back(first_new);
+            problems = self.attempt(open, &rescued);
+        }
+        let has_loaded = problems.is_empty();
+        if need == Need::Optional {
+            if !has_loaded {
+                self.loaded.process.roll_back(first_new);
+            }
+            return has_loaded;
+        }
+        let object = self.loaded.process.find(open.name, self.loader.libc).unwrap_or(open.caller);
+        for Rescued { problem, rescuer } in rescued {
+            // With a failure that is certain, one that is only possible would be noise.
+            if has_loaded && rescuer.doubt.is_some() {
+                self.loaded.failures.push(LoadFailure {
+                    problem: Problem { object, ..problem },
+                    need,
+                    doubt: rescuer.doubt,
+                });
+            }
+        }
+        for problem in problems {
+            self.loaded.failures.push(LoadFailure { problem, need, doubt: None });
+        }
+        has_loaded
+    }
+
+    fn attempt(&mut self, open: Open<'_>, rescued: &[Rescued<'a>]) -> Vec<Problem<'a>> {
+        let mut problems = Vec::new();
+        // Later rescues serve earlier ones, so they load first.
+        for Rescued { rescuer, .. } in rescued.iter().rev() {
+            let preload = Open { name: &rescuer.path, caller: 0, visibility: Visibility::Local };
+            problems.extend(self.loader.open(&mut self.loaded.process, preload));
+        }
+        problems.extend(self.loader.open(&mut self.loaded.process, open));
+        problems
+    }
+
+    fn next_rescue(&self, problems: &[Problem<'a>], rescued: &[Rescued<'a>]) -> Option<Rescued<'a>> {
+        if rescued.len() >= MAX_RESCUES {
+            return None;
+        }
+        for problem in problems {
+            if let Some(rescuer) = self.rescuer(problem)
+                && rescued.iter().all(|earlier| earlier.rescuer.path != rescuer.path)
+            {
+                return Some(Rescued { problem: problem.clone(), rescuer });
+            }
+        }
+        None
+    }
+
+    pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
+        let Self { container, loader, dependents, loaded } = self;
+        Search { container, loader, dependents, loaded }.rescuer(problem)
+    }
+
+    /// The first of its binaries that would call the driver.
+    pub fn cuda_user(&self) -> Option<Binary<'a>> {
+        let binaries = self.loaded.binaries(self.container.data);
+        let links_cuda = |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
+        let calls_driver =
+            |binary: &&Binary<'a>| !binary.elf.gpu_code.is_empty() || binary.elf.needed.iter().any(links_cuda);
+        if let Some(binary) = binaries.iter().find(calls_driver) {
+            return Some(*binary);
+        }
+        // Many libraries probe for a GPU, so merely naming the driver counts only where there is no CPU build.
+        let known = self.loaded.known?;
+        if known.cpu_too || known.wheels.iter().any(|wheel| wheel.cuda.is_none()) {
+            return None;
+        }
+        binaries.into_iter().find(|binary| binary.elf.mentions.iter().any(|name| name == LIBCUDA))
+    }
+
+    /// Opens the driver as the CUDA runtime would, if anything that is loaded uses it.
+    pub fn open_driver(&mut self) {
+        let Some(user) = self.cuda_user() else { return };
+        self.loaded.uses_cuda = true;
+        let objects = &self.loaded.process.objects;
+        let cudart = objects.iter().position(|object| CudaVersion::from_cudart(object.name()).is_some());
+        let caller = cudart.unwrap_or(user.object);
+        self.open(Open { name: LIBCUDA, caller, visibility: Visibility::Local }, Need::Gpu);
+        for name in self.loaded.known.iter().flat_map(|known| &known.driver_libraries).collect::<Vec<_>>() {
+            self.open(Open { name, caller: 0, visibility: Visibility::Local }, Need::Gpu);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The ways in which a library that the loader does not find gets loaded all the same.
+
+use super::dependents::Dependents;
+use crate::base::{Doubt, path};
+use crate::image::File;
+use crate::runtime::container::Container;
+use crate::runtime::loaded::Loaded;
+use crate::runtime::loader::{Fault, Loader, Problem};
+
+/// A copy of a missing library that gets loaded some other way.
+pub struct Rescuer {
+    pub path: String,
+    /// Why that may not happen.
+    pub doubt: Option<Doubt>,
+}
+
+pub struct Search<'s, 'a> {
+    pub container: &'s Container<'a>,
+    pub loader: &'s Loader<'a>,
+    pub dependents: &'s Dependents<'s, 'a>,
+    pub loaded: &'s Loaded<'a>,
+}
+
+/// The files that a pattern of the data matches: on the import path for a package, and beside it for a program.
+pub fn glob<'a>(container: &Container<'a>, loaded: &Loaded<'a>, pattern: &str) -> Vec<String> {
+    let Some(files) = container.image.files() else { return Vec::new() };
+    if let Some(python) = &container.python
+        && loaded.package.is_some()
+        && !pattern.starts_with(['/', '$'])
+    {
+        return python.glob(files, pattern);
+    }
+    let Some(expanded) = container.launch.expand(pattern) else { return Vec::new() };
+    files.glob(&path::join(path::parent(&loaded.process.objects[0].path), &expanded))
+}
+
+impl<'a> Search<'_, 'a> {
+    pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
+        let Fault::Missing(name) = &problem.fault else { return None };
+        if self.container.data.driver_capability(name).is_some() {
+            return None;
+        }
+        self.by_data(name).or_else(|| self.by_dependencies(name)).or_else(|| self.by_unknown_path(name))
+    }
+
+    fn is_copy(&self, file: File<'a>, name: &str) -> bool {
+        file.elf().is_some_and(|elf| elf.machine == self.loader.machine && elf.soname.as_deref() == Some(name))
+    }
+
+    fn copies(&self, name: &str) -> impl Iterator<Item = File<'a>> {
+        let named = self.loader.files.libraries_named(name).filter_map(File::follow);
+        named.filter(move |file| self.is_copy(*file, name))
+    }
+
+    /// A known package looks in the folders that its data lists.
+    fn by_data(&self, name: &str) -> Option<Rescuer> {
+        for rescue in &self.loaded.known?.rescue {
+            if !rescue.versions.admits_or_newest(self.loaded.version()) {
+                continue;
+            }
+            for folder in rescue.folders.iter().flat_map(|pattern| glob(self.container, self.loaded, pattern)) {
+                let path = path::join(&folder, name);
+                if self.loader.visible(&path).is_some_and(|file| self.is_copy(file, name)) {
+                    let why = format!("{} finds its libraries only if your code loads them first", self.loaded.name);
+                    let doubt = rescue.only_if.as_ref().map(|remedy| Doubt::new(&self.loaded.name, why, remedy));
+                    return Some(Rescuer { path, doubt });
+                }
+            }
+        }
+        None
+    }
+
+    /// An unknown package may preload what it or its dependencies ship.
+    fn by_dependencies(&self, name: &str) -> Option<Rescuer> {
+        let package = self.loaded.package?;
+        if self.loaded.known.is_some() {
+            return None;
+        }
+        let is_shipped = |file: &File<'a>| {
+            self.container.image.owner(*file).is_some_and(|owner| self.dependents.reaches(package, owner))
+        };
+        Some(Rescuer { path: self.copies(name).find(is_shipped)?.path(), doubt: None })
+    }
+
+    /// A search path that is not wholly known may lead to any copy.
+    fn by_unknown_path(&self, name: &str) -> Option<Rescuer> {
+        let doubt = self.container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"])?;
+        Some(Rescuer { path: self.copies(name).next()?.path(), doubt: Some(doubt.clone()) })
+    }
+}
