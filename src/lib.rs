@@ -28,6 +28,7 @@ mod repository;
 mod rules;
 mod runtime;
 mod scan;
+mod shell;
 mod source;
 mod target;
 
