@@ -220,17 +220,33 @@ impl Interpreter<'_> {
     }
 }
 
-/// The place of the last `operator` that joins two tests.
+/// The place of the last `operator` that joins two tests, and is no operand of one.
 fn outside_brackets(words: &[Text], operator: &str) -> Option<usize> {
+    let mut found = None;
     let mut depth = 0;
-    for at in (1..words.len()).rev() {
-        depth += i32::from(words[at].is(")")) - i32::from(words[at].is("("));
-        let is_operand = at + 1 == words.len() || is_among(&words[at - 1], BINARY) || is_among(&words[at + 1], BINARY);
-        if depth == 0 && words[at].is(operator) && !is_operand {
-            return Some(at);
+    let mut at = 0;
+    while at < words.len() {
+        let length = match &words[at..] {
+            [_, comparison, _, ..] if is_among(comparison, BINARY) => 3,
+            [prefix, ..] if prefix.is("!") || prefix.is("(") => {
+                depth += i32::from(prefix.is("("));
+                at += 1;
+                continue;
+            }
+            [test, _, ..] if is_among(test, UNARY) => 2,
+            _ => 1,
+        };
+        at += length;
+        while words.get(at).is_some_and(|word| word.is(")")) {
+            depth -= 1;
+            at += 1;
         }
+        if depth == 0 && words.get(at).is_some_and(|word| word.is(operator)) {
+            found = Some(at);
+        }
+        at += 1;
     }
-    None
+    found
 }
 
 /// Two partly unknown texts differ if their known starts or ends do.

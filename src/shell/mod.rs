@@ -25,9 +25,10 @@ mod tools;
 mod variables;
 mod wildcard;
 
-pub use filesystem::{Access, FileKind, Files, Overlay, Written};
-pub use merge::deciding_test;
-pub use run::{Interpreter, is_shell};
+pub use builtins::quote;
+pub use filesystem::{LastLink, Access, FileKind, Files, Overlay, Written};
+pub use merge::{deciding_test, merge_all};
+pub use run::{DEFAULT_PATH, Interpreter, is_shell};
 pub use state::{Account, Dialect, Flow, Job, Shell, Status};
 pub use system::{Intercepted, ShellError, System};
 pub use text::{Cause, Shape, Text};

@@ -109,7 +109,7 @@ fn text_that_the_parser_misreads_is_read_as_bash_does() {
 fn work_is_bounded() {
     assert_outcomes(&[
         ("recursion", "f() { if true; then f; fi; }; f", "lost"),
-        ("recursion through substitutions", r#"f() { A="${B:-"$(f | f)"}"; }; f; run $A"#, "..."),
+        ("recursion through substitutions", r#"f() { A="${B:-"$(f; echo $A)"}"; }; f; run "$A""#, "..."),
         ("recursion through eval", r#"A='eval "$A"'; eval "$A""#, "lost"),
         ("nested loops", "for a in {1..999}; do for b in {1..999}; do :; done; done", "lost"),
         ("a counter", "i=0; while :; do i=$((i+1)); done", "endless"),

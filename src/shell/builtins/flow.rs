@@ -40,7 +40,7 @@ impl Interpreter<'_> {
     /// The same, without asking the system.
     pub fn source_as_written(&mut self, file: &Text, shell: Shell) -> Vec<Shell> {
         let Some(text) = self.read_file(file, &shell) else { return self.source_missing(file, shell) };
-        let text = match self.spelled(&text) {
+        let text = match self.commands_in(&text) {
             Ok(text) => text,
             Err(cause) => return vec![shell.become_opaque(cause)],
         };
@@ -76,7 +76,7 @@ impl Interpreter<'_> {
 }
 
 pub fn eval(interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Vec<Shell> {
-    match interpreter.spelled(&Text::join(&words[1..], " ")) {
+    match interpreter.commands_in(&Text::join(&words[1..], " ")) {
         Ok(text) => interpreter.run_text(&text, shell),
         Err(cause) => vec![shell.become_opaque(cause)],
     }

@@ -189,7 +189,7 @@ impl Interpreter<'_> {
                 None => return vec![shell.with_flow(Flow::Endless)],
             },
         };
-        match self.spelled(&commands) {
+        match self.commands_in(&commands) {
             Ok(text) => self.run_text(&text, shell),
             Err(cause) => vec![shell.with_flow(Flow::Lost(cause))],
         }
@@ -210,7 +210,7 @@ impl Interpreter<'_> {
             };
             return vec![shell.complain(127).with_error(status, ShellError::MissingScript { path })];
         };
-        match self.spelled(&text) {
+        match self.commands_in(&text) {
             Ok(text) => self.run_file(file.known_start(), &text, shell),
             Err(cause) => vec![shell.with_flow(Flow::Lost(cause))],
         }

@@ -82,7 +82,7 @@ impl<'a> Interpreter<'a> {
         for (index, part) in text.split(marker).enumerate() {
             if index > 0 {
                 literal.push(&Text::shaped(
-                    self.cause("uses a value that was not kept, as it may be a secret"),
+                    self.cause("uses a value that is secret or known only at run time"),
                     Shape::Word,
                 ));
             }
@@ -95,7 +95,7 @@ impl<'a> Interpreter<'a> {
         text.known().map_or_else(|| text.clone(), |known| self.literal(known))
     }
 
-    /// Text as a script or a tool takes it, with the marker again in place of each unknown word.
+    /// Text as a tool takes it, with the marker again in place of each unknown word.
     pub fn spelled(&self, text: &Text) -> Result<String, Cause> {
         let mut spelled = String::new();
         for piece in text.pieces() {
@@ -106,6 +106,23 @@ impl<'a> Interpreter<'a> {
             }
         }
         Ok(spelled)
+    }
+
+    /// Text that is to be run. An unknown piece is taken for a word, unless it stands where a command starts.
+    pub fn commands_in(&self, text: &Text) -> Result<String, Cause> {
+        let mut commands = String::new();
+        for piece in text.pieces() {
+            let before = commands.trim_end_matches([' ', '\t']);
+            let starts_command = before.is_empty() || before.ends_with(['\n', ';', '&', '|']);
+            match (piece, self.files.secret_marker()) {
+                (Piece::Known(known), _) => commands.push_str(known),
+                (Piece::Unknown(unknown), Some(marker)) if unknown.shape == Shape::Word || !starts_command => {
+                    commands.push_str(marker);
+                }
+                (Piece::Unknown(unknown), _) => return Err(unknown.cause.clone()),
+            }
+        }
+        Ok(commands)
     }
 
     /// Looks for a file as a shell does: along `PATH`, unless the name has a slash.
