@@ -7,6 +7,7 @@ use super::{FileTree, Identity, Origin};
 use crate::scan::{Content, Elf, EntryKind};
 
 pub const READ: u32 = 4;
+const WRITE: u32 = 2;
 pub const EXECUTE: u32 = 1;
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,10 @@ impl<'a> File<'a> {
 
     pub fn can_read(self, user: &Identity) -> bool {
         permits(self.node(), user, READ)
+    }
+
+    pub fn can_write(self, user: &Identity) -> bool {
+        permits(self.node(), user, WRITE)
     }
 
     pub fn can_execute(self, user: &Identity) -> bool {
