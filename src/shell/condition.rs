@@ -6,7 +6,7 @@ use super::expand::{Expanded, Stop};
 use super::filesystem::LastLink;
 use super::posix_regex::{self, Syntax};
 use super::variables::Contents;
-use super::{Access, Cause, Dialect, FileKind, Interpreter, Shell, Status, Text, Written};
+use super::{Access, Cause, Dialect, FileKind, Interpreter, OverlayEntry, Shell, Status, Text};
 
 const MAX_WORDS: usize = 64;
 const UNARY: &str = "-a -b -c -d -e -f -g -h -k -n -o -p -r -s -t -u -v -w -x -z -G -L -N -O -R -S";
@@ -115,7 +115,7 @@ impl Interpreter<'_> {
             ("-f", kind) => Ok(matches!(kind, FileKind::File { .. })),
             ("-h" | "-L", kind) => Ok(matches!(kind, FileKind::Link(_))),
             ("-s", kind) => match shell.overlay.get(&file.path) {
-                Some(Written::File { text, .. }) => Ok(!text.is_empty()?),
+                Some(OverlayEntry::File { text, .. }) => Ok(!text.is_empty()?),
                 _ => Ok(*kind != FileKind::File { is_empty: true }),
             },
             ("-r", _) => Ok(permits(Access::Read)),

@@ -52,7 +52,7 @@ pub trait Files {
 
 /// What a script has made of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Written {
+pub enum OverlayEntry {
     File {
         text: Text,
         is_executable: bool,
@@ -79,14 +79,14 @@ pub enum LastLink {
 
 /// A path's writes, by real path.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Overlay(Rc<BTreeMap<String, Written>>);
+pub struct Overlay(Rc<BTreeMap<String, OverlayEntry>>);
 
 impl Overlay {
-    pub fn get(&self, path: &str) -> Option<&Written> {
+    pub fn get(&self, path: &str) -> Option<&OverlayEntry> {
         self.0.get(path)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Written)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &OverlayEntry)> {
         self.0.iter().map(|(path, written)| (path.as_str(), written))
     }
 
@@ -95,14 +95,14 @@ impl Overlay {
     }
 
     /// Replaces what is at `path`, and all that is below it.
-    pub fn write(&mut self, path: &str, written: Written) {
+    pub fn write(&mut self, path: &str, written: OverlayEntry) {
         let all = Rc::make_mut(&mut self.0);
         all.retain(|other, _| path::below(other, path).is_none());
         all.insert(path.into(), written);
     }
 
-    fn links(&self) -> impl Iterator<Item = (&str, &Written)> {
-        self.iter().filter(|(_, written)| matches!(written, Written::Link(_)))
+    fn links(&self) -> impl Iterator<Item = (&str, &OverlayEntry)> {
+        self.iter().filter(|(_, written)| matches!(written, OverlayEntry::Link(_)))
     }
 
     pub fn same_links(&self, other: &Self) -> bool {
@@ -118,10 +118,10 @@ impl Overlay {
         for path in self.0.keys().chain(other.0.keys()) {
             let written = match (self.get(path), other.get(path)) {
                 (Some(ours), Some(theirs)) if ours == theirs => ours.clone(),
-                (Some(Written::Unknown(earlier)), _) | (_, Some(Written::Unknown(earlier))) => {
-                    Written::Unknown(earlier.clone())
+                (Some(OverlayEntry::Unknown(earlier)), _) | (_, Some(OverlayEntry::Unknown(earlier))) => {
+                    OverlayEntry::Unknown(earlier.clone())
                 }
-                _ => Written::Unknown(cause.clone()),
+                _ => OverlayEntry::Unknown(cause.clone()),
             };
             merged.insert(path.clone(), written);
         }
@@ -129,7 +129,7 @@ impl Overlay {
     }
 
     /// What was written to the nearest folder above `path`.
-    fn above(&self, path: &str) -> Option<&Written> {
+    fn above(&self, path: &str) -> Option<&OverlayEntry> {
         if self.0.is_empty() {
             return None;
         }
@@ -148,13 +148,13 @@ impl Disk<'_> {
     /// What is at a real path.
     pub fn kind(self, path: &str) -> FileKind {
         match self.overlay.get(path) {
-            Some(Written::File { text, .. }) => FileKind::File { is_empty: text.is("") },
-            Some(Written::Folder) => FileKind::Folder,
-            Some(Written::Link(to)) => FileKind::Link(to.clone()),
-            Some(Written::Removed) => FileKind::Missing,
-            Some(Written::Unknown(_)) => FileKind::Unknown,
+            Some(OverlayEntry::File { text, .. }) => FileKind::File { is_empty: text.is("") },
+            Some(OverlayEntry::Folder) => FileKind::Folder,
+            Some(OverlayEntry::Link(to)) => FileKind::Link(to.clone()),
+            Some(OverlayEntry::Removed) => FileKind::Missing,
+            Some(OverlayEntry::Unknown(_)) => FileKind::Unknown,
             None => match self.overlay.above(path) {
-                Some(Written::Unknown(_)) => FileKind::Unknown,
+                Some(OverlayEntry::Unknown(_)) => FileKind::Unknown,
                 Some(_) => FileKind::Missing,
                 None => self.files.kind(path),
             },
@@ -203,7 +203,7 @@ impl Disk<'_> {
     /// The names in the folder with this real path, in order.
     pub fn names(self, folder: &str) -> Option<Vec<String>> {
         let mut names = match self.overlay.get(folder) {
-            Some(Written::Folder) => BTreeSet::new(),
+            Some(OverlayEntry::Folder) => BTreeSet::new(),
             Some(_) => return None,
             None => self.files.names(folder)?.into_iter().collect(),
         };
@@ -213,7 +213,7 @@ impl Disk<'_> {
             }
             let name = path::name(written_path);
             match written {
-                Written::Removed => names.remove(name),
+                OverlayEntry::Removed => names.remove(name),
                 _ => names.insert(name.into()),
             };
         }
@@ -223,8 +223,8 @@ impl Disk<'_> {
     /// The text of the file with this real path.
     pub fn text(self, path: &str) -> Option<Text> {
         match self.overlay.get(path) {
-            Some(Written::File { text, .. }) => Some(text.clone()),
-            Some(Written::Unknown(cause)) => Some(Text::unknown(cause.clone())),
+            Some(OverlayEntry::File { text, .. }) => Some(text.clone()),
+            Some(OverlayEntry::Unknown(cause)) => Some(Text::unknown(cause.clone())),
             Some(_) => None,
             None if self.overlay.above(path).is_some() => None,
             None => self.files.text(path).map(Text::from),
@@ -234,7 +234,7 @@ impl Disk<'_> {
     /// Whether the account has this access to the existing file with this real path.
     pub fn permits(self, path: &str, account: &Account, access: Access) -> bool {
         match self.overlay.get(path) {
-            Some(Written::File { is_executable, .. }) => access != Access::Execute || *is_executable,
+            Some(OverlayEntry::File { is_executable, .. }) => access != Access::Execute || *is_executable,
             Some(_) => true,
             None => self.files.permits(path, account, access),
         }

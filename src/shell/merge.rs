@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::state::{Events, Flow, Shell, Status};
+use super::state::{Decision, Events, Flow, Shell, Status};
 use super::text::{Cause, Text, merge_words};
 
 /// Past this many paths, those that agree on what matters most are merged.
@@ -87,15 +87,13 @@ pub fn go_on_alike(a: &Shell, b: &Shell) -> bool {
 
 /// The unknown test at which two paths parted.
 pub fn deciding_test(a: &Shell, b: &Shell) -> Cause {
-    let shared = shared_decisions(a, b);
-    match a.decisions.get(shared).or(b.decisions.get(shared)).or(a.decisions.last()) {
+    let is_disputed = |ours: &&Decision| b.decisions.iter().any(|theirs| theirs.test == ours.test && theirs != *ours);
+    let only_ours = a.decisions.iter().filter(|decision| !b.decisions.contains(decision));
+    let only_theirs = b.decisions.iter().filter(|decision| !a.decisions.contains(decision));
+    match only_ours.clone().find(is_disputed).or(only_ours.chain(only_theirs).next()).or(a.decisions.last()) {
         Some(decision) => decision.test.clone(),
-        None => Cause::new("a script branches on a result that only running it would tell"),
+        None => Cause::new("a script has a test whose result is not known"),
     }
-}
-
-fn shared_decisions(a: &Shell, b: &Shell) -> usize {
-    a.decisions.iter().zip(b.decisions.iter()).take_while(|(ours, theirs)| ours == theirs).count()
 }
 
 pub fn merge_all(shells: impl IntoIterator<Item = Shell>) -> Option<Shell> {
@@ -116,7 +114,7 @@ pub fn merge(a: &Shell, b: &Shell) -> Shell {
     merged.output = merge_stream(&a.output, &b.output, &cause);
     merged.overlay = a.overlay.merge(&b.overlay, &cause);
     merged.events = merge_events(&a.events, &b.events, &cause);
-    merged.decisions = Rc::new(a.decisions[..shared_decisions(a, b)].to_vec());
+    merged.decisions = Rc::new(a.decisions.iter().filter(|decision| b.decisions.contains(decision)).cloned().collect());
     if a.error != b.error {
         merged.error = None;
     }

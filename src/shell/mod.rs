@@ -26,7 +26,7 @@ mod variables;
 mod wildcard;
 
 pub use builtins::quote;
-pub use filesystem::{LastLink, Access, FileKind, Files, Overlay, Written};
+pub use filesystem::{Access, FileKind, Files, LastLink, Overlay, OverlayEntry};
 pub use merge::{deciding_test, merge_all};
 pub use run::{DEFAULT_PATH, Interpreter, is_shell};
 pub use state::{Account, Dialect, Flow, Job, Shell, Status};

@@ -1,5 +1,6 @@
 //! `brush-parser`, kept away from the input that it misreads, or on which it recurses too deep, hangs or panics.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use brush_parser::ast::{ArithmeticExpr, CompoundList};
@@ -72,7 +73,8 @@ fn commands(text: &str, dialect: Dialect) -> Option<Vec<CompoundList>> {
     if text.contains(MASK) || expansion_depth(text) > MAX_BRACKETS || regex!(r#"<<-?[ \t]*(''|"")"#).is_match(text) {
         return None;
     }
-    let (masked, hidden) = mask_after_heredocs(text)?;
+    let text = with_balanced_cases(text);
+    let (masked, hidden) = mask_after_heredocs(&text)?;
     let tokens = guarded(|| brush_parser::uncached_tokenize_str(&masked, &options.tokenizer_options()))?;
     let tokens = repair(tokens, &hidden);
     if !is_shallow(&tokens) {
@@ -96,6 +98,13 @@ fn expansion_depth(text: &str) -> usize {
         deepest = deepest.max(open.len());
     }
     deepest
+}
+
+/// The tokenizer ends `$(case ...` at the first pattern's `)`, unless that pattern has the optional `(` too.
+fn with_balanced_cases(text: &str) -> Cow<'_, str> {
+    let pattern = regex!(r"(\sin\s+|;;\s*)([^\s();][^\n();]*\))");
+    let balance = |case: &regex::Captures<'_>| pattern.replace_all(&case[0], "$1($2").into_owned();
+    regex!(r"(?s)\$\(\s*case\s.*?\sesac").replace_all(text, balance)
 }
 
 /// The tokenizer scrambles `${...}` and `$(...)` between a heredoc's tag and its body, so they are taken out first.

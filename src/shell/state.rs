@@ -156,6 +156,8 @@ pub struct Shell {
     pub folder_stack: Vec<Text>,
     pub account: Rc<Account>,
     pub job: Job,
+    /// The shell that started this program has `set -e`.
+    pub stops_at_failure: bool,
     /// Code that could not be read has run in this process or a parent, so any variable may be otherwise.
     pub opaque: Option<Cause>,
 
@@ -247,9 +249,10 @@ impl Shell {
 
     /// This path, on which an unknown test came out one way.
     pub fn decided(mut self, test: &Cause, passed: bool) -> Self {
-        const MAX_DECISIONS: usize = 64;
-        if self.decisions.len() < MAX_DECISIONS {
-            Rc::make_mut(&mut self.decisions).push(Decision { test: test.clone(), passed });
+        const MAX_DECISIONS: usize = 32;
+        let decision = Decision { test: test.clone(), passed };
+        if self.decisions.len() < MAX_DECISIONS && !self.decisions.contains(&decision) {
+            Rc::make_mut(&mut self.decisions).push(decision);
         }
         self
     }
@@ -265,6 +268,7 @@ impl Shell {
             variables: self.variables.inherited(),
             functions: self.exported_functions(),
             arguments: Rc::default(),
+            stops_at_failure: self.switches.errexit,
             switches: Switches::default(),
             folder_stack: Vec::new(),
             ..self.with_code(0)

@@ -87,6 +87,11 @@ fn what_does_not_rest_on_an_unknown_stays_known() {
         ("a retry loop", "L=/x; n=0; until ask; do n=$((n+1)); sleep 1; done; run $L", "/x"),
         ("a loop over unknown words", "L=/x; for w in $(ask); do A=$A$w; done; run $L", "/x"),
         ("a list that a loop lengthens", r#"L=/x; for w in $(ask); do L=$L:$w; done; run "${L:0:2}""#, "/x"),
+        (
+            "one that it lengthens in front",
+            r#"L=/x; for w in $(ask); do ask && L=$w:$L; done; [[ $L == */x ]]; run $?"#,
+            "0",
+        ),
         ("a restart loop", "while true; do run a; sleep 1; done; run b", "a | endless"),
         ("eval of unknown text", r#"eval "$(ask)"; run a"#, "a | opaque"),
     ]);
@@ -98,6 +103,7 @@ fn text_that_the_parser_misreads_is_read_as_bash_does() {
         ("a large number before >", "run 17179869184>/dev/null", "17179869184"),
         ("a subshell in a subshell", "( (run a) )", "a"),
         ("an expansion after a heredoc's tag", "F=/f; cat <<E > ${F}\nx\nE\nrun $(cat /f)", "x"),
+        ("a case in a substitution", "run $(case b in a) echo 1;; b|c) echo 2;; esac)", "2"),
         ("commands before a syntax error", "run a\nfi\nrun b", "a | lost"),
         ("a damaged heredoc", "x<<'E'$(( ;<<<done)\\&&\n", "lost"),
         ("an empty tag", "x $(cat <<''", "lost"),

@@ -311,9 +311,9 @@ impl Text {
         if self.splitting().or(other.splitting()).is_some() {
             return Self::unknown_words(cause);
         }
-        let ours = self.split(':');
-        let theirs = other.split(':');
-        let is_shared = |(a, b): &(&Self, &Self)| a == b;
+        let ours = self.entries();
+        let theirs = other.entries();
+        let is_shared = |(a, b): &(&Self, &Self)| a == b && a.known().is_some();
         let leading = ours.iter().zip(&theirs).take_while(is_shared).count();
         let trailing = ours[leading..].iter().rev().zip(theirs[leading..].iter().rev()).take_while(is_shared).count();
         if leading + trailing == 0 {

@@ -142,6 +142,11 @@ impl VariableTable {
         self.current.iter().filter_map(exported).collect()
     }
 
+    /// One variable of that environment.
+    pub fn exported(&self, name: &str) -> Option<Text> {
+        self.current.get(name)?.exported()
+    }
+
     /// The variables that a new process starts with.
     pub fn inherited(&self) -> Self {
         let mut current = ByName::new();

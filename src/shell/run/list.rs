@@ -49,6 +49,13 @@ impl Interpreter<'_> {
 
     /// Runs something whose status decides a branch.
     pub fn tested<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.provides_for_failure, true);
+        let result = self.without_errexit(run);
+        self.provides_for_failure = outer;
+        result
+    }
+
+    fn without_errexit<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.is_tested, true);
         let result = run(self);
         self.is_tested = outer;
@@ -81,8 +88,10 @@ impl Interpreter<'_> {
         if rest.is_empty() {
             return self.then(shells, |this, shell| this.pipeline(pipeline, shell));
         }
-        let mut shells = self.then(shells, |this, shell| this.tested(|this| this.pipeline(pipeline, shell)));
-        let is_sequence = !self.is_tested && rest.iter().all(|link| matches!(link, AndOr::And(_)));
+        let run = |this: &mut Self| this.then(shells, |this, shell| this.pipeline(pipeline, shell));
+        let has_fallback = rest.iter().any(|link| matches!(link, AndOr::Or(_)));
+        let mut shells = if has_fallback { self.tested(run) } else { self.without_errexit(run) };
+        let is_sequence = !self.is_tested && matches!(&rest[0], AndOr::And(next) if !is_jump(next));
         for shell in &mut shells {
             if is_sequence && matches!(shell.status, Status::LikelySuccess(_)) {
                 shell.set_status(Status::Known(0));
@@ -120,7 +129,8 @@ impl Interpreter<'_> {
                 next.push(failed);
             }
             if !shell.status.is_failure() {
-                shell.set_status(Status::Known(0));
+                // Its error stays, in case this is the script's last command.
+                shell.status = Status::Known(0);
                 next.push(shell);
             }
         }
@@ -185,4 +195,10 @@ fn heeds_errexit(commands: &[ast::Command]) -> bool {
         [ast::Command::Compound(compound, _)] => matches!(compound, Subshell(_) | Arithmetic(_)),
         _ => true,
     }
+}
+
+/// In `a && break`, `a` is a test.
+fn is_jump(pipeline: &ast::Pipeline) -> bool {
+    let [ast::Command::Simple(command)] = &pipeline.seq[..] else { return false };
+    command.word_or_name.as_ref().is_some_and(|name| matches!(&*name.value, "break" | "continue" | "return" | "exit"))
 }

@@ -12,6 +12,8 @@ const EXACT_TURNS: usize = 500;
 const EXACT_UNSURE_TURNS: usize = 3;
 /// The further turns after which paths are merged even though they differ in something that matters.
 const GENTLE_TURNS: usize = 3;
+/// The further turns after which a loop that still brings something new is given up.
+const LAST_TURNS: usize = 24;
 
 /// The paths after one turn.
 #[derive(Default)]
@@ -204,6 +206,11 @@ impl Laps {
     fn new_paths(&mut self, interpreter: &Interpreter<'_>, shells: Vec<Shell>) -> Vec<Shell> {
         let past_exact =
             self.turns.saturating_sub(EXACT_TURNS).max(self.unsure_turns.saturating_sub(EXACT_UNSURE_TURNS));
+        if past_exact > LAST_TURNS {
+            let lost = Flow::Lost(interpreter.cause("is in a loop that could not be followed"));
+            self.left.extend(shells.into_iter().map(|shell| shell.with_flow(lost.clone())));
+            return Vec::new();
+        }
         let watched = interpreter.system.watched_variables();
         let belong_together = |earlier: &Shell, shell: &Shell| match past_exact {
             0 => are_equal(earlier, shell),

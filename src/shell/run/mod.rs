@@ -46,6 +46,8 @@ pub struct Interpreter<'a> {
     pub(super) position: Position,
     /// The status in progress decides a branch, so `set -e` lets it be.
     pub(super) is_tested: bool,
+    /// The script goes on if the command in progress fails, as it does before `||`.
+    provides_for_failure: bool,
     /// Paths on which an expansion in progress has stopped the shell.
     pub(super) stopped: Vec<Shell>,
     /// The status of the last command substitution in the command in progress.
@@ -70,6 +72,7 @@ impl<'a> Interpreter<'a> {
             system,
             position: Position { script: "the command".into(), ..Position::default() },
             is_tested: false,
+            provides_for_failure: false,
             stopped: Vec::new(),
             substitution_status: None,
             has_substituted_process: false,
@@ -97,6 +100,15 @@ impl<'a> Interpreter<'a> {
     /// Why `$?` is unknown after a failure, and by which `exit $?` is known to fail too.
     pub(super) fn failed_status(&self) -> Cause {
         self.cause("uses the status of a failed command")
+    }
+
+    /// Whether the program in progress is the first, which no other has started.
+    pub fn is_at_first_program(&self) -> bool {
+        self.depth == 1
+    }
+
+    pub fn provides_for_failure(&self) -> bool {
+        self.provides_for_failure
     }
 
     /// The file whose text is being run.

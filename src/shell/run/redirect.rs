@@ -5,7 +5,7 @@ use brush_parser::ast::{self, IoFileRedirectKind as Operator, IoFileRedirectTarg
 use crate::base::path;
 use crate::shell::expand::Expanded;
 use crate::shell::filesystem::LastLink;
-use crate::shell::{Access, Cause, Dialect, FileKind, Interpreter, Job, Shell, Status, Text, Written};
+use crate::shell::{Access, Cause, Dialect, FileKind, Interpreter, Job, OverlayEntry, Shell, Status, Text};
 
 /// The file through which a command reads `<(...)`.
 const SUBSTITUTED_FILE: &str = "/dev/substituted";
@@ -215,7 +215,7 @@ impl Interpreter<'_> {
         }
         self.has_substituted_process = true;
         shell.overlay = child.overlay;
-        shell.overlay.write(SUBSTITUTED_FILE, Written::File { text, is_executable: false });
+        shell.overlay.write(SUBSTITUTED_FILE, OverlayEntry::File { text, is_executable: false });
         SUBSTITUTED_FILE
     }
 
@@ -234,22 +234,22 @@ impl Interpreter<'_> {
         };
         text.push(more);
         if self.spend(text.size()).is_ok() {
-            let _ = self.change_file(&target.path, Written::File { text, is_executable }, shell);
+            let _ = self.change_file(&target.path, OverlayEntry::File { text, is_executable }, shell);
         }
     }
 
     /// Puts something at a real path. Fails where only a volume or another account would let that work.
-    pub fn change_file(&self, file: &str, written: Written, shell: &mut Shell) -> Result<(), Cause> {
+    pub fn change_file(&self, file: &str, written: OverlayEntry, shell: &mut Shell) -> Result<(), Cause> {
         let disk = self.disk(shell);
         let folder = disk.resolve(path::parent(file), LastLink::Follow);
-        let is_rewritten = matches!(written, Written::File { .. })
+        let is_rewritten = matches!(written, OverlayEntry::File { .. })
             && matches!(disk.resolve(file, LastLink::Keep).kind, FileKind::File { .. });
         let guard = if is_rewritten { file } else { &folder.path };
         let is_allowed = match folder.kind {
             FileKind::Folder => disk.permits(guard, &shell.account, Access::Write),
             FileKind::Unknown => true,
-            // Every container has a /tmp.
-            _ => folder.path == "/tmp",
+            FileKind::Missing => self.files.may_appear(&folder.path),
+            _ => false,
         };
         if !is_allowed || file == "/" {
             return Err(self.cause(format!("writes {file}, which may fail")));

@@ -4,14 +4,14 @@ use super::{Modelled, ToolRun, Unmodelled};
 use crate::base::{path, regex};
 use crate::shell::filesystem::{LastLink, Resolved};
 use crate::shell::run::WriteMode;
-use crate::shell::{Access, FileKind, Text, Written};
+use crate::shell::{Access, FileKind, OverlayEntry, Text};
 
 impl ToolRun<'_, '_> {
     fn locate(&self, file: &Text, last_link: LastLink) -> Modelled<Resolved> {
         Ok(self.interpreter.locate(file, last_link, self.shell)?)
     }
 
-    fn change(&mut self, file: &str, written: Written) -> Modelled<()> {
+    fn change(&mut self, file: &str, written: OverlayEntry) -> Modelled<()> {
         self.interpreter.spend(512 + self.shell.overlay.count() * 16)?;
         Ok(self.interpreter.change_file(file, written, self.shell)?)
     }
@@ -37,9 +37,9 @@ impl ToolRun<'_, '_> {
             let link = if is_into_folder { inside(name, target)? } else { name.clone() };
             let link = self.locate(&link, LastLink::Keep)?;
             let written = match target.require() {
-                Ok(target) if options.has('s') => Written::Link(target.into()),
-                Ok(_) => Written::Link(self.locate(target, LastLink::Follow)?.path),
-                Err(cause) => Written::Unknown(cause),
+                Ok(target) if options.has('s') => OverlayEntry::Link(target.into()),
+                Ok(_) => OverlayEntry::Link(self.locate(target, LastLink::Follow)?.path),
+                Err(cause) => OverlayEntry::Unknown(cause),
             };
             match link.kind {
                 FileKind::Missing | FileKind::Unknown => self.change(&link.path, written)?,
@@ -58,11 +58,11 @@ impl ToolRun<'_, '_> {
             let above = folder.path.match_indices('/').skip(1).map(|(slash, _)| &folder.path[..slash]);
             for step in above.take(if options.has('p') { usize::MAX } else { 0 }) {
                 if self.locate(&step.into(), LastLink::Follow)?.kind == FileKind::Missing {
-                    self.change(step, Written::Folder)?;
+                    self.change(step, OverlayEntry::Folder)?;
                 }
             }
             match folder.kind {
-                FileKind::Missing => self.change(&folder.path, Written::Folder)?,
+                FileKind::Missing => self.change(&folder.path, OverlayEntry::Folder)?,
                 FileKind::Unknown if options.has('p') => {}
                 FileKind::Unknown => return Err(self.interpreter.unseen(&folder.path).into()),
                 FileKind::Folder if options.has('p') => {}
@@ -76,7 +76,7 @@ impl ToolRun<'_, '_> {
         for operand in &self.options("am")?.operands {
             let file = self.locate(operand, LastLink::Follow)?;
             if file.kind == FileKind::Missing {
-                self.change(&file.path, Written::File { text: Text::default(), is_executable: false })?;
+                self.change(&file.path, OverlayEntry::File { text: Text::default(), is_executable: false })?;
             }
         }
         Ok(0)
@@ -91,7 +91,7 @@ impl ToolRun<'_, '_> {
                 FileKind::Missing if options.has('f') => continue,
                 FileKind::Missing => status = Ok(1),
                 FileKind::Folder if !options.has_any("rR") => status = Ok(1),
-                _ => self.change(&file.path, Written::Removed)?,
+                _ => self.change(&file.path, OverlayEntry::Removed)?,
             }
             if file.kind == FileKind::Unknown && !options.has('f') {
                 status = Err(self.interpreter.unseen(&file.path).into());
@@ -115,17 +115,19 @@ impl ToolRun<'_, '_> {
             let cause = self.interpreter.cause(format!("copies {source} to {}", to.path));
             match (&from.kind, disk.text(&from.path)) {
                 (FileKind::Missing, _) => status = Err(cause.into()),
-                (FileKind::File { .. }, Some(text)) => self.change(&to.path, Written::File { text, is_executable })?,
+                (FileKind::File { .. }, Some(text)) => {
+                    self.change(&to.path, OverlayEntry::File { text, is_executable })?
+                }
                 // What is in the folder already is taken to stay.
                 _ if to.kind == FileKind::Folder => status = Err(cause.into()),
                 _ => {
-                    self.change(&to.path, Written::Unknown(cause.clone()))?;
+                    self.change(&to.path, OverlayEntry::Unknown(cause.clone()))?;
                     status = Err(cause.into());
                 }
             }
             if self.name == "mv" && from.kind != FileKind::Missing && from.path != to.path {
                 let moved = self.locate(source, LastLink::Keep)?;
-                self.change(&moved.path, Written::Removed)?;
+                self.change(&moved.path, OverlayEntry::Removed)?;
             }
         }
         status
@@ -144,9 +146,9 @@ impl ToolRun<'_, '_> {
             match (&file.kind, disk.text(&file.path)) {
                 (FileKind::Missing | FileKind::Unknown, _) => return Err(Unmodelled::Usage),
                 _ if disk.permits(&file.path, &self.shell.account, Access::Execute) => {}
-                (_, Some(text)) => self.change(&file.path, Written::File { text, is_executable: true })?,
+                (_, Some(text)) => self.change(&file.path, OverlayEntry::File { text, is_executable: true })?,
                 (_, None) => {
-                    self.change(&file.path, Written::Unknown(self.interpreter.cause("changes a file's mode")))?
+                    self.change(&file.path, OverlayEntry::Unknown(self.interpreter.cause("changes a file's mode")))?
                 }
             }
         }

@@ -10,7 +10,7 @@ use crate::shell::wildcard::Wildcard;
 const COST_OF_A_FILE: usize = 32;
 const MAX_FILES: usize = 100_000;
 
-struct Search<'s> {
+struct FindTests<'s> {
     names: Vec<Wildcard>,
     paths: Vec<Wildcard>,
     kind: Option<&'s str>,
@@ -19,7 +19,7 @@ struct Search<'s> {
     stops_at_first: bool,
 }
 
-impl<'s> Search<'s> {
+impl<'s> FindTests<'s> {
     fn parse(mut tests: &[&'s str]) -> Option<Self> {
         let mut search = Self {
             names: Vec::new(),
@@ -76,7 +76,7 @@ impl ToolRun<'_, '_> {
     pub(super) fn find(&mut self) -> Modelled {
         let arguments = self.known_arguments()?;
         let (starts, tests) = arguments.split_at(arguments.iter().take_while(|word| !word.starts_with('-')).count());
-        let search = Search::parse(tests).ok_or(Unmodelled::Usage)?;
+        let search = FindTests::parse(tests).ok_or(Unmodelled::Usage)?;
         let mut pending = Vec::new();
         for start in if starts.is_empty() { &["."] } else { starts }.iter().rev() {
             let file = self.interpreter.locate(&(*start).into(), LastLink::Keep, self.shell)?;

@@ -14,7 +14,7 @@ use super::text::require_all;
 use super::{Cause, Dialect, Interpreter, Shell, Status, Text};
 use crate::base::path;
 
-/// Programs that every image with a shell has, and that start no other.
+/// Programs that every image with a shell has, and that scripts use along the way.
 const STANDARD: &str = "[ arch awk base64 basename cat chgrp chmod chown cp cut date dd df dirname du echo egrep expr false fgrep \
     find getconf getent grep groups head hostname id install kill ldd ln locale logger ls md5sum mesg mkdir mkfifo mktemp mv \
     nproc od paste printenv printf pwd readlink realpath rm rmdir sed seq sha256sum sleep sort stat stty sync tac tail tee \
