@@ -2,6 +2,7 @@
 
 mod elf;
 mod facts;
+mod kept_text;
 mod keyring;
 mod ld_cache;
 mod packages;
@@ -20,7 +21,7 @@ use crate::base::{Glob, path};
 use crate::source::tar::{Kind, Member, Walker};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The facts of one layer. That is room for about four million files.
 const MAX_FACTS: usize = 768 << 20;
 
@@ -93,11 +94,10 @@ impl Scanner {
         if let Some(format) = packages::Format::of(path) {
             return format.scan(path, body, member.size).map(Some);
         }
-        let is_script = magic.starts_with(b"#!");
-        if is_script || text_files::is_always_kept(path) || self.keep.matches(path) {
-            return text_files::scan(body, member.size, is_script).map(Some);
+        match text_files::TextKind::of(path, member.size, magic, &self.keep) {
+            Some(kind) => text_files::scan(body, member.size, kind),
+            None => Ok(None),
         }
-        Ok(None)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::Glob;
 use crate::source::Digest;
 
 /// The digest of the sample's facts under each `VERSION`, from 1 on. Lines are only ever added.
-const DIGESTS: &[&str] = &["8b127c5a2c80c34a", "99d9f89e1e2d444a"];
+const DIGESTS: &[&str] = &["8b127c5a2c80c34a", "99d9f89e1e2d444a", "72b035564a006524"];
 
 const TEXT_FILES: &[(&str, &str)] = &[
     ("site/a-1.dist-info/METADATA", "Name: a\nVersion: 1\nRequires-Dist: b>=2; extra == 'c'\n"),
