@@ -1,4 +1,4 @@
-source: Triton's build.py, XLA's search for the CUDA folder, FlashInfer's JIT, and the manuals of the launchers
+source: Triton's build.py, XLA's search for the CUDA folder, and FlashInfer's JIT
 date: 2026-12-25
 
 # What run-time compilers need. A tool is present if `variable` names it, one of `programs` is on PATH, or one of
@@ -32,13 +32,3 @@ tools:
     programs: [nvcc]
     files: [/usr/local/cuda/bin/nvcc, $CUDA_HOME/bin/nvcc, nvidia/cu1*/bin/nvcc, flashinfer_jit_cache/__init__.py]
     must_know_gpu: true
-
-# Programs that only run another. value_options take the next word; operands come before the command;
-# sources: scripts that it reads first.
-launchers:
-  - { programs: [tini, tini-static, docker-init, dumb-init, catatonit, nohup, setsid], value_options: [-p, -e, -r, --rewrite] }
-  - { programs: [nvidia_entrypoint.sh], sources: /opt/nvidia/entrypoint.d/*.sh }
-  - { programs: [env], value_options: [-u, --unset, -C, --chdir] }
-  - { programs: [nice, stdbuf], value_options: [-n] }
-  - { programs: [timeout, taskset], operands: 1, value_options: [-s, -k] }
-  - { programs: [gosu, su-exec], operands: 1, sets_user: true }

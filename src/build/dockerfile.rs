@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::UNKNOWN;
 use super::included::BuildContext;
-use super::shell::{Scope, UNKNOWN};
 use super::stage::{self, Stage};
 use super::syntax::{self, Statement, words};
+use super::words::Scope;
 use super::{Instruction, MAX_INSTRUCTION, Reach, Variables};
 use crate::base::{Doubt, list};
 use crate::data::Data;

@@ -23,7 +23,7 @@ pub enum Copied {
 }
 
 impl Copied {
-    fn read(&self, file: &str, context: &dyn BuildContext) -> Option<(Option<String>, String)> {
+    pub fn read(&self, file: &str, context: &dyn BuildContext) -> Option<(Option<String>, String)> {
         let in_context = |source: &str| context.read(&path::clean(source)[1..]).map(|(name, text)| (Some(name), text));
         match self {
             Self::Heredoc { destination, text } => (file == destination).then(|| (None, text.clone())),

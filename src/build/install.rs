@@ -1,7 +1,6 @@
 //! What one command asks a package manager for.
 
-use super::Invocation;
-use super::shell::UNKNOWN;
+use super::{Invocation, UNKNOWN};
 use crate::base::{path, regex};
 use crate::package::PackageName;
 use crate::scan::Manager;

@@ -2,15 +2,18 @@
 
 mod align;
 mod dockerfile;
+mod files;
 mod history;
 mod included;
 mod install;
 mod recognise;
-pub mod shell;
+mod run;
 mod stage;
 mod syntax;
+mod words;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 pub use align::align;
 pub use dockerfile::{Build, BuildOptions, Dockerfile};
@@ -18,12 +21,15 @@ pub use history::read_history;
 pub use included::BuildContext;
 pub use install::{Install, Request};
 pub use recognise::why_no_dockerfile;
+pub use run::Invocation;
 
-use self::shell::Scope;
-use crate::base::path;
+use self::files::BuildFiles;
 use crate::scan::Manager;
 
 const MAX_INSTRUCTION: usize = 128 << 10;
+
+/// Stands in an instruction's words for text that only running the build would tell.
+pub const UNKNOWN: &str = "\u{fffd}";
 
 pub type Variables = BTreeMap<String, String>;
 
@@ -45,6 +51,7 @@ pub struct Instruction {
     pub reach: Reach,
     /// It stands for what a base image's name implies.
     pub is_implied: bool,
+    invocations: OnceLock<Vec<Invocation>>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,28 +83,17 @@ impl Reach {
     }
 }
 
-/// One command of a `RUN`, expanded.
-#[derive(Debug)]
-pub struct Invocation {
-    pub words: Vec<String>,
-    /// The variables that the command sees.
-    pub variables: Variables,
-    pub is_conditional: bool,
-}
-
-impl Invocation {
-    pub fn program(&self) -> &str {
-        self.words.first().map_or("", |word| path::name(word))
-    }
-}
-
 impl Instruction {
     pub fn invocations(&self) -> Vec<Invocation> {
-        let mut found = Vec::new();
-        if self.keyword == "RUN" && self.text.len() <= MAX_INSTRUCTION {
-            invocations(&self.text, Scope::new(self.variables.clone()), 0, &mut found);
+        self.interpreted("/", &BuildFiles::default()).to_vec()
+    }
+
+    /// Interprets a `RUN`, unless that has been done.
+    fn interpreted(&self, folder: &str, files: &BuildFiles<'_>) -> &[Invocation] {
+        if self.keyword != "RUN" || self.text.len() > MAX_INSTRUCTION {
+            return &[];
         }
-        found
+        self.invocations.get_or_init(|| run::invocations(&self.text, &self.variables, folder, files))
     }
 
     /// What one of its commands installs, with the files that it names read in.
@@ -131,50 +127,5 @@ impl std::fmt::Display for Instruction {
             Some(from) => f.write_str(from.text.trim()),
             None => f.write_str(format!("{} {}", self.keyword, self.text).trim()),
         }
-    }
-}
-
-fn invocations(script: &str, mut scope: Scope, depth: usize, found: &mut Vec<Invocation>) {
-    for command in shell::parse(script) {
-        let runs = command.runs(&scope);
-        let Some((mut words, mut variables)) = (runs != Some(false)).then(|| scope.run(&command)).flatten() else {
-            if runs.is_none() {
-                scope.doubt(&command);
-            }
-            continue;
-        };
-        unwrap(&mut words, &mut variables);
-        match shell::inline_script(&words) {
-            Some(inner) if depth < 4 => invocations(inner, Scope::new(variables), depth + 1, found),
-            _ if words.is_empty() => {}
-            _ => found.push(Invocation { words, variables, is_conditional: runs.is_none() }),
-        }
-    }
-}
-
-/// Strips the programs that only run another: `sudo -E env A=b pip ...`, `conda run -n x pip ...`.
-fn unwrap(words: &mut Vec<String>, variables: &mut Variables) {
-    loop {
-        let wrapper = match words.iter().take(2).map(|word| path::name(word)).collect::<Vec<_>>()[..] {
-            ["sudo" | "env" | "time" | "nice" | "exec" | "command" | "eatmydata", ..] => 1,
-            ["conda" | "mamba" | "micromamba" | "uv" | "poetry", "run"] => 2,
-            _ => return,
-        };
-        // `command -v x` only looks for a program.
-        if words.get(1).is_some_and(|word| word == "-v") {
-            return words.clear();
-        }
-        let mut rest = wrapper;
-        while let Some(word) = words.get(rest) {
-            if word.starts_with('-') {
-                rest += 1 + usize::from(matches!(word.as_str(), "-n" | "--name" | "-p" | "--prefix" | "-u"));
-            } else if let Some((name, value)) = word.split_once('=') {
-                variables.insert(name.into(), value.into());
-                rest += 1;
-            } else {
-                break;
-            }
-        }
-        words.drain(..rest.min(words.len()));
     }
 }

@@ -1,8 +1,9 @@
 //! One stage of a build: its statements applied in turn.
 
+use super::files::BuildFiles;
 use super::included::{BuildContext, Copied, Includer};
-use super::shell::Scope;
 use super::syntax::{Statement, words};
+use super::words::Scope;
 use super::{Install, Instruction, Reach, Variables};
 use crate::base::{path, regex};
 use crate::source::RunConfig;
@@ -132,11 +133,8 @@ impl Stage {
         }
         let mut includer =
             Includer { context, copies: &copies, lines: Vec::new(), missing: Vec::new(), seen: Vec::new() };
-        let mut folder = self.absolute(".");
-        for invocation in instruction.invocations() {
-            if let ("cd", Some(to)) = (invocation.program(), invocation.words.get(1)) {
-                folder = path::join(&folder, to);
-            }
+        let files = BuildFiles::new(context, &copies);
+        for invocation in instruction.interpreted(&self.absolute("."), &files).to_vec() {
             if invocation.program() == "sed" && invocation.words.iter().any(|word| word.starts_with("-i")) {
                 self.edited.extend(invocation.words.iter().map(|word| path::name(word).to_owned()));
             }
@@ -146,10 +144,11 @@ impl Stage {
                     includer.missing.push(file.clone());
                     continue;
                 }
-                let installs = includer.read(install.manager, &path::join(&folder, file));
+                let installs = includer.read(install.manager, &path::join(&invocation.folder, file));
                 instruction.included.entry(file.clone()).or_default().extend(installs);
             }
         }
+        instruction.lines.extend(files.into_used_lines());
         instruction.lines.extend(includer.lines);
         self.missing.extend(includer.missing);
     }

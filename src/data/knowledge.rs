@@ -1,4 +1,4 @@
-//! Rows about libraries, system packages, launchers and error messages. The YAML files explain each field.
+//! Rows about libraries, system packages and error messages. The YAML files explain each field.
 
 use std::collections::BTreeMap;
 
@@ -56,19 +56,6 @@ pub struct SystemPackages {
 pub struct BaseImage {
     pub pattern: Pattern,
     pub implies: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Launcher {
-    pub programs: Glob,
-    #[serde(default)]
-    pub value_options: Vec<String>,
-    #[serde(default)]
-    pub operands: usize,
-    #[serde(default)]
-    pub sets_user: bool,
-    pub sources: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -3,6 +3,7 @@
 mod framework;
 mod hardware;
 mod knowledge;
+mod launcher;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,8 @@ pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck, Wh
 pub use hardware::{
     Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow, Runtime,
 };
-pub use knowledge::{BaseImage, KnownError, Launcher, Libraries, SystemKind, SystemPackages};
+pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
+pub use launcher::{Launcher, LauncherOption, LauncherStyle};
 
 use crate::base::{Glob, Pattern, path};
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};

@@ -4,7 +4,7 @@ use super::environments::Environments;
 use super::origin::Origin;
 use super::package::Package;
 use crate::base::wildcard;
-use crate::build::shell::UNKNOWN;
+use crate::build::UNKNOWN;
 use crate::build::{Install, Instruction, Request};
 use crate::data::{Data, Framework};
 use crate::package::{PackageName, PackageSource, PackageVersion, Requirement};

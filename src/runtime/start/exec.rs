@@ -1,211 +1,190 @@
-//! `execve` and `execvp`: finding a program, its interpreter and its loader.
+//! `execve` and `execvp`: finding a program and its interpreter, and what becomes of each kind of program.
 
+use super::changes::LOADER_CACHE;
+use super::system::{ImageSystem, Spawned};
 use super::user::User;
-use super::{MAX_DEPTH, MAX_STEPS, StartFault, State, Walk};
-use crate::base::path;
-use crate::build::shell::{UNKNOWN, is_shell};
-use crate::data::Launcher;
-use crate::image::{File, Lookup};
+use super::{Program, StartFault};
+use crate::base::{path, regex};
+use crate::data::LauncherStyle;
+use crate::shell::{
+    Access, Cause, Dialect, Flow, Interpreter, Job, OverlayEntry, Shell, ShellError, Text, is_shell, is_standard_tool,
+};
 
-/// The runtime mounts these along with the driver.
-const HOST_PROGRAMS: [&str; 3] = ["nvidia-smi", "nvidia-cuda-mps-control", "nvidia-debugdump"];
-
-impl<'a> Walk<'a> {
-    /// What is running once `command` has handed over to its last program.
-    pub(super) fn exec(&mut self, command: &[String], launch: State<'a>) -> State<'a> {
-        let unknown = State { program: None, arguments: Vec::new(), ..launch };
-        self.steps += 1;
-        if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
-            return State { opaque: true, ..unknown };
-        }
-        let Some((name, arguments)) = command.split_first().filter(|(name, _)| !name.contains(UNKNOWN)) else {
-            return unknown;
+impl<'a> ImageSystem<'_, 'a> {
+    pub(super) fn exec(&self, interpreter: &mut Interpreter<'_>, words: &[Text], process: Shell) -> Vec<Shell> {
+        let name = match words[0].require() {
+            Ok(name) => name,
+            Err(cause) => return self.not_followed(cause, process),
         };
-        let Some((path, file)) = unknown.which(name, self.files) else {
-            self.not_runnable(name, &unknown);
-            return unknown;
+        if let Some(shells) = self.python_tool_query(interpreter, words, &process) {
+            return shells;
+        }
+        let search = interpreter.search_path(name, Access::Execute, &process);
+        let Some(found) = search.found else { return self.not_found(interpreter, words, search.doubt, process) };
+        let path = interpreter.absolute(&found.as_str().into(), &process).unwrap_or(found.clone());
+        let real_path = interpreter.real_path(&path.as_str().into(), &process).unwrap_or_default();
+        // A script that was written at the start takes the place of the image's.
+        if let Some(OverlayEntry::File { text, .. }) = process.overlay.get(&real_path) {
+            let line = shebang(text.known_start()).unwrap_or("/bin/sh").to_owned();
+            return run_script(interpreter, &line, &found, &words[1..], process);
+        }
+        let Some(file) = self.files.tree.get(&real_path) else {
+            return self.not_found(interpreter, words, None, process);
         };
-        self.depth += 1;
-        let launch = self.run(path, file, arguments, unknown);
-        self.depth -= 1;
-        launch
+        self.run_found(interpreter, Program { path, file }, &found, words, process)
     }
 
-    fn run(&mut self, path: String, file: File<'a>, arguments: &[String], mut launch: State<'a>) -> State<'a> {
-        let (name, shebang) = (path::name(&path), self.shebang(&path, file, &launch));
-        if let Some(loader) =
-            file.elf().and_then(|elf| elf.interpreter.as_ref()).filter(|loader| self.files.get(loader).is_none())
-        {
-            let (message, fix) = (
-                format!("{path} needs the loader {loader}, which the image lacks"),
-                "use a base image with the C library that it was built for",
-            );
-            self.fail(message, format!("exec {path}: no such file or directory"), fix, Some(file));
-            return launch;
+    /// `spelled` is the program's path as a script gets it in `$0`.
+    fn run_found(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        program: Program<'a>,
+        spelled: &str,
+        words: &[Text],
+        process: Shell,
+    ) -> Vec<Shell> {
+        let tree = self.files.tree;
+        let line = program.file.text().and_then(shebang);
+        let user = User::from(&*process.account);
+        let in_script = || StartFault::in_script(&program, line?, &user, tree);
+        if let Some(fault) = StartFault::no_loader(&program, tree).or_else(in_script) {
+            return self.fail(fault, process);
         }
-        if let Some(launcher) = self.data.launchers.iter().find(|launcher| launcher.programs.matches(name)) {
-            let command = self.unwrap(launcher, arguments, &mut launch);
-            if let Some(pattern) = &launcher.sources {
-                launch = self.after_drop_ins(&launch, pattern);
-            }
-            return self.exec(&command, launch);
+        let name = path::name(&program.path);
+        let is_own_script =
+            line.is_some() && !matches!(path::parent(&program.path), "/bin" | "/sbin" | "/usr/bin" | "/usr/sbin");
+        let is_modelled = !is_own_script || !is_standard_tool(name);
+        if is_modelled && let Some(shells) = self.run_modelled(interpreter, Some(&program), words, &process) {
+            return shells;
         }
-        if let Some(command) = self.activate_and_run(&path, arguments, &mut launch) {
-            return self.exec(&command, launch);
+        if let Some(line) = line {
+            return run_script(interpreter, line, spelled, &words[1..], process);
         }
-        if let Some(interpreter) = shebang {
-            return self.exec(&[&interpreter, &[path][..], arguments].concat(), launch);
+        if is_shell(name) || is_shell(program.file.name()) {
+            return self.run_shell(interpreter, program, &words[1..], process);
         }
-        if file.elf().is_none()
-            && file.unread().is_none()
-            && self.depth == 1
-            && !file.text().is_some_and(|text| text.starts_with("#!"))
-        {
-            let message = format!("{path} is neither a program nor a script that starts with #!");
-            self.fail(
-                message,
-                format!("exec {path}: exec format error"),
-                "make #!/bin/sh its very first bytes, with no byte order mark",
-                Some(file),
-            );
+        if program.file.elf().is_some() || program.file.unread().is_some() {
+            return self.run_binary(interpreter, program, words, process);
         }
-        let is_shell = is_shell(name);
-        launch = State { program: Some((path, file)), arguments: arguments.to_vec(), ..launch };
-        if is_shell { self.shell(launch) } else { launch }
+        // Shells and `execvp` run a file of no known format as a script, and the runtime does not.
+        if interpreter.is_at_first_program() {
+            return self.fail(StartFault::no_format(&program), process);
+        }
+        let shell = process.program.clone().unwrap_or("/bin/sh".into());
+        run_script(interpreter, &shell, spelled, &words[1..], process)
     }
 
-    /// The interpreter and its one argument, as the kernel splits them.
-    fn shebang(&mut self, path: &str, file: File<'a>, launch: &State<'a>) -> Option<Vec<String>> {
-        let line = file.text()?.strip_prefix("#!")?.split('\n').next()?.trim_matches([' ', '\t']);
-        let (interpreter, argument) = line.split_once([' ', '\t']).unwrap_or((line, ""));
-        let is_env = path::name(interpreter) == "env";
-        // Python ignores a carriage return among its options; as part of a name, nothing does.
-        if line.ends_with('\r') && (argument.is_empty() || is_env || is_shell(interpreter)) {
-            let symptom = if is_env {
-                format!("env: '{}\\r': No such file or directory", argument.trim())
-            } else {
-                format!("exec {path}: no such file or directory")
-            };
-            let fix = "save it with LF line ends, and add `*.sh text eol=lf` to .gitattributes";
-            self.fail(
-                format!("{path} has Windows (CRLF) line ends, which break its #! line"),
-                symptom,
-                fix,
-                Some(file),
-            );
-        } else if !file.can_read(&launch.user.identity) {
-            let message = format!("user {} may not read the script {path} (mode {:o})", launch.user.name, file.mode());
-            self.fail(message, format!("{path}: Permission denied"), &format!("RUN chmod a+rx {path}"), Some(file));
-        } else if self.files.get(&path::join(&launch.cwd, interpreter)).is_none() {
-            let message = format!("{path} asks for the interpreter {interpreter}, which the image lacks");
-            self.fail(
-                message,
-                format!("exec {path}: no such file or directory"),
-                "install the interpreter, or correct the #! line",
-                Some(file),
-            );
+    /// Runs a program that is known by its name.
+    pub(super) fn run_modelled(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        program: Option<&Program<'a>>,
+        words: &[Text],
+        process: &Shell,
+    ) -> Option<Vec<Shell>> {
+        let name = path::name(words[0].known_end());
+        if let Some(launcher) = self.data.launchers.iter().rev().find(|launcher| launcher.programs.matches(name)) {
+            tracing::debug!("seeing through the launcher {name}");
+            return Some(match launcher.style {
+                LauncherStyle::Settings => vec![process.clone()],
+                _ => self.launch(interpreter, launcher, words, process.clone()),
+            });
         }
-        let words = [interpreter].into_iter().chain(argument.split_whitespace());
-        Some(words.map(|word| word.trim_end_matches('\r').to_owned()).collect())
+        match name {
+            "ldconfig" => Some(vec![ldconfig(interpreter, &words[1..], process.clone())]),
+            "supervisord" => Some(self.supervise(interpreter, &words[1..], process.clone())),
+            _ if is_standard_tool(name) => Some(self.run_tool(interpreter, program, words, process.clone())),
+            _ => self.python_tool_run(interpreter, program?, words, process),
+        }
     }
 
-    /// The command that a program such as `tini` or `env` goes on to run.
-    fn unwrap(&self, launcher: &Launcher, arguments: &[String], launch: &mut State<'a>) -> Vec<String> {
-        let (mut operands, mut rest) = (0, arguments);
-        while let [word, after @ ..] = rest {
-            if word.starts_with('-') {
-                rest = after.get(usize::from(launcher.value_options.contains(word))..).unwrap_or_default();
+    fn run_tool(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        program: Option<&Program<'a>>,
+        words: &[Text],
+        mut process: Shell,
+    ) -> Vec<Shell> {
+        let waits = match path::name(words[0].known_end()) {
+            "sleep" => words.iter().any(|word| word.is("infinity") || word.is("inf")),
+            "tail" => words.iter().any(|word| word.is("-f") || word.is("-F")),
+            _ => false,
+        };
+        if waits {
+            process.flow = Flow::Endless;
+        }
+        let mut started = Spawned::new(program.cloned(), &words[1..], &process);
+        if words[0].known_end().ends_with("xargs") || words.iter().any(|word| word.is("-exec")) {
+            started.may_launch = self.guess_launched(interpreter, words, &process);
+        }
+        if waits || process.job == Job::First || !started.may_launch.is_empty() {
+            self.note_start(started, &mut process);
+        }
+        if waits { vec![process] } else { interpreter.run_tool(words, process) }
+    }
+
+    fn run_shell(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        program: Program<'a>,
+        arguments: &[Text],
+        process: Shell,
+    ) -> Vec<Shell> {
+        let dialect = match program.file.name() {
+            "bash" => Dialect::Bash,
+            "dash" => Dialect::Dash,
+            _ => Dialect::Other,
+        };
+        let mut shells = Vec::new();
+        for mut shell in interpreter.run_shell(&program.path, dialect, arguments, process) {
+            if let Flow::Lost(cause) = shell.flow.clone() {
+                shells.extend(self.not_followed(cause, shell));
                 continue;
             }
-            if let Some((name, value)) = word.split_once('=').filter(|(name, _)| !name.contains('/')) {
-                launch.env.insert(name.into(), value.into());
-            } else if operands == launcher.operands {
-                break;
-            } else {
-                operands += 1;
-                if let Some(user) = User::find(word, self.files).filter(|_| launcher.sets_user) {
-                    launch.env.insert("HOME".into(), user.home.clone());
-                    launch.user = user;
-                }
+            if let Some(ShellError::MissingScript { path }) = shell.error.as_deref()
+                && let Some(install) = self.last_install(&shell)
+            {
+                shells.extend(self.not_followed(Cause::new(format!("{install}, which may bring {path}")), shell));
+                continue;
             }
-            rest = after;
-        }
-        rest.to_vec()
-    }
-
-    fn not_runnable(&mut self, name: &str, launch: &State<'a>) {
-        let (user, denied) = (&launch.user.name, format!("exec: \"{name}\": permission denied"));
-        for path in launch.candidates(name) {
-            match self.files.look_up(&path, &launch.user.identity) {
-                Lookup::Found(file) if file.is_dir() && !name.contains('/') => {}
-                Lookup::Found(file) => {
-                    let message = format!(
-                        "user {user} may not run {path} (mode {:o}{})",
-                        file.mode(),
-                        if file.is_dir() { ", a folder" } else { "" }
-                    );
-                    return self.fail(message, denied, &format!("RUN chmod a+rx {path}"), Some(file));
-                }
-                Lookup::Denied(folder) if self.files.get(&path).is_some() => {
-                    let message = format!(
-                        "user {user} cannot reach {path}, because {} has mode {:o}",
-                        folder.path(),
-                        folder.mode()
-                    );
-                    return self.fail(
-                        message,
-                        denied,
-                        "install it where every user can reach it, such as /opt",
-                        Some(folder),
-                    );
-                }
-                _ => {
-                    if let Some((link, to)) = self.files.entry(&path).and_then(|link| Some((link, link.link()?))) {
-                        let symptom = format!("exec: \"{name}\": no such file or directory");
-                        return self.fail(
-                            format!("{path} is a link to {to}, which does not exist"),
-                            symptom,
-                            "copy or install what it links to as well",
-                            Some(link),
-                        );
-                    }
-                }
+            if shell.flow == Flow::Endless && shell.switches.interactive {
+                self.note_start(Spawned::new(Some(program.clone()), arguments, &shell), &mut shell);
             }
+            shells.push(shell);
         }
-        if HOST_PROGRAMS.contains(&path::name(name))
-            || launch.opaque
-            || launch.variable("PATH").is_some_and(|path| path.contains(UNKNOWN))
-        {
-            return;
-        }
-        if !name.contains('/') {
-            let alternative = launch.which(&format!("{name}3"), self.files).map(|_| format!("start `{name}3` instead"));
-            let (message, symptom) = (
-                format!("the entry program `{name}` is not on PATH"),
-                format!("exec: \"{name}\": executable file not found in $PATH"),
-            );
-            self.fail(message, symptom, &alternative.unwrap_or("install it, or add its folder to PATH".into()), None);
-        } else if !self.may_be_mounted(&path::clean(&path::join(&launch.cwd, name))) {
-            let symptom = format!("exec: \"{name}\": no such file or directory");
-            self.fail(
-                format!("the entry program {name} does not exist"),
-                symptom,
-                "copy it into the image, or correct the path",
-                None,
-            );
-        }
+        shells
     }
+}
 
-    /// Code often arrives in a volume: one that the image declares, or a folder that it leaves empty or out.
-    fn may_be_mounted(&self, file: &str) -> bool {
-        let is_system = ["/usr", "/bin", "/sbin"].iter().any(|dir| path::below(file, dir).is_some());
-        let is_vacant = self.files.get(path::parent(file)).is_none_or(|folder| folder.children().next().is_none());
-        self.volumes.iter().any(|volume| path::below(file, volume).is_some()) || (is_vacant && !is_system)
-    }
+/// A script's first line, less its `#!`.
+pub(super) fn shebang(text: &str) -> Option<&str> {
+    let line = text.strip_prefix("#!")?.split('\n').next()?.trim_matches([' ', '\t']);
+    (!line.is_empty()).then_some(line)
+}
 
-    fn fail(&mut self, message: String, symptom: String, fix: &str, file: Option<File<'a>>) {
-        if self.certain && self.fault.is_none() {
-            self.fault = Some(StartFault { message, symptom, fix: fix.into(), file, doubt: None });
-        }
+fn run_script(
+    interpreter: &mut Interpreter<'_>,
+    line: &str,
+    script: &str,
+    arguments: &[Text],
+    process: Shell,
+) -> Vec<Shell> {
+    let mut words: Vec<Text> = line.split_whitespace().map(Text::from).collect();
+    words.push(script.into());
+    words.extend_from_slice(arguments);
+    interpreter.run_program(&words, process)
+}
+
+fn ldconfig(interpreter: &Interpreter<'_>, arguments: &[Text], mut process: Shell) -> Shell {
+    let leaves_cache =
+        arguments.iter().any(|word| regex!("^(-[a-zA-Z]*[pnNV]|--print-cache|--version)").is_match(word.known_start()));
+    if leaves_cache || process.account.uid != 0 {
+        return process.unknown_result(interpreter.cause("runs `ldconfig`"));
     }
+    let mut folders = Vec::new();
+    for folder in arguments.iter().filter(|word| !word.known_start().starts_with('-')) {
+        folders.push(interpreter.absolute(folder, &process).map_or_else(Text::unknown, Text::from));
+    }
+    process.overlay.write(LOADER_CACHE, OverlayEntry::File { text: Text::join(&folders, "\n"), is_executable: false });
+    process
 }

@@ -2,17 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::DEFAULT_PATH;
+use super::Changes;
 use super::user::User;
 use crate::base::{Doubt, path, regex};
 use crate::build::Variables;
 use crate::image::{File, FileTree, Lookup};
+use crate::shell::DEFAULT_PATH;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Program<'a> {
     /// The path that it was started by.
     pub path: String,
     pub file: File<'a>,
+}
+
+impl Program<'_> {
+    pub fn is_python(&self) -> bool {
+        is_python(path::name(&self.path)) || is_python(self.file.name())
+    }
 }
 
 /// A program's part in the container's start.
@@ -24,34 +31,6 @@ pub enum Role {
     Background,
     /// It runs, and ends, before the main one.
     Earlier,
-}
-
-/// What the start changed in the file system.
-#[derive(Clone, Default)]
-pub struct Changes {
-    pub(super) ldconfig: Option<Vec<String>>,
-}
-
-impl Changes {
-    /// The folders that `ldconfig` was given, if it ran.
-    pub fn ran_ldconfig(&self) -> Option<&[String]> {
-        self.ldconfig.as_deref()
-    }
-
-    /// The text of a file that was written.
-    pub fn text(&self, _path: &str) -> Option<&str> {
-        None
-    }
-
-    /// The full paths of the files that were written in a folder.
-    pub fn written_in(&self, _folder: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Where a path leads through the links that were made.
-    pub fn follow(&self, path: &str) -> String {
-        path.to_owned()
-    }
 }
 
 #[derive(Clone)]
@@ -91,9 +70,10 @@ impl<'a> Launch<'a> {
         Some(path::join(self.variable(name)?, below))
     }
 
+    /// The folders of `LD_LIBRARY_PATH`, through the links that the start has made.
     pub fn library_path(&self) -> Vec<String> {
         let list = self.variable("LD_LIBRARY_PATH");
-        list.into_iter().flat_map(|value| value.split([':', ';'])).map(str::to_owned).collect()
+        list.into_iter().flat_map(|value| value.split([':', ';'])).map(|folder| self.changes.follow(folder)).collect()
     }
 
     pub fn preloads(&self, files: &FileTree<'_>) -> Vec<String> {

@@ -1,124 +1,57 @@
-//! From the container's command to the program that ends up running, and its surroundings.
+//! From the container's command to the programs that end up running, and their surroundings.
+//!
+//! The shell interpreter follows the scripts. This module is the system around it: it finds programs in the image,
+//! sees through launchers, and notes each program that is started. `endings` turns those notes into launches.
 
-mod activate;
+mod binary;
+mod changes;
+mod conda;
+mod endings;
 mod exec;
+mod fault;
+mod image_files;
 mod launch;
-mod script;
+mod launcher;
+mod missing;
+mod python_tools;
+mod sudo;
+mod supervisor;
+mod system;
 mod user;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-pub use launch::{Changes, Launch, Program, Role};
+pub use changes::Changes;
+pub use fault::StartFault;
+pub use launch::{Launch, Program, Role};
 
-use self::launch::is_python;
+use self::endings::Endings;
+use self::image_files::ImageFiles;
+use self::system::ImageSystem;
 use self::user::User;
-use crate::base::{Doubt, path};
+use crate::base::{Doubt, path, regex};
 use crate::build::Variables;
-use crate::build::shell::UNKNOWN;
 use crate::data::Data;
-use crate::image::{File, FileTree, Lookup};
+use crate::image::FileTree;
+use crate::shell::{Cause, DEFAULT_PATH, Interpreter, Shape, Shell, Text};
 use crate::source::RunConfig;
 
-const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-/// Commands followed in all, which bounds scripts that call each other.
-const MAX_STEPS: usize = 5000;
-const MAX_DEPTH: usize = 24;
-
-/// A program about to run.
-#[derive(Clone)]
-struct State<'a> {
-    /// The path that it was started by, and the file there.
-    pub program: Option<(String, File<'a>)>,
-    pub arguments: Vec<String>,
-    pub env: Variables,
-    pub cwd: String,
-    pub user: User,
-    pub ran_ldconfig: bool,
-    /// Folders that a script adds to `LD_LIBRARY_PATH` only if some test passes.
-    pub possible_library_path: Vec<String>,
-    /// A script changes the environment in a way that only running it would tell.
-    pub opaque: bool,
-}
-
-impl<'a> State<'a> {
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
-    }
-
-    /// The launch, and another if the library path may be longer.
-    fn launches(self) -> Vec<Launch<'a>> {
-        let doubt = Doubt::new(
-            "entry script",
-            "the entry script sets the environment in a way that only running it would show",
-            "give the variables with --env and the final command with --entrypoint",
-        );
-        let mut env = self.env;
-        let mut unknown = BTreeMap::new();
-        for (name, value) in env.iter_mut().filter(|(_, value)| value.contains(UNKNOWN)) {
-            unknown.insert(name.clone(), doubt.clone());
-            *value = value.split(':').filter(|entry| !entry.contains(UNKNOWN)).collect::<Vec<_>>().join(":");
-        }
-        let mut launch = Launch {
-            program: self.program.map(|(path, file)| Program { path, file }),
-            arguments: self.arguments,
-            env,
-            unknown,
-            cwd: self.cwd,
-            user: self.user,
-            role: Role::Main,
-            only_if: None,
-            not_followed: None,
-            changes: Changes { ldconfig: self.ran_ldconfig.then(Vec::new) },
-            opaque: self.opaque.then(|| doubt.clone()),
-        };
-        if self.possible_library_path.is_empty() {
-            return vec![launch];
-        }
-        if self.ran_ldconfig {
-            launch.changes.ldconfig = Some(self.possible_library_path);
-            return vec![launch];
-        }
-        launch.only_if = Some(doubt);
-        let mut longer = launch.clone();
-        longer.env.insert("LD_LIBRARY_PATH".into(), self.possible_library_path.join(":"));
-        vec![launch, longer]
-    }
-
-    /// The paths that `name` may mean.
-    fn candidates(&self, name: &str) -> Vec<String> {
-        if name.contains('/') {
-            return vec![path::join(&self.cwd, name)];
-        }
-        self.variable("PATH")
-            .unwrap_or(DEFAULT_PATH)
-            .split(':')
-            .map(|dir| path::join(&path::join(&self.cwd, dir), name))
-            .collect()
-    }
-
-    /// The program that the user gets by this name.
-    pub fn which(&self, name: &str, files: &'a FileTree<'a>) -> Option<(String, File<'a>)> {
-        self.candidates(name).into_iter().find_map(|path| match files.look_up(&path, &self.user.identity) {
-            Lookup::Found(file) if !file.is_dir() && file.can_execute(&self.user.identity) => Some((path, file)),
-            _ => None,
-        })
-    }
-
-    pub fn is_python(&self) -> bool {
-        self.program.as_ref().is_some_and(|(path, file)| is_python(path::name(path)) || is_python(file.name()))
-    }
-}
-
-/// Why the container would stop before its program runs.
-#[derive(Clone)]
-pub struct StartFault<'a> {
-    pub message: String,
-    pub symptom: String,
-    pub fix: String,
-    pub file: Option<File<'a>>,
-    /// Why the container may start after all.
-    pub doubt: Option<Doubt>,
-}
+/// The variables that decide what loads. Paths that differ in one are separate launches.
+const LOADER_VARIABLES: [&str; 10] = [
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONUSERBASE",
+    "PYTHONNOUSERSITE",
+    "CUDA_HOME",
+    "CONDA_PREFIX",
+    "VIRTUAL_ENV",
+];
+/// How many variables a script may demand of whoever runs it.
+const MAX_DEMANDED: usize = 12;
 
 pub struct Start<'a> {
     /// Never empty.
@@ -126,57 +59,96 @@ pub struct Start<'a> {
     pub fault: Option<StartFault<'a>>,
 }
 
-/// Follows commands without running them.
-struct Walk<'a> {
-    files: &'a FileTree<'a>,
-    data: &'a Data,
-    volumes: Vec<String>,
-    fault: Option<StartFault<'a>>,
-    /// No program has run yet that could have changed the files, and no branch has been guessed.
-    certain: bool,
-    steps: usize,
-    depth: usize,
-}
-
 impl<'a> Start<'a> {
+    /// `unknown` has the variables whose value comes from elsewhere.
     pub fn new(
         files: Option<&'a FileTree<'a>>,
         config: &RunConfig,
-        mut env: Variables,
+        env: Variables,
         unknown: BTreeMap<String, Doubt>,
         data: &'a Data,
     ) -> Self {
-        env.extend(unknown.keys().map(|name| (name.clone(), UNKNOWN.to_string())));
-        let user = &config.user;
-        let found = files.map_or(Some(User::root()), |files| User::find(user, files));
-        let fault = found.is_none().then(|| StartFault {
-            message: format!(
-                "the container runs as `{user}`, which the image's /etc/passwd or /etc/group does not list"
-            ),
-            symptom: format!("unable to find user {user}: no matching entries in passwd file"),
-            fix: "create the user in the image, or give a numeric ID".into(),
-            file: None,
-            doubt: None,
-        });
-        let (user, cwd) = (found.unwrap_or_else(User::root), path::clean(&config.working_dir));
-        let mut launch = State {
-            program: None,
-            arguments: Vec::new(),
-            env,
-            cwd,
-            user,
-            ran_ldconfig: false,
-            possible_library_path: Vec::new(),
-            opaque: false,
+        let user = files.map_or(Some(User::root()), |files| User::find(&config.user, files));
+        let user_fault = user.is_none().then(|| StartFault::no_such_user(&config.user));
+        let process = first_process(config, &env, &unknown, &user.unwrap_or_else(User::root));
+        let command: Vec<Text> =
+            config.entrypoint.iter().chain(&config.cmd).map(|word| given_word(word, &unknown)).collect();
+        let mut start = match files {
+            Some(tree) if !command.is_empty() => {
+                follow(&ImageFiles { tree, volumes: config.volumes.keys().cloned().collect() }, data, &command, process)
+            }
+            _ => Self { launches: vec![Launch::in_process(&process)], fault: None },
         };
-        launch.env.entry("HOME".into()).or_insert(launch.user.home.clone());
-        launch.env.entry("PATH".into()).or_insert(DEFAULT_PATH.into());
-        let Some(files) = files else { return Self { launches: launch.launches(), fault } };
-        let volumes = config.volumes.keys().cloned().collect();
-        let mut walk = Walk { files, data, volumes, fault, certain: true, steps: 0, depth: 0 };
-        Self {
-            launches: walk.exec(&[&config.entrypoint[..], &config.cmd].concat(), launch).launches(),
-            fault: walk.fault,
+        start.fault = user_fault.or(start.fault);
+        for doubt in start.launches.iter_mut().flat_map(|launch| launch.unknown.values_mut()) {
+            if let Some(given) = unknown.values().find(|given| doubt.why.contains(&given.why)) {
+                *doubt = given.clone();
+            }
+        }
+        start
+    }
+}
+
+fn first_process(config: &RunConfig, env: &Variables, unknown: &BTreeMap<String, Doubt>, user: &User) -> Shell {
+    let mut process = Shell::new(&path::clean(&config.working_dir));
+    process.account = Rc::new(user.account());
+    process.variables.export("HOME", user.home.as_str());
+    process.variables.export("PATH", DEFAULT_PATH);
+    for (name, value) in env {
+        process.variables.export(name, value.as_str());
+    }
+    for (name, doubt) in unknown {
+        let mut value = Text::from(env.get(name).map_or("", String::as_str));
+        value.push(&Text::shaped(Cause::new(&doubt.why), Shape::Entries));
+        process.variables.export(name, value);
+    }
+    process
+}
+
+/// A word of the command. A pod leaves `$(NAME)` in it where it takes the value from elsewhere.
+fn given_word(word: &str, unknown: &BTreeMap<String, Doubt>) -> Text {
+    let mut text = Text::default();
+    let mut done = 0;
+    for reference in regex!(r"\$\(\w+\)").find_iter(word) {
+        if let Some(doubt) = unknown.get(reference.as_str().trim_matches(['$', '(', ')'])) {
+            text.push_str(&word[done..reference.start()]);
+            text.push(&Text::shaped(Cause::new(&doubt.why), Shape::Word));
+            done = reference.end();
         }
     }
+    text.push_str(&word[done..]);
+    text
+}
+
+/// Follows the command. A script that stops for want of a variable is followed again, as if it were given one.
+fn follow<'a>(files: &ImageFiles<'a>, data: &'a Data, command: &[Text], mut process: Shell) -> Start<'a> {
+    let mut first_try = None;
+    let mut unset_fault = None;
+    for _ in 0..=MAX_DEMANDED {
+        let system = ImageSystem::new(files, data);
+        let mut interpreter = Interpreter::new(files, &system);
+        let shells = interpreter.run_program(command, process.clone());
+        let last_unset = interpreter.last_unset;
+        let endings = Endings::new(shells, &system);
+        let mut start = endings.start();
+        if !endings.all_stop_on_purpose() {
+            start.fault = start.fault.or(unset_fault);
+            return start;
+        }
+        first_try.get_or_insert(start);
+        let Some(name) = last_unset.filter(|name| process.variables.value(name).is_none()) else { break };
+        if LOADER_VARIABLES.contains(&name.as_str()) {
+            unset_fault = unset_fault.or(endings.unset_variable_fault());
+            process.variables.export(&name, "");
+        } else {
+            let cause = Cause::new(format!("the entry script needs {name}, which the image does not set"));
+            process.variables.export(&name, Text::shaped(cause, Shape::Word));
+        }
+    }
+    first_try.unwrap_or_else(|| Start { launches: vec![Launch::in_process(&process)], fault: None })
+}
+
+/// A doubt about the start, from the interpreter's reason for it.
+fn doubt(subject: &str, why: String) -> Doubt {
+    Doubt::new(subject, why, "give the variables with --env and the final command with --entrypoint")
 }
