@@ -114,6 +114,7 @@ impl<'a> Loader<'a> {
                     launch.changes.ran_ldconfig().unwrap_or_default().to_vec(),
                     runtime_dirs,
                     configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()),
+                    launch.changes.listed_library_dirs(),
                     default_dirs.clone(),
                 ];
                 (Cache::Rebuilt(dirs.concat().into_iter().unique().collect_vec()), default_dirs)
