@@ -36,7 +36,7 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
 
 /// The test for a GPU that a command makes, unless the build goes on when that fails.
 fn failing_test(WrittenCommand { instruction, invocation, .. }: &WrittenCommand<'_>) -> Option<&'static str> {
-    if invocation.is_conditional || instruction.text.contains("||") {
+    if invocation.is_conditional || invocation.may_fail {
         return None;
     }
     if invocation.program().starts_with("python")
