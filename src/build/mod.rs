@@ -13,7 +13,7 @@ mod syntax;
 mod words;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use align::align;
 pub use dockerfile::{Build, BuildOptions, Dockerfile};
@@ -51,7 +51,7 @@ pub struct Instruction {
     pub reach: Reach,
     /// It stands for what a base image's name implies.
     pub is_implied: bool,
-    invocations: OnceLock<Vec<Invocation>>,
+    invocations: OnceLock<Arc<[Invocation]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ impl Instruction {
         if self.keyword != "RUN" || self.text.len() > MAX_INSTRUCTION {
             return &[];
         }
-        self.invocations.get_or_init(|| run::invocations(&self.text, &self.variables, folder, files))
+        self.invocations.get_or_init(|| run::invocations(&self.text, &self.variables, folder, files).into())
     }
 
     /// What one of its commands installs, with the files that it names read in.

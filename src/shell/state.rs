@@ -288,6 +288,14 @@ impl Shell {
         }
     }
 
+    /// The parent as it goes on without waiting for `child`, unless the child could not be followed.
+    pub fn after_starting(&self, child: Self) -> Self {
+        match child.flow {
+            Flow::Lost(_) => child,
+            _ => self.beside(child).with_code(0),
+        }
+    }
+
     /// The parent, with all that `child` did outside its own process.
     pub fn beside(&self, child: Self) -> Self {
         Self {

@@ -7,7 +7,7 @@ use crate::base::{path, regex, shorten};
 use crate::shell::{Access, Cause, FileKind, Interpreter, Job, LastLink, OverlayEntry, Shell, Text, is_standard_tool};
 
 /// How many of a program's arguments are looked at.
-const MAX_ARGUMENTS: usize = 32;
+pub const MAX_ARGUMENTS: usize = 32;
 
 impl<'a> ImageSystem<'_, 'a> {
     pub(super) fn run_binary(

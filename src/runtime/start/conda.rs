@@ -2,7 +2,7 @@
 
 use super::LOADER_VARIABLES;
 use super::image_files::whole_text;
-use super::system::ImageSystem;
+use super::system::{ImageSystem, SEARCH_STEPS};
 use crate::base::{path, regex};
 use crate::image::File;
 use crate::scan::{Content, Manager};
@@ -90,6 +90,7 @@ impl<'a> ImageSystem<'_, 'a> {
         name: &Text,
         mut shell: Shell,
     ) -> Vec<Shell> {
+        interpreter.count_steps(SEARCH_STEPS);
         let missing = || interpreter.cause(format!("activates the conda environment {name}, which the image lacks"));
         let prefix = name.require().and_then(|name| self.conda_prefix(interpreter, name, &shell).ok_or_else(missing));
         let prefix = match prefix {

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use super::binary::MAX_ARGUMENTS;
 use super::sudo::Sudoers;
 use super::system::{ImageSystem, Spawned};
 use super::user::User;
 use crate::base::{path, regex};
 use crate::data::{Launcher, LauncherOption, LauncherStyle};
-use crate::shell::{Account, Cause, DEFAULT_PATH, Interpreter, Shell, Text, quote};
+use crate::shell::{Account, Cause, DEFAULT_PATH, Interpreter, Shell, Text, is_standard_tool, quote};
 
 /// The ID that `useradd` gives first, for a user whom the script has only just made.
 const NEW_USER_ID: u32 = 1000;
+const MAX_UNLISTED: usize = 8;
 
 /// A launcher's command line, understood.
 #[derive(Default)]
@@ -128,18 +130,7 @@ impl ImageSystem<'_, '_> {
         words: &[Text],
         mut process: Shell,
     ) -> Vec<Shell> {
-        let mut line = LauncherLine::read(launcher, &words[1..]);
-        // An option that the data lacks may have taken a value, which was then mistaken for the command.
-        while line.ends_with_unlisted
-            && let [mistaken, rest @ ..] = &line.command[..]
-            && !self.is_program(interpreter, mistaken, &process)
-            && rest.iter().any(|word| self.is_program(interpreter, word, &process))
-        {
-            let mut more = LauncherLine::read(launcher, &[&line.operands[..], rest].concat());
-            line.options.append(&mut more.options);
-            line.assignments.append(&mut more.assignments);
-            line = LauncherLine { options: line.options, assignments: line.assignments, ..more };
-        }
+        let line = self.read_line(interpreter, launcher, &words[1..], &process);
         self.set_up(interpreter, launcher, &line, &mut process);
         let shell = if self.files.tree.get("/bin/bash").is_some() { "/bin/bash" } else { "/bin/sh" };
         let command = line.full_command(launcher.style, shell);
@@ -154,6 +145,30 @@ impl ImageSystem<'_, '_> {
         let sourcing: String = scripts.iter().map(|script| format!(". {}\n", quote(script))).collect();
         let shells = interpreter.run_text(&sourcing, process);
         interpreter.then(shells, |interpreter, process| interpreter.run_program(&command, process))
+    }
+
+    /// An option that the data lacks may take a value, which is then told from the command by being no program.
+    fn read_line(
+        &self,
+        interpreter: &Interpreter<'_>,
+        launcher: &Launcher,
+        arguments: &[Text],
+        process: &Shell,
+    ) -> LauncherLine {
+        let is_program = |word: &Text| self.is_program(interpreter, word, process);
+        let mut line = LauncherLine::read(launcher, arguments);
+        for _ in 0..MAX_UNLISTED {
+            let Some((first, rest)) = line.command.split_first() else { break };
+            let is_command = first.known().is_some_and(is_standard_tool) || is_program(first);
+            if !line.ends_with_unlisted || is_command || !rest.iter().take(MAX_ARGUMENTS).any(is_program) {
+                break;
+            }
+            let mut more = LauncherLine::read(launcher, &[&line.operands[..], rest].concat());
+            line.options.append(&mut more.options);
+            line.assignments.append(&mut more.assignments);
+            line = LauncherLine { options: line.options, assignments: line.assignments, ..more };
+        }
+        line
     }
 
     /// A launcher has an unknown word where its command should start. That may be more options.

@@ -2,7 +2,7 @@
 
 use super::Program;
 use super::conda::{conda_function, enter_unknown, enter_venv, is_conda};
-use super::system::{ImageSystem, Note};
+use super::system::{ImageSystem, Note, SEARCH_STEPS};
 use crate::base::path;
 use crate::shell::{Access, Cause, Interpreter, Job, Shell, Text, quote};
 
@@ -210,10 +210,15 @@ impl<'a> ImageSystem<'_, 'a> {
     /// Runs a command that prints an environment's place, or the commands that activate it.
     pub(super) fn python_tool_query(
         &self,
-        interpreter: &Interpreter<'_>,
+        interpreter: &mut Interpreter<'_>,
         words: &[Text],
         process: &Shell,
     ) -> Option<Vec<Shell>> {
+        let tool = path::name(words[0].known()?);
+        if !is_conda(tool) && !matches!(tool, "pixi" | "poetry" | "pipenv" | "pyenv") {
+            return None;
+        }
+        interpreter.count_steps(SEARCH_STEPS);
         let answer = self.answer(interpreter, words, process)?;
         let mut process = process.clone();
         process.print_line(answer);

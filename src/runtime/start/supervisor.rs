@@ -88,7 +88,7 @@ impl ImageSystem<'_, '_> {
             return vec![parent.clone()];
         }
         let children = interpreter.run_program(&words, child);
-        children.into_iter().map(|child| parent.beside(child).with_code(0)).collect()
+        children.into_iter().map(|child| parent.after_starting(child)).collect()
     }
 
     fn apply_section(&self, interpreter: &Interpreter<'_>, section: &Section, process: &mut Shell) {

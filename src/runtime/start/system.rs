@@ -10,6 +10,8 @@ use crate::data::Data;
 use crate::scan::Machine;
 use crate::shell::{Cause, Flow, Intercepted, Interpreter, Job, Shell, ShellError, Status, System, Text};
 
+/// What a search through the image's files counts for, in the interpreter's steps.
+pub const SEARCH_STEPS: usize = 100;
 const MAX_NOTES: usize = 512;
 /// A program that needs more libraries than this is no plain system tool.
 const FEW_LIBRARIES: usize = 8;
@@ -115,7 +117,8 @@ impl<'s, 'a> ImageSystem<'s, 'a> {
     fn number(&self, note: Note<'a>) -> Option<usize> {
         let mut notes = self.notes.borrow_mut();
         let earlier = notes.iter().position(|earlier| earlier.is_same(&note));
-        if earlier.is_none() && notes.len() < MAX_NOTES {
+        let says_why_not_followed = matches!(&note, Note::Spawned(spawned) if spawned.not_followed.is_some() && spawned.process.job == Job::First);
+        if earlier.is_none() && (notes.len() < MAX_NOTES || says_why_not_followed) {
             notes.push(note);
             return Some(notes.len() - 1);
         }

@@ -64,7 +64,7 @@ impl Interpreter<'_> {
 
     fn background(&mut self, chain: &ast::AndOrList, shell: &Shell) -> Vec<Shell> {
         let children = self.chain(chain, vec![shell.subshell(Job::Background)]);
-        children.into_iter().map(|child| shell.beside(child).with_code(0)).collect()
+        children.into_iter().map(|child| shell.after_starting(child)).collect()
     }
 
     /// Runs `a && b || c`.

@@ -125,6 +125,11 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
+    /// Counts the system's own work. The next step fails if that was too much.
+    pub fn count_steps(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_add(steps);
+    }
+
     pub(super) fn has_steps_left(&self) -> bool {
         self.steps <= MAX_STEPS
     }

@@ -53,6 +53,11 @@ fn an_entry_that_is_not_followed_is_said_and_what_is_there_is_judged() {
             (with_broken_server().program("novel").command("novel -x /app/server"), "library-missing"),
         ),
         ("an unknown command", (venv_on_path.clone().bash("exec $(pick-program)"), "driver-too-old")),
+        ("a script that runs itself", (venv_on_path.clone().bash("exec /start.sh"), "driver-too-old")),
+        (
+            "too many jobs",
+            (venv_on_path.clone().bash("for i in {1..999}; do python3 /app/main.py $i & done"), "driver-too-old"),
+        ),
         ("too much work", (venv_on_path.clone().bash("f() { f; }; f"), "driver-too-old")),
         (
             "supervisord with no configuration",
