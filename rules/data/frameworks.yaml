@@ -24,11 +24,13 @@ date: 2026-12-25
 #   global: with RTLD_GLOBAL.
 #   need: what a failure costs: import (the default), gpu, feature or optional.
 # rescue: folders in which it finds a library that the loader does not; `only_if` the user's code does something.
+# library_path: when `variable` matches `pattern`, it puts the first of `folders` that exists on LD_LIBRARY_PATH.
+# picks_a_build: it holds a build for each of several CUDA releases, and takes one that suits the node.
 # driver_libraries: what it needs from the driver besides libcuda.
 # kernels: how its GPU code is judged: build-list (its commonest set of targets must fit), any (some code must fit),
 #   extension (the same, as a warning; the default) or at-run-time (not judged, since it compiles its own).
 # checks: library versions that it tests at start: `at_least` a release, or the minor that it pins (`pinned_by`),
-#   and not one that it `refuses`.
+#   and not one that it `refuses`. `from_cuda` limits one to builds for that major or later, and `need` is as for a step.
 # same_cuda: it must have its host's CUDA major, or `minor` too.
 # same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
 # compiles_with: tools from tools.yaml. compiles_on_request: only if the user's code asks.
@@ -37,8 +39,10 @@ date: 2026-12-25
 #
 # For a Dockerfile, where no file can be read:
 # wheels: the CUDA, cuDNN and GPU code of its amd64 wheels. The first row that is not `index_only` is the default wheel, and
-#   one with no `cuda` is for CPUs. `newest` is the last release that such a row covers.
+#   one with no `cuda` is for CPUs. `newest` is the last release that such a row covers, and `without` names toolkit
+#   libraries that it does not use.
 # built_for_release: the minor of its host that each of its minors is built for.
+# takes_later_hosts: its releases that also work with any later host.
 # system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
 frameworks:
   - name: torch
@@ -56,10 +60,11 @@ frameworks:
       - { load: [torch/_C.*so], global: true, versions: <1.5 }
       - { load: [torch/lib/libtorch_global_deps.so], global: true, versions: ">=1.5" }
       - { preload: [nvidia/cuda_nvrtc/lib/libnvrtc.so.*, nvidia/cu1*/lib/libnvrtc.so.*], versions: ">=2.6" }
+      - { preload: [nvidia/nvjitlink/lib/libnvJitLink.so.*, nvidia/cu1*/lib/libnvJitLink.so.*], global: true, versions: ">=2.6" }
       - { load: [torch/_C.*so], versions: ">=1.5" }
     rescue: [{ folders: [nvidia/*/lib, cusparselt/lib], versions: ">=1.13" }]
     kernels: build-list
-    checks: [{ library: libcudnn, pinned_by: [nvidia-cudnn-cu*], unless: PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK }]
+    checks: [{ library: libcudnn, pinned_by: [nvidia-cudnn-cu*], need: feature, unless: PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK }]
     gpu_install: install torch from PyTorch's index for your CUDA (cu126, cu128, cu130), not from the cpu one
     symptoms:
       driver-too-old: The NVIDIA driver on your system is too old
@@ -82,6 +87,7 @@ frameworks:
       - { versions: ">=2.11,<2.15", cuda: "13.0", code: &turing-on sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
       - { versions: ">=2.15,<2.17", cuda: "13.2", code: *turing-on }
       - { versions: ">=2.6,<2.15", cuda: "12.6", index_only: true, code: *maxwell-to-hopper }
+      - { versions: ==2.7.*, cuda: "12.8", index_only: true, code: sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120 }
       - { versions: ==2.11.*, cuda: "12.8", index_only: true, code: *turing-on }
       - { versions: ">=2.4,<2.7", cuda: "12.4", index_only: true, code: *maxwell-to-hopper }
 
@@ -92,8 +98,9 @@ frameworks:
     built_for_release: { "0.5": "1.4", "0.6": "1.5", "0.7": "1.6", "0.8": "1.7", "0.9": "1.8", "0.10": "1.9",
       "0.11": "1.10", "0.12": "1.11", "0.13": "1.12", "0.14": "1.13", "0.15": "2.0", "0.16": "2.1", "0.17": "2.2",
       "0.18": "2.3", "0.19": "2.4", "0.20": "2.5", "0.21": "2.6", "0.22": "2.7", "0.23": "2.8", "0.24": "2.9",
-      "0.25": "2.10", "0.26": "2.11" }
-    steps: [{ load: [torchvision/_C.*so] }]
+      "0.25": "2.10", "0.26": "2.11", "0.27": "2.12", "0.28": "2.13", "0.29": "2.14" }
+    takes_later_hosts: ">=0.29.2"
+    steps: [{ load: [torchvision/_C.*so, torchvision/_C_stable.*so] }]
     same_cuda: [{}]
     symptoms: { package-mismatch: "RuntimeError: operator torchvision::nms does not exist" }
 
@@ -167,6 +174,7 @@ frameworks:
     rescue: [{ folders: [nvidia/*/lib], versions: ">=0.6.2" }]
     kernels: at-run-time
     checks:
+      - { library: libcudnn, at_least: "9.12", from_cuda: 13, versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
       - { library: libcudnn, at_least: "9.1", versions: ">=0.4.31,<0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
       - { library: libcudnn, at_least: "9.8", refuses: "9.10.0", versions: ">=0.6", unless: JAX_SKIP_CUDA_CONSTRAINTS_CHECK }
     same_release: [jaxlib, jax-cuda*]
@@ -205,7 +213,8 @@ frameworks:
       - { versions: ">=1.13,<1.15", cuda: "11.6", cudnn: 8 }
       - { versions: ">=1.15,<1.19", cuda: "11.8", cudnn: 8, newest: 1.18.1 }
       - { versions: ">=1.19,<1.27", cuda: "12", cudnn: 9 }
-      - { versions: ">=1.27", cuda: "13", cudnn: 9, unconfirmed: true }
+      - { versions: ">=1.27,<1.32", cuda: "13", cudnn: 9 }
+      - { versions: ==1.32.*, cuda: "13", without: [libcusolver] }
 
   - name: cupy
     distributions: [cupy, cupy-cuda*, cupy-rocm*, amd-cupy]
@@ -252,8 +261,12 @@ frameworks:
     imports: [torch]
     built_for: torch
     steps:
-      - { load: [vllm/_C.*so], need: gpu }
-      - { load: [vllm/_moe_C.*so], need: feature }
+      - { load: [vllm/_C.*so, vllm/_C_stable_libtorch.*so], need: gpu }
+      - { load: [vllm/_moe_C*so], need: feature }
+    library_path:
+      variable: VLLM_ENABLE_CUDA_COMPATIBILITY
+      pattern: '(?i)^ *(1|true) *$'
+      folders: [$VLLM_CUDA_COMPATIBILITY_PATH, $CONDA_PREFIX/cuda-compat, /usr/local/cuda-*/compat]
     driver_libraries: [libnvidia-ml.so.1]
     kernels: any
     same_cuda: [{}]
@@ -337,6 +350,13 @@ frameworks:
   - name: llama.cpp
     programs: [llama-server, llama-cli]
     steps: [{ load: [libggml-cuda.so], need: gpu }]
+    kernels: any
+
+  - name: ollama
+    programs: [ollama]
+    steps: [{ load: [../lib/ollama/cuda_v*/libggml-cuda.so], need: gpu }]
+    rescue: [{ folders: [../lib/ollama, ../lib/ollama/cuda_v*] }]
+    picks_a_build: true
     kernels: any
 
   - name: tritonserver

@@ -4,18 +4,19 @@ source: >-
 date: 2026-12-25
 
 # first_cuda: the first toolkit that compiles for it. last_driver: the last branch that supports it.
+# dropped_in_cuda: the first major that has no code for it, and cannot compile any.
 architectures:
-  - { capability: "3.0", name: Kepler, first_cuda: "5.0", last_driver: 470 }
-  - { capability: "3.5", name: Kepler, first_cuda: "5.0", last_driver: 470 }
-  - { capability: "3.7", name: Kepler, first_cuda: "6.5", last_driver: 470 }
-  - { capability: "5.0", name: Maxwell, first_cuda: "6.0", last_driver: 580 }
-  - { capability: "5.2", name: Maxwell, first_cuda: "6.5", last_driver: 580 }
-  - { capability: "5.3", name: Maxwell, first_cuda: "7.0" }
-  - { capability: "6.0", name: Pascal, first_cuda: "8.0", last_driver: 580 }
-  - { capability: "6.1", name: Pascal, first_cuda: "8.0", last_driver: 580 }
-  - { capability: "6.2", name: Pascal, first_cuda: "8.0" }
-  - { capability: "7.0", name: Volta, first_cuda: "9.0", last_driver: 580 }
-  - { capability: "7.2", name: Volta, first_cuda: "9.1" }
+  - { capability: "3.0", name: Kepler, first_cuda: "5.0", dropped_in_cuda: 11, last_driver: 470 }
+  - { capability: "3.5", name: Kepler, first_cuda: "5.0", dropped_in_cuda: 12, last_driver: 470 }
+  - { capability: "3.7", name: Kepler, first_cuda: "6.5", dropped_in_cuda: 12, last_driver: 470 }
+  - { capability: "5.0", name: Maxwell, first_cuda: "6.0", dropped_in_cuda: 13, last_driver: 580 }
+  - { capability: "5.2", name: Maxwell, first_cuda: "6.5", dropped_in_cuda: 13, last_driver: 580 }
+  - { capability: "5.3", name: Maxwell, first_cuda: "7.0", dropped_in_cuda: 13 }
+  - { capability: "6.0", name: Pascal, first_cuda: "8.0", dropped_in_cuda: 13, last_driver: 580 }
+  - { capability: "6.1", name: Pascal, first_cuda: "8.0", dropped_in_cuda: 13, last_driver: 580 }
+  - { capability: "6.2", name: Pascal, first_cuda: "8.0", dropped_in_cuda: 13 }
+  - { capability: "7.0", name: Volta, first_cuda: "9.0", dropped_in_cuda: 13, last_driver: 580 }
+  - { capability: "7.2", name: Volta, first_cuda: "9.1", dropped_in_cuda: 13 }
   - { capability: "7.5", name: Turing, first_cuda: "10.0" }
   - { capability: "8.0", name: Ampere, first_cuda: "11.0" }
   - { capability: "8.6", name: Ampere, first_cuda: "11.1" }
@@ -36,7 +37,8 @@ gpu_classes:
   - { name: workstation, brands: [quadro, quadrortx, nvidiartx, nvidia] } # some of these take one, some do not
   - { name: geforce, brands: [geforce, geforcertx], forward_compatible: false }
   - { name: titan, brands: [titan, titanrtx, geforce], forward_compatible: false }
-  - { name: embedded, brands: [] }
+  # host_libraries: what the host may mount besides the driver. A Jetson's list depends on its JetPack release.
+  - { name: embedded, brands: [], host_libraries: [libnv*, libcu*, libtegra*, libv4l*, libEGL*, libGLES*] }
 
 # models: each is matched against the words of a name, so "Tesla V100-PCIE-16GB" finds V100.
 # cloud: accelerator and machine names, in lower case.

@@ -58,7 +58,11 @@ impl<'a> Candidate<'_, 'a> {
         }
         let installed = host_package.version.as_ref()?.release()?;
         let (built_for, evidence) = self.built_for(host_package)?;
-        (!built_for.agrees(&installed, 2)).then_some(MismatchKind::HostRelease { host, built_for, evidence })
+        let suits = match (self.workload.known, self.workload.version()) {
+            (Some(known), Some(version)) => known.suits_host(version, &built_for, &installed),
+            _ => built_for.agrees(&installed, 2),
+        };
+        (!suits).then_some(MismatchKind::HostRelease { host, built_for, evidence })
     }
 
     /// The release of its host that it was built for, and how that is known.

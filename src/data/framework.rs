@@ -22,10 +22,13 @@ pub struct Framework {
     pub imports: Vec<String>,
     pub built_for: Option<String>,
     pub built_for_release: BTreeMap<String, Release>,
+    pub takes_later_hosts: Option<VersionRange>,
     pub exports: Option<Exports>,
     pub labels: BTreeMap<String, Vec<Label>>,
     pub steps: Vec<Step>,
     pub rescue: Vec<Rescue>,
+    pub library_path: Option<PathAddition>,
+    pub picks_a_build: bool,
     pub driver_libraries: Vec<String>,
     pub kernels: Judged,
     pub checks: Vec<VersionCheck>,
@@ -86,6 +89,13 @@ impl Framework {
         self.wheels_of(name, version).into_iter().find(|wheel| !wheel.index_only)
     }
 
+    /// Whether a release of it that was built for one release of its host works with the one that is installed.
+    pub fn suits_host(&self, version: &PackageVersion, built_for: &Release, installed: &Release) -> bool {
+        let takes_later =
+            self.takes_later_hosts.as_ref().is_some_and(|range| range.admits(Some(version)) == Some(true));
+        built_for.agrees(installed, 2) || (takes_later && installed > built_for)
+    }
+
     /// The release of its host that a release of it is built for.
     pub fn paired_release(&self, version: &PackageVersion) -> Option<Release> {
         let release = version.release()?;
@@ -134,6 +144,14 @@ pub enum Need {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct PathAddition {
+    pub variable: String,
+    pub pattern: Pattern,
+    pub folders: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Rescue {
     pub folders: Vec<String>,
     #[serde(default)]
@@ -159,6 +177,9 @@ pub struct VersionCheck {
     pub refuses: Option<Release>,
     pub pinned_by: Option<Glob>,
     pub unless: Option<String>,
+    pub from_cuda: Option<u32>,
+    #[serde(default)]
+    pub need: Need,
     #[serde(default)]
     pub versions: VersionRange,
 }
@@ -180,6 +201,8 @@ pub struct WheelRow {
     pub distributions: Option<Glob>,
     pub cuda: Option<CudaVersion>,
     pub cudnn: Option<u32>,
+    #[serde(default)]
+    pub without: Vec<String>,
     #[serde(default)]
     pub index_only: bool,
     pub code: Option<CodeSet>,

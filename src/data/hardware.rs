@@ -30,6 +30,8 @@ pub struct Architecture {
     pub capability: ComputeCapability,
     pub name: String,
     pub first_cuda: CudaVersion,
+    /// The first CUDA major that no longer compiles for it.
+    pub dropped_in_cuda: Option<u32>,
     pub last_driver: Option<u32>,
 }
 
@@ -39,6 +41,8 @@ pub struct GpuClass {
     pub name: String,
     pub brands: Vec<String>,
     pub forward_compatible: Option<bool>,
+    #[serde(default)]
+    pub host_libraries: Glob,
 }
 
 #[derive(Debug, Deserialize)]
@@ -65,9 +69,22 @@ pub struct Runtime {
     pub found_by: FoundBy,
     #[serde(default)]
     pub legacy_hook: bool,
+    #[serde(default)]
+    pub cdi: bool,
+    pub host: Option<LinuxFamily>,
+    #[serde(default)]
+    pub runs_as_caller: bool,
     pub compat: CompatActivation,
+    pub no_compat_from: Option<u32>,
     #[serde(default)]
     pub default_drivers: Vec<DefaultDriver>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LinuxFamily {
+    Debian,
+    RedHat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck, WheelRow};
 pub use hardware::{
-    Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow, Runtime,
+    Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow, LinuxFamily, Runtime,
 };
 pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};

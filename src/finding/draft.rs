@@ -10,6 +10,7 @@ use crate::analysis::{Analysis, Importance, Stakes, Workload};
 use crate::base::{Doubt, printable};
 use crate::image::Origin;
 use crate::source::Digest;
+use crate::target::Target;
 
 /// All its text is safe to show.
 #[derive(Clone, Debug)]
@@ -138,6 +139,17 @@ impl Draft {
     pub fn rests_on(&mut self, doubt: Option<&Doubt>) -> &mut Self {
         self.stakes.doubts.extend(doubt.cloned());
         self
+    }
+
+    /// Says that it comes of how the runtime injects the driver, which another may do differently.
+    pub fn rests_on_runtime(&mut self, target: &Target<'_>) -> &mut Self {
+        if target.runtime.legacy_hook {
+            self.because(
+                "this rests on the toolkit's legacy hook; toolkit 1.18 defaults to CDI, and Docker 29.2 uses it where \
+                 it is set up, so on such a node give --runtime cdi",
+            );
+        }
+        self.rests_on(target.assumed_runtime.as_ref())
     }
 
     /// What makes two drafts of a rule the same finding.

@@ -144,7 +144,7 @@ fn swaps_host(request: &Request, extension: &Framework, host: &Package<'_>) -> b
     };
     let installed = host.version.as_ref().and_then(PackageVersion::release);
     match (extension.paired_release(&version), installed) {
-        (Some(wanted), Some(installed)) => !wanted.agrees(&installed, 2),
+        (Some(wanted), Some(installed)) => !extension.suits_host(&version, &wanted, &installed),
         _ => true,
     }
 }

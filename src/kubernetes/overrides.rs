@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::objects::{PodContainer, items, scalar};
 use crate::base::{Doubt, regex};
-use crate::runtime::{Overrides, VISIBLE_DEVICES};
+use crate::runtime::Overrides;
 
 /// As in Linux, for one argument or variable.
 const MAX_VALUE: usize = 128 << 10;
@@ -27,8 +27,6 @@ pub fn of(container: &PodContainer<'_>, given: &Overrides) -> Overrides {
     overrides.user = given.user.clone().or(user(container));
     overrides.working_dir = scalar(&spec["workingDir"]);
     overrides.volumes = items(&spec["volumeMounts"]).filter_map(|mount| scalar(&mount["mountPath"])).collect();
-    // The device plugin sets this one itself, over whatever the image says.
-    overrides.env.insert(VISIBLE_DEVICES.into(), "all".into());
     overrides.env.extend(given.env.clone());
     overrides.unknown_env.retain(|name, _| !overrides.env.contains_key(name));
     overrides

@@ -94,7 +94,7 @@ pub fn text(inventory: &Inventory) -> String {
         inventory.cuda_packages.iter().map(|package| vec![package.name.clone(), or_dash(&package.version)]).collect();
     let binaries = inventory.binaries.iter().filter(|binary| !binary.code.0.is_empty()).map(binary_row).collect();
     let mut text = overview(inventory);
-    text += &section("Frameworks", &["name", "version", "CUDA", "lowest driver", "GPU code"], components);
+    text += &section("Workloads", &["name", "version", "CUDA", "lowest driver", "GPU code"], components);
     text += &section("NVIDIA packages", &[], packages);
     text += &section("Binaries with GPU code", &["file", "size", "CUDA", "loaded", "GPU code"], binaries);
     text.extend(inventory.matrix.iter().map(matrix));

@@ -20,6 +20,10 @@ use crate::scan::Manager;
 use crate::source::RunConfig;
 use crate::target::Target;
 
+/// Stands for whoever starts a container that runs as its caller: a user that no image has.
+const CALLER: &str = "60000:60000";
+const CALLERS_HOME: &str = "/home/caller";
+
 /// One program of a started container, and its surroundings.
 #[derive(Clone)]
 pub struct Container<'a> {
@@ -49,10 +53,14 @@ pub struct Started<'a> {
 impl<'a> Started<'a> {
     pub fn new(image: &'a Image<'a>, target: &Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
         let env = overrides.variables(image.config);
-        let config = overrides.apply(image.config);
+        let mut config = overrides.apply(image.config);
         let injection = Injection::new(image, &env, target, data);
         let mut injected_env = env.clone();
         injection.apply(&mut injected_env);
+        if target.runtime.runs_as_caller && overrides.user.is_none() {
+            config.user = CALLER.into();
+            injected_env.insert("HOME".into(), CALLERS_HOME.into());
+        }
         let start = Start::new(image.files(), &config, injected_env, overrides.unknown_env.clone(), data);
 
         let mut secrets = image.secrets.clone();
@@ -92,6 +100,25 @@ impl<'a> Container<'a> {
         }
         self.distributions = python.as_ref().map(|python| python.distributions(self.image)).unwrap_or_default();
         self.python = python;
+        self.extend_library_path();
+    }
+
+    /// Some packages change `LD_LIBRARY_PATH` on request, for the processes that they start to do the work.
+    fn extend_library_path(&mut self) {
+        let Some(files) = self.image.files() else { return };
+        for known in &self.data.frameworks {
+            let Some(addition) = &known.library_path else { continue };
+            let is_asked =
+                self.launch.variable(&addition.variable).is_some_and(|value| addition.pattern.is_match(value));
+            if !is_asked || !self.distributions.all().any(|package| known.distributions.matches(&package.name)) {
+                continue;
+            }
+            let patterns = addition.folders.iter().filter_map(|pattern| self.launch.expand(pattern));
+            let Some(folder) = patterns.flat_map(|pattern| files.glob(&pattern)).next() else { continue };
+            info!("{} puts {folder} on LD_LIBRARY_PATH, as {} asks", known.name, addition.variable);
+            let path = [folder].into_iter().chain(self.launch.library_path()).join(":");
+            self.launch.env.insert("LD_LIBRARY_PATH".into(), path);
+        }
     }
 
     /// The Python that the command starts, or else the one that someone who types `python` gets.

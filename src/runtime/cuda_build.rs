@@ -26,6 +26,11 @@ impl CudaBuild {
     pub fn of(loaded: &Loaded<'_>, data: &Data) -> Option<Self> {
         let mut binaries = loaded.binaries(data);
         binaries.sort_by_key(|binary| std::cmp::Reverse(binary.elf.gpu_code.containers()));
+        if loaded.known.is_some_and(|known| known.picks_a_build) {
+            // It takes a build that the driver can run, so the oldest says what it needs.
+            binaries.retain(|binary| !binary.elf.gpu_code.is_empty());
+            binaries.sort_by_key(|binary| build_of_file(binary.elf, data));
+        }
         let mut sources = Vec::new();
         sources.extend(binaries.iter().find_map(|binary| from_linked_runtime(loaded, binary)));
         if let Some(main) = binaries.first() {

@@ -54,6 +54,8 @@ pub enum CompatFault {
     HostDriver,
     /// CUDA error 804.
     Gpu,
+    /// It is of a later branch than the GPU's last, which is this.
+    PastGpu(u32),
 }
 
 impl Compat {
@@ -99,6 +101,10 @@ impl Compat {
                 return Some(CompatFault::HostDriver);
             }
         }
-        (target.gpu.as_ref()?.forward_compatible == Some(false)).then_some(CompatFault::Gpu)
+        let gpu = target.gpu.as_ref()?;
+        if gpu.forward_compatible == Some(false) {
+            return Some(CompatFault::Gpu);
+        }
+        gpu.last_driver.filter(|last| self.version.branch() > *last).map(CompatFault::PastGpu)
     }
 }

@@ -4,14 +4,13 @@ use super::Compat;
 use super::loader::triplet;
 use crate::base::path;
 use crate::build::Variables;
-use crate::data::{CompatActivation, Data, FoundBy, Runtime};
+use crate::data::{CompatActivation, Data, FoundBy, LinuxFamily, Runtime};
 use crate::image::{File, FileTree, Image};
 use crate::scan::Machine;
 use crate::target::Target;
 
-const COMPAT_DIR: &str = "/usr/local/cuda/compat";
+pub(super) const COMPAT_DIR: &str = "/usr/local/cuda/compat";
 pub const CAPABILITIES: &str = "NVIDIA_DRIVER_CAPABILITIES";
-pub const VISIBLE_DEVICES: &str = "NVIDIA_VISIBLE_DEVICES";
 
 #[derive(Clone)]
 pub struct Injection<'a> {
@@ -34,9 +33,6 @@ pub fn legacy_cuda_version(env: &Variables) -> Option<&str> {
 }
 
 fn capabilities(env: &Variables) -> Option<Vec<String>> {
-    if env.get(VISIBLE_DEVICES).is_some_and(|value| value.is_empty() || value == "void") {
-        return Some(Vec::new());
-    }
     let words = match env.get(CAPABILITIES).map(String::as_str) {
         None if legacy_cuda_version(env).is_some() => "all",
         None | Some("") => "utility,compute",
@@ -46,32 +42,39 @@ fn capabilities(env: &Variables) -> Option<Vec<String>> {
     (!words.iter().any(|word| word == "all")).then_some(words)
 }
 
+/// CDI mounts the libraries where the host has them. A host of no known family is taken to be like the image.
+fn system_folder(runtime: &Runtime, files: Option<&FileTree<'_>>, machine: Machine) -> String {
+    let is_debian = files.is_none_or(|files| files.get("/etc/debian_version").is_some());
+    match runtime.host.unwrap_or(if is_debian { LinuxFamily::Debian } else { LinuxFamily::RedHat }) {
+        LinuxFamily::Debian => format!("/usr/lib/{}", triplet(machine)),
+        LinuxFamily::RedHat => "/usr/lib64".into(),
+    }
+}
+
+/// The toolkit looks only at the host's driver, and never at the GPU.
+fn is_activated(compat: &Compat, target: &Target<'_>) -> bool {
+    let Some(host) = &target.driver else { return false };
+    match target.compat_activation() {
+        CompatActivation::IfListed if compat.accepted.is_some() => compat.accepts(host) && compat.version > host.min,
+        CompatActivation::IfListed | CompatActivation::NewerBranch => compat.version.branch() > host.min.branch(),
+        CompatActivation::Never => false,
+    }
+}
+
 impl<'a> Injection<'a> {
     pub fn new(image: &Image<'a>, env: &Variables, target: &Target<'a>, data: &'a Data) -> Self {
         let runtime = target.runtime;
         let files = image.files();
         let machine = if image.platform.architecture == "arm64" { Machine::ARM64 } else { Machine::AMD64 };
-        let is_debian = files.is_none_or(|files| files.get("/etc/debian_version").is_some());
-        let mount = runtime.mount.clone().unwrap_or(if is_debian {
-            format!("/usr/lib/{}", triplet(machine))
-        } else {
-            "/usr/lib64".into()
-        });
+        let mount = runtime.mount.clone().unwrap_or_else(|| system_folder(runtime, files, machine));
         let capabilities = if runtime.legacy_hook { capabilities(env) } else { None };
         let mut injection = Self { runtime, machine, mount, compat: None, capabilities, data, files };
-        let activates = |compat: &Compat| {
-            target.driver.as_ref().is_some_and(|host| match target.compat_activation() {
-                CompatActivation::IfListed if compat.accepted.is_some() => {
-                    compat.accepts(host) && compat.version > host.min
-                }
-                CompatActivation::IfListed | CompatActivation::NewerBranch => {
-                    compat.version.branch() > host.min.branch()
-                }
-                CompatActivation::Never => false,
-            })
-        };
-        let compat = files.and_then(|files| Compat::in_folder(files.get(COMPAT_DIR)?));
-        injection.compat = compat.filter(|compat| injection.mounts("compute") && activates(compat));
+        if let Some(compat) = files.and_then(|files| Compat::in_folder(files.get(COMPAT_DIR)?))
+            && injection.mounts("compute")
+            && is_activated(&compat, target)
+        {
+            injection.compat = Some(compat);
+        }
         injection
     }
 
@@ -90,11 +93,6 @@ impl<'a> Injection<'a> {
             let own = env.get("LD_LIBRARY_PATH").filter(|value| !value.is_empty());
             env.insert("LD_LIBRARY_PATH".into(), own.map_or(self.mount.clone(), |own| format!("{own}:{}", self.mount)));
         }
-    }
-
-    /// The folders that the runtime hands to `ldconfig`, ahead of the image's own.
-    pub(super) fn cached_dirs(&self) -> Vec<String> {
-        self.compat.iter().map(|_| COMPAT_DIR.to_owned()).chain([self.mount.clone()]).collect()
     }
 
     /// Whether the host's driver puts a library at `path`.

@@ -17,7 +17,7 @@ pub use cuda_build::{CudaBuild, build_of_file};
 pub use distributions::{Distributions, is_site};
 pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA};
 pub use importer::load_all;
-pub use injection::{CAPABILITIES, Injection, VISIBLE_DEVICES, legacy_cuda_version};
+pub use injection::{CAPABILITIES, Injection, legacy_cuda_version};
 pub use loaded::{LoadFailure, Loaded};
 pub use loader::{Fault, Loader, Object, Place, Via};
 pub use overrides::Overrides;

@@ -14,11 +14,14 @@ pub struct Gpu {
     pub capability: ComputeCapability,
     pub architecture: Option<String>,
     pub first_cuda: Option<CudaVersion>,
+    pub dropped_in_cuda: Option<u32>,
     pub first_driver: Option<u32>,
     pub last_driver: Option<u32>,
     /// The brands that the driver may report for it; empty if unknown.
     pub brands: Vec<String>,
     pub forward_compatible: Option<bool>,
+    /// The name of its class in the data, if that is known.
+    pub class: Option<String>,
     /// The node's CPU, where the GPU or the machine type fixes it.
     pub cpu: Option<String>,
 }
@@ -68,6 +71,7 @@ impl Gpu {
         Ok(Self {
             name: model.clone(),
             first_driver: row.first_driver,
+            class: Some(row.class.clone()),
             brands: class.map(|class| class.brands.clone()).unwrap_or_default(),
             forward_compatible: class.and_then(|class| class.forward_compatible),
             cpu: row.cpu.clone().or(machine.map(|_| "amd64".into())),
@@ -83,10 +87,12 @@ impl Gpu {
             capability,
             architecture: architecture.map(|row| row.name.clone()),
             first_cuda: architecture.map(|row| row.first_cuda),
+            dropped_in_cuda: architecture.and_then(|row| row.dropped_in_cuda),
             first_driver: None,
             last_driver: architecture.and_then(|row| row.last_driver),
             brands: Vec::new(),
             forward_compatible: None,
+            class: None,
             cpu: cpus.next().flatten().filter(|first| cpus.all(|other| other.as_ref() == Some(first))),
         }
     }

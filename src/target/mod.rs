@@ -108,7 +108,10 @@ impl<'a> Target<'a> {
 
     /// When its runtime switches on an image's compat driver.
     pub fn compat_activation(&self) -> CompatActivation {
-        self.runtime.compat
+        match (self.runtime.no_compat_from, &self.driver) {
+            (Some(branch), Some(driver)) if driver.min.branch() >= branch => CompatActivation::Never,
+            _ => self.runtime.compat,
+        }
     }
 
     fn can_use(&self, default: &DefaultDriver) -> bool {
@@ -232,6 +235,9 @@ mod tests {
         let driver = |gpu, runtime| target(gpu, None, runtime, &data).unwrap().driver.map(|driver| driver.to_string());
         assert_eq!(driver("L4", "gke").as_deref(), Some("535"));
         assert_eq!(driver("g5.xlarge", "sagemaker").as_deref(), Some("470"));
-        assert_eq!((driver("B200", "gke"), driver("K80", "gke"), driver("L4", "docker")), (None, None, None));
+        assert_eq!(driver("B200", "gke").as_deref(), Some("580"));
+        assert_eq!(driver("Standard_NV36ads_A10_v5", "aks").as_deref(), Some("550"));
+        assert_eq!(driver("K80", "gke"), None);
+        assert_eq!(driver("L4", "docker"), None);
     }
 }

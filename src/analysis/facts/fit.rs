@@ -16,6 +16,8 @@ pub enum MisfitKind {
     NoKernel,
     /// Whether there is PTX is not known.
     NoCubin,
+    /// This CUDA no longer compiles for the GPU.
+    Dropped(CudaVersion),
     CudaTooOld(CudaVersion),
     PtxTooNew(PtxIsa),
     /// The driver has to compile PTX of this version.
@@ -122,8 +124,16 @@ impl Fitting<'_> {
         }
     }
 
-    /// With no list of targets, a toolkit that predates the GPU's whole major still tells.
+    /// With no list of targets, a toolkit that has dropped the GPU, or predates its whole major, still tells.
     fn by_toolkit_alone(&self) -> Option<MisfitKind> {
+        // Code that is compiled at run time comes from the same toolkit, so this holds for it too.
+        let has_gpu_code =
+            self.workload.known.is_some_and(|known| known.framework || known.kernels != Judged::Extension);
+        if has_gpu_code
+            && self.gpu.dropped_in_cuda.is_some_and(|major| self.cuda().is_some_and(|cuda| cuda.major >= major))
+        {
+            return Some(MisfitKind::Dropped(self.cuda()?));
+        }
         let family = self.data.architectures.iter().filter(|row| row.capability.major() == self.gpu.capability.major());
         let first = family.map(|row| row.first_cuda).min();
         if let Some(cuda) = self.unsound_cuda(first) {

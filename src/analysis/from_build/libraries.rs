@@ -78,8 +78,12 @@ fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibrarie
         return None;
     }
     let wanted = workload.known_cuda()?.version;
-    let cudnn = known.default_wheel(&workload.name, workload.version()).and_then(|row| row.cudnn);
-    let names = absent_names(container, wanted, cudnn);
+    let wheel = known.default_wheel(&workload.name, workload.version());
+    let cudnn = wheel.and_then(|row| row.cudnn);
+    let mut names = absent_names(container, wanted, cudnn);
+    for unused in wheel.iter().flat_map(|row| &row.without) {
+        names.retain(|name| !name.starts_with(unused));
+    }
     if names.is_empty() {
         return None;
     }

@@ -28,8 +28,17 @@ pub fn facts<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> DriverFact
 pub fn search_doubt(object: &Object<'_>, container: &Container<'_>) -> Option<Doubt> {
     match object.via {
         Via::Program | Via::Path | Via::Rpath(_) => None,
-        _ => container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]).cloned(),
+        _ => {
+            let of_path = container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
+            of_path.cloned().or_else(|| host_doubt(object, container))
+        }
     }
+}
+
+fn host_doubt(object: &Object<'_>, container: &Container<'_>) -> Option<Doubt> {
+    let why = "it beats the host's driver only if the node's Linux is of the image's family, which is not known";
+    let next = "take its folder out of ld.so.conf, or name a runtime whose nodes are known (eks, aks)";
+    container.loader()?.wins_by_host_family(object).then(|| Doubt::new("host", why, next))
 }
 
 fn own_driver<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Option<DriverCopy> {

@@ -66,8 +66,19 @@ fn missing<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &Lo
             let why = "the image's ld.so.cache has it, but the assumed runtime rebuilds that from ld.so.conf";
             missing.stakes.doubts.push(Doubt::new("runtime", why, "give --runtime"));
         }
+        missing.stakes.doubts.extend(host_may_mount(&missing.libraries, analysis));
     }
     found
+}
+
+/// The doubt that a board's host mounts the libraries along with its driver.
+fn host_may_mount(libraries: &[MissingLibrary], analysis: &Analysis<'_>) -> Option<Doubt> {
+    let gpu = analysis.target.gpu.as_ref()?;
+    let class = analysis.container.data.gpu_class(gpu.class.as_ref()?)?;
+    let why = format!("the host of the {gpu} mounts more libraries than the driver's, and which is not known");
+    let next = "look for them in the host's /etc/nvidia-container-runtime/host-files-for-container.d";
+    let all_may_come = libraries.iter().all(|library| class.host_libraries.matches(&library.name));
+    all_may_come.then(|| Doubt::new("host libraries", why, next))
 }
 
 fn is_in_stored_cache(libraries: &[MissingLibrary], loader: &Loader<'_>) -> bool {

@@ -2,12 +2,12 @@
 
 use super::copies;
 use super::outdated::Shortfall;
-use crate::analysis::facts::{Analysis, Outdated};
+use crate::analysis::facts::{Analysis, Importance, Outdated};
 use crate::base::path;
 use crate::cuda::Release;
-use crate::data::VersionCheck;
+use crate::data::{Need, VersionCheck};
 use crate::image::{File, Image};
-use crate::runtime::{Container, Loaded, Loader};
+use crate::runtime::{Container, CudaBuild, Loaded, Loader};
 
 pub fn failed<'a>(analysis: &Analysis<'a>, loader: &Loader<'a>) -> Vec<Outdated<'a>> {
     let container = &analysis.container;
@@ -15,7 +15,10 @@ pub fn failed<'a>(analysis: &Analysis<'a>, loader: &Loader<'a>) -> Vec<Outdated<
     for (place, loaded) in analysis.loaded.iter().enumerate().filter(|(_, loaded)| loaded.uses_cuda) {
         for check in loaded.known.iter().flat_map(|known| &known.checks) {
             if let Some(shortfall) = shortfall(check, loaded, container, loader) {
-                let stakes = analysis.workloads[place].stakes();
+                let mut stakes = analysis.workloads[place].stakes();
+                if check.need > Need::Gpu {
+                    stakes.importance = stakes.importance.min(Importance::Feature);
+                }
                 found.push(shortfall.describe(place, loaded, stakes, container));
             }
         }
@@ -27,6 +30,11 @@ pub fn failed<'a>(analysis: &Analysis<'a>, loader: &Loader<'a>) -> Vec<Outdated<
 fn wanted(check: &VersionCheck, loaded: &Loaded<'_>, container: &Container<'_>) -> Option<Release> {
     let is_off = check.unless.as_ref().is_some_and(|name| container.launch.variable(name).is_some());
     if is_off || check.versions.admits(loaded.version()) != Some(true) {
+        return None;
+    }
+    if let Some(first) = check.from_cuda
+        && CudaBuild::of(loaded, container.data)?.version.major < first
+    {
         return None;
     }
     if let Some(release) = &check.at_least {

@@ -21,7 +21,9 @@ pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<
         workload.gpu = GpuSupport::Cuda;
         workload.kernels = kernels(loaded, &workload, data);
         workload.cuda = cuda(loaded, &workload, data);
-        workload.library_kernels = library_kernels(loaded, data);
+        if !loaded.known.is_some_and(|known| known.picks_a_build) {
+            workload.library_kernels = library_kernels(loaded, data);
+        }
         workload.driver = loaded.driver().map(|object| loaded_driver(object, container));
         info!("{workload} uses CUDA: {}", workload.known_cuda().map_or("it calls the driver", |cuda| &cuda.evidence));
     } else if let Some(evidence) = other_vendor(loaded, container) {

@@ -3,25 +3,11 @@
 use crate::analysis::{Analysis, Importance, Stakes, UnreachedDriver};
 use crate::data::Need;
 use crate::finding::{Draft, Findings};
-use crate::runtime::{CAPABILITIES, VISIBLE_DEVICES};
+use crate::runtime::CAPABILITIES;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let container = &analysis.container;
     if !analysis.target.runtime.legacy_hook {
-        return;
-    }
-    let devices = container.env.get(VISIBLE_DEVICES).filter(|value| matches!(value.as_str(), "" | "void" | "none"));
-    if let Some(value) = devices {
-        if let Some(user) = crate::analysis::Workload::gravest(analysis.cuda_users()) {
-            let stakes = if value == "none" { Stakes::new(Importance::Latent) } else { user.stakes() };
-            let message = format!("{user} gets no GPU, because {VISIBLE_DEVICES} is `{value}`");
-            findings
-                .add(VISIBLE_DEVICES, message)
-                .at(container.image.origin_of_variable(VISIBLE_DEVICES))
-                .fix(format!("ENV {VISIBLE_DEVICES}=all"))
-                .stakes(&stakes)
-                .rests_on(analysis.target.assumed_runtime.as_ref());
-        }
         return;
     }
     if let Some(doubt) = container.unknown_env.get(CAPABILITIES) {
@@ -37,7 +23,7 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
 
 fn report<'f>(message: String, analysis: &Analysis<'_>, findings: &'f mut Findings) -> &'f mut Draft {
     let origin = analysis.container.image.origin_of_variable(CAPABILITIES);
-    findings.add(CAPABILITIES, message).at(origin).rests_on(analysis.target.assumed_runtime.as_ref())
+    findings.add(CAPABILITIES, message).at(origin).rests_on_runtime(analysis.target)
 }
 
 fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findings) {

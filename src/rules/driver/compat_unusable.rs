@@ -3,7 +3,7 @@
 use crate::analysis::{Analysis, Workload};
 use crate::base::list;
 use crate::finding::Findings;
-use crate::runtime::CompatFault;
+use crate::runtime::{CompatFault, Via};
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let target = analysis.target;
@@ -20,6 +20,10 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             format!("the {gpu} does not support forward compatibility"),
             "Error 804: forward compatibility was attempted on non supported HW",
         ),
+        (Some(CompatFault::PastGpu(last)), _, Some(gpu)) => (
+            format!("it does not support the {gpu}, whose last driver branch is {last}"),
+            "no CUDA-capable device is detected",
+        ),
         _ => return,
     };
 
@@ -32,7 +36,10 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     }
     if driver.is_activated {
         finding.because("the container toolkit puts it first because it is newer than the host's driver");
-        finding.rests_on(target.assumed_runtime.as_ref());
+        finding.rests_on_runtime(target);
         finding.fix("remove the cuda-compat package from the image, or move the nodes to a newer driver");
+    } else if driver.via == Via::Cache {
+        finding.because("ld.so.conf lists its folder, and this runtime does not put the host's driver before that");
+        finding.fix("remove the compat folder from /etc/ld.so.conf.d; the container toolkit adds it where it works");
     }
 }

@@ -65,7 +65,7 @@ fn report(
         .at(analysis.container.image.origin_of_variable(variable))
         .because(format!("no alternative of `{}` holds", shorten(expression, 160)))
         .symptom(format!("nvidia-container-cli: requirement error: {symptom}"))
-        .rests_on(analysis.target.assumed_runtime.as_ref())
+        .rests_on_runtime(analysis.target)
         .rests_on(analysis.target.assumed_driver.as_ref());
     if let Some(level) = analysis.container.data.level_of(driver.max.branch()) {
         finding.because(format!("driver {driver} reports CUDA {}", level.version));

@@ -7,6 +7,7 @@ use crate::base::{Doubt, list};
 use crate::cuda::DriverRange;
 use crate::data::{CompatActivation, Data};
 use crate::finding::Findings;
+use crate::target::Gpu;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let mut too_new = BTreeMap::<MinimumDriver, Vec<&Workload<'_>>>::new();
@@ -72,9 +73,13 @@ fn report(minimum: &MinimumDriver, users: &[&Workload<'_>], analysis: &Analysis<
 /// The doubt that a compat driver which was not seen is new enough, and would be switched on.
 fn compat_may_serve(minimum: &MinimumDriver, analysis: &Analysis<'_>) -> Option<Doubt> {
     let target = analysis.target;
-    let takes_compat = target.compat_activation() != CompatActivation::Never
-        && target.gpu.as_ref().is_none_or(|gpu| gpu.forward_compatible != Some(false));
-    let provided = MinimumDriver::for_cuda(analysis.driver.unseen_compat?, analysis.container.data)?;
+    let data = analysis.container.data;
+    let toolkit = analysis.driver.unseen_compat?;
+    let branch = data.cuda.iter().find(|row| row.version.agrees(toolkit)).map(|row| row.branch);
+    let suits =
+        |gpu: &Gpu| gpu.forward_compatible != Some(false) && gpu.last_driver.is_none_or(|last| branch <= Some(last));
+    let takes_compat = target.compat_activation() != CompatActivation::Never && target.gpu.as_ref().is_none_or(suits);
+    let provided = MinimumDriver::for_cuda(toolkit, data)?;
     let why = "a CUDA base image holds a compat driver, which may serve";
     (takes_compat && provided >= *minimum).then(|| Doubt::new("compat driver", why, "lint the built image"))
 }

@@ -39,8 +39,8 @@ impl Unfit<'_, '_> {
             && cuda.version < first
         {
             format!("use a {name} built with CUDA {first} or newer, with {capability} among its targets")
-        } else if self.gpu.last_driver.is_some() {
-            format!("use a {name} built for {capability}, which CUDA 13 no longer compiles for, or a newer GPU")
+        } else if let Some(major) = self.gpu.dropped_in_cuda {
+            format!("use a {name} built for {capability}, which CUDA {major} no longer compiles for, or a newer GPU")
         } else {
             format!("use a {name} built with {capability} among its targets")
         }

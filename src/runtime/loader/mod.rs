@@ -1,6 +1,7 @@
 //! The dynamic loader, glibc's or musl's, run on the merged tree.
 
 mod bind;
+mod ldconfig;
 mod process;
 mod search;
 

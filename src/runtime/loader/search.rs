@@ -2,18 +2,15 @@
 
 use std::fmt;
 
-use itertools::Itertools;
-
+use super::ldconfig::Ldconfig;
 use super::{Fault, Object, Process};
 use crate::base::path;
 use crate::cuda::Release;
 use crate::data::{Data, FoundBy};
 use crate::image::{File, FileTree, Identity, Lookup};
 use crate::runtime::Injection;
-use crate::runtime::start::Launch;
+use crate::runtime::start::{Changes, Launch};
 use crate::scan::{CachedLibrary, Content, Machine};
-
-const MAX_CONFIG_FILES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Libc {
@@ -74,6 +71,7 @@ pub struct Loader<'a> {
     injection: Injection<'a>,
     user: Identity,
     cwd: String,
+    changes: Changes,
     library_path: Vec<String>,
     cache: Cache<'a>,
     default_dirs: Vec<String>,
@@ -105,26 +103,42 @@ impl<'a> Loader<'a> {
             None => glibc_dirs(files, machine),
         };
         let libc = if musl.is_some() { Libc::Musl } else { Libc::Glibc(glibc_minor(files, &default_dirs)) };
-        let runtime_dirs =
-            if injection.runtime.found_by == FoundBy::Ldconfig { injection.cached_dirs() } else { Vec::new() };
-        let (cache, default_dirs) = match files.get("/etc/ld.so.cache").and_then(File::content) {
-            _ if libc == Libc::Musl => (Cache::Stored(&[]), [runtime_dirs, default_dirs].concat()),
-            _ if launch.changes.ran_ldconfig().is_some() || !runtime_dirs.is_empty() => {
-                let dirs = [
-                    launch.changes.ran_ldconfig().unwrap_or_default().to_vec(),
-                    runtime_dirs,
-                    configured_dirs(files, "/etc/ld.so.conf", &mut Vec::new()),
-                    launch.changes.listed_library_dirs(),
-                    default_dirs.clone(),
-                ];
-                (Cache::Rebuilt(dirs.concat().into_iter().unique().collect_vec()), default_dirs)
-            }
-            Some(Content::LdCache(entries)) => (Cache::Stored(entries), default_dirs),
-            _ => (Cache::Stored(&[]), default_dirs),
+        let mut loader = Self {
+            files,
+            libc,
+            machine,
+            data,
+            injection: injection.clone(),
+            user: launch.user.identity.clone(),
+            cwd: launch.cwd.clone(),
+            changes: launch.changes.clone(),
+            library_path: launch.library_path(),
+            cache: Cache::Stored(&[]),
+            default_dirs,
         };
-        let (injection, user, cwd, library_path) =
-            (injection.clone(), launch.user.identity.clone(), launch.cwd.clone(), launch.library_path());
-        Self { files, libc, machine, data, injection, user, cwd, library_path, cache, default_dirs }
+        if libc == Libc::Musl {
+            // It has no cache, so a runtime that would rebuild one lists the driver's folder in its path file.
+            if injection.runtime.found_by == FoundBy::Ldconfig {
+                loader.default_dirs.insert(0, injection.mount.clone());
+            }
+        } else if let Some(folders) = loader.ldconfig().folders() {
+            loader.cache = Cache::Rebuilt(folders);
+        } else if let Some(Content::LdCache(entries)) = files.get("/etc/ld.so.cache").and_then(File::content) {
+            loader.cache = Cache::Stored(entries);
+        }
+        loader
+    }
+
+    fn ldconfig(&self) -> Ldconfig<'_> {
+        Ldconfig { files: self.files, injection: &self.injection, changes: &self.changes, system: &self.default_dirs }
+    }
+
+    /// Whether a copy of one of the driver's libraries would lose to the host's, were the host of another family.
+    pub fn wins_by_host_family(&self, object: &Object<'_>) -> bool {
+        object.via == Via::Cache
+            && object.file.is_some()
+            && self.data.driver_capability(object.name()).is_some()
+            && self.ldconfig().wins_by_host_family(path::parent(&object.path))
     }
 
     /// Every path that the loader would try for `name`, until one holds a library.
@@ -193,9 +207,25 @@ impl<'a> Loader<'a> {
 
     /// The image's file at `path`, if the process can open it.
     pub fn visible(&self, path: &str) -> Option<File<'a>> {
-        match self.files.look_up(path, &self.user) {
+        match self.files.look_up(&self.after_start(path), &self.user) {
             Lookup::Found(file) if file.can_read(&self.user) && !self.injection.hides(file) => Some(file),
             _ => None,
+        }
+    }
+
+    /// Where a path leads, through the links that the entry script made.
+    fn after_start(&self, path: &str) -> String {
+        if self.files.get(path).is_some() {
+            return self.changes.follow(path);
+        }
+        // A link is recorded in its real folder, which this path may reach through a link of the image.
+        let mut folder = path::parent(path);
+        while folder.len() > 1 && self.files.get(folder).is_none() {
+            folder = path::parent(folder);
+        }
+        match (self.files.get(folder), path::below(path, folder)) {
+            (Some(real), Some(rest)) => self.changes.follow(&path::join(&real.path(), rest)),
+            _ => self.changes.follow(path),
         }
     }
 
@@ -220,25 +250,22 @@ impl<'a> Loader<'a> {
                     .find(|entry| entry.soname == name && entry.flags == flags)
                     .map(|entry| entry.path.clone())
             }
-            Cache::Rebuilt(dirs) => dirs.iter().find_map(|dir| {
-                let path = path::join(dir, name);
-                if self.injection.provides(&path) {
-                    return Some(path);
-                }
-                // ldconfig lists only libraries, and makes the link for a soname that lacks one.
-                let folder = self.files.get(dir).filter(|folder| !self.injection.hides(*folder))?;
-                let fits =
-                    |file: &File<'a>| file.follow().and_then(File::elf).is_some_and(|elf| elf.machine == self.machine);
-                let found = self
-                    .files
-                    .libraries_named(name)
-                    .filter(|file| file.parent() == folder)
-                    .filter(fits)
-                    .min_by_key(|file| file.name() != name)?;
-                Some(path::join(dir, found.name()))
-                    .filter(|_| found.name().starts_with("lib") || found.name().starts_with("ld-"))
-            }),
+            Cache::Rebuilt(folders) => folders.iter().find_map(|folder| self.listed_in(folder, name)),
         }
+    }
+
+    /// `ldconfig` lists only libraries, and makes the link for a soname that lacks one.
+    fn listed_in(&self, folder: &str, name: &str) -> Option<String> {
+        let path = path::join(folder, name);
+        if self.injection.provides(&path) {
+            return Some(path);
+        }
+        let real = self.files.get(&self.after_start(folder)).filter(|real| !self.injection.hides(*real))?;
+        let fits = |file: &File<'a>| file.follow().and_then(File::elf).is_some_and(|elf| elf.machine == self.machine);
+        let candidates = self.files.libraries_named(name).filter(|file| file.parent() == real).filter(fits);
+        let found = candidates.min_by_key(|file| file.name() != name)?;
+        let is_listed = found.name().starts_with("lib") || found.name().starts_with("ld-");
+        is_listed.then(|| path::join(folder, found.name()))
     }
 }
 
@@ -264,25 +291,4 @@ fn glibc_minor(files: &FileTree<'_>, dirs: &[String]) -> u32 {
         .filter_map(|name| name.strip_prefix("GLIBC_")?.parse::<Release>().ok())
         .max()
         .map_or(0, |release| release.field(1))
-}
-
-fn configured_dirs(files: &FileTree<'_>, config: &str, seen: &mut Vec<String>) -> Vec<String> {
-    let mut dirs = Vec::new();
-    if seen.len() >= MAX_CONFIG_FILES || seen.iter().any(|earlier| earlier == config) {
-        return dirs;
-    }
-    seen.push(config.into());
-    for line in files.text(config).unwrap_or_default().lines() {
-        match line.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
-            ["include", ref patterns @ ..] if seen.len() < MAX_CONFIG_FILES => {
-                seen.push(line.into());
-                let included =
-                    patterns.iter().take(8).flat_map(|pattern| files.glob(&path::join(path::parent(config), pattern)));
-                dirs.extend(included.flat_map(|file| configured_dirs(files, &file, seen)));
-            }
-            [dir] if dir.starts_with('/') => dirs.push(dir.to_owned()),
-            _ => {}
-        }
-    }
-    dirs
 }

@@ -54,15 +54,6 @@ impl Changes {
         self.texts.keys().filter(|file| path::parent(file) == folder).cloned().collect()
     }
 
-    /// The folders that the start has listed for `ldconfig`.
-    pub fn listed_library_dirs(&self) -> Vec<String> {
-        let mut files = self.written_in("/etc/ld.so.conf.d");
-        files.retain(|file| file.ends_with(".conf"));
-        files.push("/etc/ld.so.conf".into());
-        let lines = files.iter().filter_map(|file| self.text(file)).flat_map(str::lines).map(str::trim);
-        lines.filter(|line| line.starts_with('/')).map(|folder| self.follow(folder)).collect()
-    }
-
     /// Where a path leads through the links that were made.
     pub fn follow(&self, path: &str) -> String {
         let mut current = path.to_owned();
