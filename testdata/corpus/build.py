@@ -210,8 +210,16 @@ def execute(
         )  # fmt: skip
 
 
+def recipe(verb: str, text: str) -> str:
+    """What a step's layer depends on: its text, and the files that it copies."""
+    if verb != "COPY":
+        return text
+    files = sorted(path for path in (HERE / text.split()[0]).rglob("*") if path.is_file())
+    return text + "".join(path.name + path.read_text() for path in files)
+
+
 def add_layer(layout: Layout, image: Image, verb: str, text: str, compression: str) -> None:
-    key = hashlib.sha256(repr((image.layers[-1:], image.env, verb, text)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((image.layers[-1:], image.env, verb, recipe(verb, text))).encode()).hexdigest()[:16]
     if key not in layout.recipes:
         print(f"  {verb} {text}", flush=True)
         layout.discard_trees(keep=image.layers)
@@ -221,6 +229,9 @@ def add_layer(layout: Layout, image: Image, verb: str, text: str, compression: s
             suite = text.removeprefix("debian:")
             sh(f"mmdebstrap -q --variant=minbase --components=main,contrib,non-free {suite} '{tree}'")
             (tree / "etc/hosts").touch()
+        elif verb == "COPY":
+            source, destination = text.split()
+            shutil.copytree(HERE / source, tree / destination.lstrip("/"))
         elif (done := execute(layout, image, tree, text, online=True)).returncode:
             shutil.rmtree(tree)
             raise SystemExit(f"{done.stdout[-3000:]}\nexit status {done.returncode}: {text}")
@@ -234,15 +245,18 @@ def build(layout: Layout, stage: Stage, parent: Image | None, compression: str) 
         add_layer(layout, image, "FROM", stage.parent, compression)
         image.history.append({"created_by": "ADD rootfs.tar / # buildkit"})
     for verb, text in stage.steps:
-        if verb == "RUN":
+        if verb in ("RUN", "COPY"):
             add_layer(layout, image, verb, text, compression)
-            image.history.append({"created_by": f"RUN /bin/sh -c {text} # buildkit"})
+            shell = "/bin/sh -c " if verb == "RUN" else ""
+            image.history.append({"created_by": f"{verb} {shell}{text} # buildkit"})
             continue
         if verb == "ENV":
             pairs = [word.split("=", 1) for word in shlex.split(text)]
             values = {name: expand(value, image.env) for name, value in pairs}
             image.env |= values
             text = " ".join(f"{name}={value}" for name, value in values.items())
+        elif verb == "WORKDIR":
+            image.config["WorkingDir"] = text
         else:
             image.config[verb.capitalize()] = json.loads(text) if text.startswith("[") else text
         image.history.append({"created_by": f"{verb} {text}", "empty_layer": True})
