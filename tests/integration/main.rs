@@ -8,6 +8,7 @@ mod faults;
 mod fleet;
 mod formats;
 mod hook;
+mod judged;
 mod kubernetes;
 mod limits;
 mod loader;

@@ -153,12 +153,8 @@ fn capabilities_must_select_what_is_needed() {
     let image = torch_image().env("NVIDIA_DRIVER_CAPABILITIES", "utility");
     assert_findings(&image, "A100, 550, docker", "error driver-capability-missing", &["utility,compute"]);
     assert_quiet(&image, "A100, 550, cdi");
-    assert_findings(
-        &torch_image().env("NVIDIA_VISIBLE_DEVICES", "void"),
-        "A100, 550, docker",
-        "error driver-capability-missing",
-        &["void"],
-    );
+    // `docker --gpus` overwrites it.
+    assert_quiet(&torch_image().env("NVIDIA_VISIBLE_DEVICES", "void"), "A100, 550, docker");
     assert_findings(
         &torch_image().env("NVIDIA_DRIVER_CAPABILITIES", "compute,gpu"),
         ", , docker",

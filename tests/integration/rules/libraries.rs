@@ -143,7 +143,7 @@ fn an_older_copy_on_the_library_path_shadows_the_wheels() {
 }
 
 #[test]
-fn cudnn_must_be_as_new_as_the_framework_checks_for() {
+fn torch_checks_cudnn_only_when_that_is_first_used() {
     let (library, cudnn) = (torch_library().kernels(OLD_CODE).needs("libcudnn.so.9"), Binary::library("libcudnn.so.9"));
     let torch = torch_around("2.5.1", Some("12.2"), &library)
         .requires("nvidia-cudnn-cu12==9.5.1.17; platform_system == 'Linux'");
@@ -152,8 +152,8 @@ fn cudnn_must_be_as_new_as_the_framework_checks_for() {
         .file("/cuda/libcudnn.so.9.1.0", cudnn.bytes())
         .link("/cuda/libcudnn.so.9", "libcudnn.so.9.1.0");
     let image = image.env("LD_LIBRARY_PATH", "/cuda");
-    assert_findings(&image, "", "error library-too-old", &["9.5", "9.1.0"]);
-    assert_findings(&image.pip(&nvidia("nvidia-cudnn-cu12", "9.5.1.17", &cudnn)), "", "error library-shadowed", &[]);
+    assert_findings(&image, "", "warning library-too-old", &["9.5", "9.1.0"]);
+    assert_findings(&image.pip(&nvidia("nvidia-cudnn-cu12", "9.5.1.17", &cudnn)), "", "warning library-shadowed", &[]);
 }
 
 #[test]

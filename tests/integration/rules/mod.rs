@@ -3,7 +3,9 @@
 mod build;
 mod diagnostics;
 mod driver;
+mod frameworks;
 mod gpu_code;
+mod injection;
 mod libraries;
 mod python;
 mod start;

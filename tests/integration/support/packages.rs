@@ -30,6 +30,10 @@ impl Wheel {
         self
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|(path, _)| path.clone())
+    }
+
     pub fn binary(self, folder: &str, binary: &Binary) -> Self {
         self.file(&format!("{folder}/{}", binary.name), binary.bytes())
     }

@@ -185,6 +185,13 @@ pub fn assert_quiet(image: &TestImage, target: &str) {
     assert_findings(image, target, "", &[]);
 }
 
+/// Asserts that there is a GPU workload, with no finding and nothing undecided.
+#[track_caller]
+pub fn assert_judged(image: &TestImage, target: &str) {
+    let arguments = format!("image --strict {}", flags(target));
+    Workspace::with(image).run(&arguments).expect(0, &["judged and fine; no findings"]);
+}
+
 #[track_caller]
 pub fn assert_dockerfile(text: &str, target: &str, expected: &str) {
     let run = Workspace::new().write("Dockerfile", text).lint(&format!("Dockerfile {}", flags(target)));
