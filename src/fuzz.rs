@@ -19,7 +19,11 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().expect("valid
 const SITE: &str = "usr/lib/python3.6/site-packages";
 
 fn judge(basis: Basis<'_>, config: RunConfig, instructions: Vec<Instruction>) {
-    let spec = TargetSpec { gpu: Some("T4".into()), driver: Some("535".into()), ..TargetSpec::default() };
+    let spec = TargetSpec {
+        gpu: Some("T4".into()),
+        driver: Some("535".into()),
+        ..TargetSpec::default()
+    };
     let target = Target::new(&spec, &DATA).expect("a valid target");
     let description = Description::new(Platform::new("linux", "amd64", None), config, instructions);
     let image = Image::new(basis, &description, &DATA);
@@ -28,20 +32,33 @@ fn judge(basis: Basis<'_>, config: RunConfig, instructions: Vec<Instruction>) {
 
 /// Scans a tar stream and judges it as an image that starts `/start`.
 pub fn layer(tar: &[u8]) {
-    let facts: LayerFacts = Scanner::new(DATA.kept_files()).scan(tar).unwrap_or_default();
-    let config = RunConfig { cmd: vec!["/start".into()], ..RunConfig::default() };
-    judge(Basis::Layers(&FileTree::stack([&facts])), config, Vec::new());
+    let facts: LayerFacts = Scanner::new(DATA.kept_files())
+        .scan(tar)
+        .unwrap_or_default();
+    let config = RunConfig {
+        cmd: vec!["/start".into()],
+        ..RunConfig::default()
+    };
+    judge(
+        Basis::Layers(&FileTree::stack([&facts])),
+        config,
+        Vec::new(),
+    );
 }
 
 fn files(paths: &[&str], content: &[u8]) {
     let mut builder = tar::Builder::new(Vec::new());
-    for (path, content) in
-        paths.iter().map(|path| (*path, content)).chain([("bin/sh", &b""[..]), ("usr/bin/python3.6", b"")])
+    for (path, content) in paths
+        .iter()
+        .map(|path| (*path, content))
+        .chain([("bin/sh", &b""[..]), ("usr/bin/python3.6", b"")])
     {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
         header.set_mode(0o755);
-        builder.append_data(&mut header, path, content).expect("room in memory");
+        builder
+            .append_data(&mut header, path, content)
+            .expect("room in memory");
     }
     layer(builder.get_ref());
 }
@@ -57,11 +74,29 @@ pub fn ld_cache(bytes: &[u8]) {
 
 /// Every kind of package metadata, and an entry script.
 pub fn metadata(bytes: &[u8]) {
-    let python = ["a.dist-info/METADATA", "a.dist-info/RECORD", "a.dist-info/direct_url.json", "a.pth"]
-        .map(|name| format!("{SITE}/{name}"));
-    let others =
-        ["conda-meta/a.json", "var/lib/dpkg/status", "etc/ld.so.conf", "etc/passwd", "etc/apt/trusted.gpg", "start"];
-    files(&python.iter().map(String::as_str).chain(others).collect::<Vec<_>>(), bytes);
+    let python = [
+        "a.dist-info/METADATA",
+        "a.dist-info/RECORD",
+        "a.dist-info/direct_url.json",
+        "a.pth",
+    ]
+    .map(|name| format!("{SITE}/{name}"));
+    let others = [
+        "conda-meta/a.json",
+        "var/lib/dpkg/status",
+        "etc/ld.so.conf",
+        "etc/passwd",
+        "etc/apt/trusted.gpg",
+        "start",
+    ];
+    files(
+        &python
+            .iter()
+            .map(String::as_str)
+            .chain(others)
+            .collect::<Vec<_>>(),
+        bytes,
+    );
 }
 
 /// Every file of its context is the Dockerfile itself.
@@ -75,9 +110,22 @@ impl BuildContext for Echo {
 
 pub fn dockerfile(bytes: &[u8]) {
     let context = Echo(decode(bytes));
-    let dockerfile = Dockerfile { name: "Dockerfile", text: &context.0, context: &context };
-    if let Ok(build) = dockerfile.build(&BuildOptions::default(), &Platform::new("linux", "amd64", None), None, &DATA) {
-        judge(Basis::Dockerfile(Base::Implied), build.config, build.instructions);
+    let dockerfile = Dockerfile {
+        name: "Dockerfile",
+        text: &context.0,
+        context: &context,
+    };
+    if let Ok(build) = dockerfile.build(
+        &BuildOptions::default(),
+        &Platform::new("linux", "amd64", None),
+        None,
+        &DATA,
+    ) {
+        judge(
+            Basis::Dockerfile(Base::Implied),
+            build.config,
+            build.instructions,
+        );
     }
 }
 
@@ -96,7 +144,10 @@ pub fn expression(bytes: &[u8]) {
     let specs = read_pasted(&text, &DATA).unwrap_or_default();
     specs
         .iter()
-        .chain([&TargetSpec { gpu: Some(text.clone()), ..TargetSpec::default() }])
+        .chain([&TargetSpec {
+            gpu: Some(text.clone()),
+            ..TargetSpec::default()
+        }])
         .for_each(|spec| drop(Target::new(spec, &DATA)));
 }
 
@@ -119,7 +170,10 @@ mod tests {
             let end = bytes.len().min(at + random.usize(1..9));
             match random.u8(..8) {
                 0 => bytes.truncate(at + 1),
-                1 => drop(bytes.splice(at..at, seed[random.usize(..seed.len())..].iter().copied().take(40))),
+                1 => drop(bytes.splice(
+                    at..at,
+                    seed[random.usize(..seed.len())..].iter().copied().take(40),
+                )),
                 2 => bytes[at..end].fill(0xff),
                 3 => bytes[at..end].fill(0),
                 _ => bytes[at] = random.u8(..),
@@ -139,7 +193,11 @@ mod tests {
             ("expression", expression),
         ];
         for (name, target) in targets {
-            let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/fuzz").join(name).read_dir().unwrap();
+            let seeds = Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("testdata/fuzz")
+                .join(name)
+                .read_dir()
+                .unwrap();
             for seed in seeds.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
                 let random = &mut Rng::with_seed(seed.len() as u64);
                 target(&seed);

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::facts::{Analysis, GpuSupport, HostBinding, Importance, Mismatch, MismatchKind, Stakes, Workload};
+use super::facts::{
+    Analysis, GpuSupport, HostBinding, Importance, Mismatch, MismatchKind, Stakes, Workload,
+};
 use crate::base::Glob;
 use crate::cuda::Release;
 use crate::image::Package;
@@ -15,8 +17,18 @@ pub fn find<'a>(analysis: &Analysis<'a>) -> Vec<Mismatch<'a>> {
         if let Some(package) = workload.package
             && workload.gpu != GpuSupport::OtherVendor
         {
-            let candidate = Candidate { analysis, place, workload, package };
-            found.extend(candidate.with_host().or_else(|| candidate.in_family()).or_else(|| candidate.broken_pin()));
+            let candidate = Candidate {
+                analysis,
+                place,
+                workload,
+                package,
+            };
+            found.extend(
+                candidate
+                    .with_host()
+                    .or_else(|| candidate.in_family())
+                    .or_else(|| candidate.broken_pin()),
+            );
         }
     }
     found
@@ -32,10 +44,21 @@ struct Candidate<'c, 'a> {
 impl<'a> Candidate<'_, 'a> {
     fn mismatch(&self, kind: MismatchKind<'a>, involved: &[&Package<'a>]) -> Mismatch<'a> {
         let origins = involved.iter().map(|package| &package.origin);
-        let last = origins.max_by_key(|origin| (origin.layer, origin.instruction)).unwrap_or(&self.workload.origin);
-        let importance = if self.workload.known.is_some() { Importance::Essential } else { Importance::Unlisted };
+        let last = origins
+            .max_by_key(|origin| (origin.layer, origin.instruction))
+            .unwrap_or(&self.workload.origin);
+        let importance = if self.workload.known.is_some() {
+            Importance::Essential
+        } else {
+            Importance::Unlisted
+        };
         let stakes = Stakes::new(importance).doubting(&self.workload.doubt);
-        Mismatch { workload: self.place, kind, origin: last.clone(), stakes }
+        Mismatch {
+            workload: self.place,
+            kind,
+            origin: last.clone(),
+            stakes,
+        }
     }
 
     fn with_host(&self) -> Option<Mismatch<'a>> {
@@ -48,7 +71,10 @@ impl<'a> Candidate<'_, 'a> {
             return None;
         }
         let kind = self.other_release(host).or_else(|| self.other_cuda(host))?;
-        Some(self.mismatch(kind, &[self.analysis.workloads[host].package?, self.package]))
+        Some(self.mismatch(
+            kind,
+            &[self.analysis.workloads[host].package?, self.package],
+        ))
     }
 
     fn other_release(&self, host: usize) -> Option<MismatchKind<'a>> {
@@ -62,19 +88,25 @@ impl<'a> Candidate<'_, 'a> {
             (Some(known), Some(version)) => known.suits_host(version, &built_for, &installed),
             _ => built_for.agrees(&installed, 2),
         };
-        (!suits).then_some(MismatchKind::HostRelease { host, built_for, evidence })
+        (!suits).then_some(MismatchKind::HostRelease {
+            host,
+            built_for,
+            evidence,
+        })
     }
 
     /// The release of its host that it was built for, and how that is known.
     fn built_for(&self, host: &Package<'a>) -> Option<(Release, &'static str)> {
         let requirements = self.package.requirements();
-        let requirement = requirements.iter().find(|wanted| wanted.name == host.name && !wanted.is_conditional);
+        let requirement = requirements
+            .iter()
+            .find(|wanted| wanted.name == host.name && !wanted.is_conditional);
         if let Some(pinned) = requirement.and_then(|wanted| wanted.exact()) {
             return Some((pinned, "its metadata pins that release"));
         }
         // A range that admits the host says that the build is good for more than one release.
-        let is_admitted =
-            requirement.is_some_and(|wanted| wanted.has_range() && !wanted.excludes(host.version.as_ref()));
+        let is_admitted = requirement
+            .is_some_and(|wanted| wanted.has_range() && !wanted.excludes(host.version.as_ref()));
         if let Some(labelled) = self.labelled_for(host)
             && !is_admitted
         {
@@ -83,15 +115,28 @@ impl<'a> Candidate<'_, 'a> {
         if self.workload.host_binding != HostBinding::Unseen {
             return None;
         }
-        let paired = self.workload.known?.paired_release(self.workload.version()?)?;
-        Some((paired, "each of its minor releases works with only one of the framework's"))
+        let paired = self
+            .workload
+            .known?
+            .paired_release(self.workload.version()?)?;
+        Some((
+            paired,
+            "each of its minor releases works with only one of the framework's",
+        ))
     }
 
     /// The host's release in its own files, or in a version or an address such as `2.7+cu12torch2.4`.
     fn labelled_for(&self, host: &Package<'a>) -> Option<Release> {
-        let texts = [self.package.version.as_ref().map(PackageVersion::to_string), self.package.source.label()];
-        let in_text = texts.iter().flatten().find_map(|text| Some(text.rsplit_once(host.name.as_str())?.1));
-        Release::leading(self.workload.built_for.as_deref().or(in_text)?).filter(|release| release.0.len() > 1)
+        let texts = [
+            self.package.version.as_ref().map(PackageVersion::to_string),
+            self.package.source.label(),
+        ];
+        let in_text = texts
+            .iter()
+            .flatten()
+            .find_map(|text| Some(text.rsplit_once(host.name.as_str())?.1));
+        Release::leading(self.workload.built_for.as_deref().or(in_text)?)
+            .filter(|release| release.0.len() > 1)
     }
 
     fn other_cuda(&self, host: usize) -> Option<MismatchKind<'a>> {
@@ -100,14 +145,23 @@ impl<'a> Candidate<'_, 'a> {
         let own = self.workload.known_cuda()?;
         let hosts = self.analysis.workloads[host].known_cuda()?;
         let minors_count = rule.minor && !own.minor_is_lower_bound && !hosts.minor_is_lower_bound;
-        let agrees =
-            if minors_count { own.version.agrees(hosts.version) } else { own.version.major == hosts.version.major };
-        (!agrees).then_some(MismatchKind::HostCuda { host, own: own.version, hosts: hosts.version })
+        let agrees = if minors_count {
+            own.version.agrees(hosts.version)
+        } else {
+            own.version.major == hosts.version.major
+        };
+        (!agrees).then_some(MismatchKind::HostCuda {
+            host,
+            own: own.version,
+            hosts: hosts.version,
+        })
     }
 
     fn installed(&self, names: &Glob) -> Vec<&'a Package<'a>> {
         let imported = self.analysis.container.distributions.imported();
-        imported.filter(|package| package.manager == Manager::Pip && names.matches(&package.name)).collect()
+        imported
+            .filter(|package| package.manager == Manager::Pip && names.matches(&package.name))
+            .collect()
     }
 
     /// Parts of one framework at different releases, or two of its builds at once.
@@ -118,7 +172,10 @@ impl<'a> Candidate<'_, 'a> {
             return Some(self.mismatch(MismatchKind::SeveralBuilds(builds.clone()), &builds));
         }
         let parts = self.installed(&known.same_release);
-        let is_one_release = parts.iter().filter_map(|part| part.version.as_ref()?.release()).all_equal();
+        let is_one_release = parts
+            .iter()
+            .filter_map(|part| part.version.as_ref()?.release())
+            .all_equal();
         (!is_one_release).then(|| self.mismatch(MismatchKind::SplitRelease(parts.clone()), &parts))
     }
 
@@ -131,15 +188,24 @@ impl<'a> Candidate<'_, 'a> {
         let container = &self.analysis.container;
         for requirement in self.package.requirements() {
             let required = container.data.framework_of(&requirement.name);
-            let is_for_gpus = required.is_some_and(|required| !required.cpu_too || required.framework);
+            let is_for_gpus =
+                required.is_some_and(|required| !required.cpu_too || required.framework);
             let is_part = known.parts.matches(&requirement.name);
             if requirement.is_conditional || !(is_for_gpus || is_part) {
                 continue;
             }
-            let Some(installed) = container.distributions.get(&requirement.name) else { continue };
-            if requirement.excludes(installed.version.as_ref()) && !installed.is_between_releases() {
-                let mut mismatch =
-                    self.mismatch(MismatchKind::BrokenPin { requirement, installed }, &[installed, self.package]);
+            let Some(installed) = container.distributions.get(&requirement.name) else {
+                continue;
+            };
+            if requirement.excludes(installed.version.as_ref()) && !installed.is_between_releases()
+            {
+                let mut mismatch = self.mismatch(
+                    MismatchKind::BrokenPin {
+                        requirement,
+                        installed,
+                    },
+                    &[installed, self.package],
+                );
                 if !is_part {
                     mismatch.stakes.importance = Importance::Latent;
                 }

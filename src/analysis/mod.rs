@@ -22,7 +22,12 @@ use crate::target::Target;
 pub struct Analyses<'a>(Vec<Analysis<'a>>);
 
 impl<'a> Analyses<'a> {
-    pub fn new(image: &'a Image<'a>, target: &'a Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
+    pub fn new(
+        image: &'a Image<'a>,
+        target: &'a Target<'a>,
+        overrides: &Overrides,
+        data: &'a Data,
+    ) -> Self {
         let started = Started::new(image, target, overrides, data);
         let mut all = match image.files() {
             Some(files) => from_files::analyse(started, files, target),

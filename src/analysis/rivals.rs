@@ -16,8 +16,14 @@ pub struct Rivals<'a> {
 
 pub fn find<'a>(distributions: &Distributions<'a>) -> Vec<Rivals<'a>> {
     let mut families = BTreeMap::<&str, Vec<&Package<'_>>>::new();
-    for package in distributions.all().filter(|package| package.manager == Manager::Pip) {
-        families.entry(package.name.family()).or_default().push(package);
+    for package in distributions
+        .all()
+        .filter(|package| package.manager == Manager::Pip)
+    {
+        families
+            .entry(package.name.family())
+            .or_default()
+            .push(package);
     }
     let mut rivals = Vec::new();
     for builds in families.values() {

@@ -18,10 +18,15 @@ pub struct Selected<'s, 'a> {
 
 impl<'s, 'a> Selected<'s, 'a> {
     pub(super) fn among(all: &'s [Analysis<'a>]) -> Self {
-        let (earlier, lasting): (Vec<_>, Vec<_>) =
-            all.iter().partition(|analysis| analysis.container.launch.role == Role::Earlier);
+        let (earlier, lasting): (Vec<_>, Vec<_>) = all
+            .iter()
+            .partition(|analysis| analysis.container.launch.role == Role::Earlier);
         let with = |candidates: &[&'s Analysis<'a>], test: fn(&Analysis<'a>) -> bool| {
-            candidates.iter().copied().filter(|analysis| test(analysis)).collect_vec()
+            candidates
+                .iter()
+                .copied()
+                .filter(|analysis| test(analysis))
+                .collect_vec()
         };
         let choices = [
             with(&lasting, Analysis::uses_cuda),
@@ -30,24 +35,44 @@ impl<'s, 'a> Selected<'s, 'a> {
             with(&earlier, Analysis::has_gpu_work),
             lasting.clone(),
         ];
-        let analyses = choices.into_iter().find(|choice| !choice.is_empty()).unwrap_or(earlier);
-        let alternatives = |candidates: &[&Analysis<'_>]| candidates.iter().filter(|one| one.only_if.is_some()).count();
-        let is_followed = all.iter().all(|analysis| analysis.container.launch.not_followed.is_none());
+        let analyses = choices
+            .into_iter()
+            .find(|choice| !choice.is_empty())
+            .unwrap_or(earlier);
+        let alternatives = |candidates: &[&Analysis<'_>]| {
+            candidates
+                .iter()
+                .filter(|one| one.only_if.is_some())
+                .count()
+        };
+        let is_followed = all
+            .iter()
+            .all(|analysis| analysis.container.launch.not_followed.is_none());
         let has_other_paths = is_followed && alternatives(&analyses) < alternatives(&lasting);
-        let mut selected = Self { analyses, has_other_paths, assumptions: Vec::new() };
+        let mut selected = Self {
+            analyses,
+            has_other_paths,
+            assumptions: Vec::new(),
+        };
         selected.choose_driver();
         selected.choose_program();
         if all.len() > 1 {
-            info!("{} of the {} ways to start are judged", selected.analyses.len(), all.len());
+            info!(
+                "{} of the {} ways to start are judged",
+                selected.analyses.len(),
+                all.len()
+            );
         }
         selected
     }
 
     /// Keeps the alternatives that pass a test, if there are some that do and some that do not.
     fn prefer(&mut self, test: impl Fn(&Analysis<'a>) -> bool, assumption: &str) {
-        let (passing, failing): (Vec<&Analysis<'a>>, Vec<_>) = self.alternatives().partition(|analysis| test(analysis));
+        let (passing, failing): (Vec<&Analysis<'a>>, Vec<_>) =
+            self.alternatives().partition(|analysis| test(analysis));
         if !passing.is_empty() && !failing.is_empty() {
-            self.analyses.retain(|analysis| analysis.only_if.is_none() || test(analysis));
+            self.analyses
+                .retain(|analysis| analysis.only_if.is_none() || test(analysis));
             self.assumptions.push(assumption.into());
         }
     }
@@ -64,18 +89,27 @@ impl<'s, 'a> Selected<'s, 'a> {
 
     /// A script that picks one of several GPU programs does so by the GPU, so any fit counts.
     fn choose_program(&mut self) {
-        let runs_native_code = |analysis: &Analysis<'_>| analysis.cuda_users().all(|user| user.package.is_none());
-        let programs = self.alternatives().map(|analysis| analysis.container.launch.program.as_ref().map(|p| p.file));
+        let runs_native_code =
+            |analysis: &Analysis<'_>| analysis.cuda_users().all(|user| user.package.is_none());
+        let programs = self
+            .alternatives()
+            .map(|analysis| analysis.container.launch.program.as_ref().map(|p| p.file));
         if self.alternatives().all(runs_native_code) && !programs.into_iter().all_equal() {
             let assumption = "the entry script picks the program that suits the GPU";
             self.prefer(|analysis| analysis.misfits.is_empty(), assumption);
-            self.prefer(|analysis| analysis.misfits.iter().all(|misfit| misfit.is_only_slow()), assumption);
+            self.prefer(
+                |analysis| analysis.misfits.iter().all(|misfit| misfit.is_only_slow()),
+                assumption,
+            );
         }
     }
 
     /// Those of which only one runs, as something that is not known decides.
     pub fn alternatives(&self) -> impl Iterator<Item = &'s Analysis<'a>> {
-        self.analyses.iter().copied().filter(|analysis| analysis.only_if.is_some())
+        self.analyses
+            .iter()
+            .copied()
+            .filter(|analysis| analysis.only_if.is_some())
     }
 
     /// Whether what holds of all the alternatives holds however the container starts.
@@ -89,20 +123,33 @@ impl<'s, 'a> Selected<'s, 'a> {
 
     /// What was judged as GPU work.
     pub fn workloads(&self) -> Vec<&'s Workload<'a>> {
-        let all = self.analyses.iter().flat_map(|analysis| &analysis.workloads);
+        let all = self
+            .analyses
+            .iter()
+            .flat_map(|analysis| &analysis.workloads);
         let gpu_work = all.filter(|workload| workload.is_gpu_work());
-        gpu_work.unique_by(|workload| (workload.to_string(), workload.gpu)).collect()
+        gpu_work
+            .unique_by(|workload| (workload.to_string(), workload.gpu))
+            .collect()
     }
 
     /// The gaps in what is known of the container, whatever the rule.
     pub fn doubts(&self) -> Vec<Doubt> {
-        self.analyses.iter().flat_map(|analysis| analysis.doubts.iter().cloned()).unique().collect()
+        self.analyses
+            .iter()
+            .flat_map(|analysis| analysis.doubts.iter().cloned())
+            .unique()
+            .collect()
     }
 
     /// The same, with those that any GPU or driver would bring out.
     pub fn doubts_on_any_gpu(&self) -> Vec<Doubt> {
         let mut doubts = self.doubts();
-        for workload in self.workloads().into_iter().filter(|workload| workload.importance == Importance::Essential) {
+        for workload in self
+            .workloads()
+            .into_iter()
+            .filter(|workload| workload.importance == Importance::Essential)
+        {
             doubts.extend(workload.cuda_doubt().cloned());
             doubts.extend(workload.fatal_code_doubt().cloned());
         }
@@ -110,12 +157,20 @@ impl<'s, 'a> Selected<'s, 'a> {
     }
 
     pub fn unreadable(&self) -> Vec<&'s Unreadable> {
-        self.analyses.iter().flat_map(|analysis| &analysis.unreadable).unique().collect()
+        self.analyses
+            .iter()
+            .flat_map(|analysis| &analysis.unreadable)
+            .unique()
+            .collect()
     }
 
     pub fn assumptions(&self) -> Vec<String> {
         let mut all = self.first().target.assumptions.clone();
-        all.extend(self.analyses.iter().flat_map(|analysis| analysis.assumptions.iter().cloned()));
+        all.extend(
+            self.analyses
+                .iter()
+                .flat_map(|analysis| analysis.assumptions.iter().cloned()),
+        );
         all.extend(self.assumptions.iter().cloned());
         all.push("the host is healthy; it was not examined".into());
         all.into_iter().unique().collect()
@@ -123,6 +178,10 @@ impl<'s, 'a> Selected<'s, 'a> {
 
     /// What the container asks of any node, in a few words each.
     pub fn needs(&self) -> Vec<String> {
-        self.analyses.iter().flat_map(|analysis| analysis.needs()).unique().collect()
+        self.analyses
+            .iter()
+            .flat_map(|analysis| analysis.needs())
+            .unique()
+            .collect()
     }
 }

@@ -9,7 +9,9 @@ pub fn decode(bytes: &[u8]) -> String {
 }
 
 /// Reads a null, as a key with nothing after it is, as empty.
-pub fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(input: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
+    input: D,
+) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 

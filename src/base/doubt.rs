@@ -14,7 +14,15 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    pub fn new(subject: impl Into<String>, why: impl Into<String>, next: impl Into<String>) -> Self {
-        Self { subject: subject.into(), why: why.into(), next: next.into() }
+    pub fn new(
+        subject: impl Into<String>,
+        why: impl Into<String>,
+        next: impl Into<String>,
+    ) -> Self {
+        Self {
+            subject: subject.into(),
+            why: why.into(),
+            next: next.into(),
+        }
     }
 }

@@ -10,12 +10,20 @@ pub fn clean(path: &str) -> String {
             name => cleaned.extend(["/", name]),
         }
     }
-    if cleaned.is_empty() { "/".into() } else { cleaned }
+    if cleaned.is_empty() {
+        "/".into()
+    } else {
+        cleaned
+    }
 }
 
 /// `path` as seen from `dir`. `..` stays, because a link may come before it.
 pub fn join(dir: &str, path: &str) -> String {
-    if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", dir.trim_end_matches('/')) }
+    if path.starts_with('/') {
+        path.to_owned()
+    } else {
+        format!("{}/{path}", dir.trim_end_matches('/'))
+    }
 }
 
 pub fn parent(path: &str) -> &str {
@@ -32,12 +40,17 @@ pub fn name(path: &str) -> &str {
 /// What is left of `path` below `dir`, if it lies there.
 pub fn below<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(dir.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// A path as a reader knows it: from its Python package's folder on.
 pub fn in_package(path: &str) -> &str {
-    path.rsplit_once("-packages/").map_or(path, |(_, inside)| inside)
+    path.rsplit_once("-packages/")
+        .map_or(path, |(_, inside)| inside)
 }
 
 /// Whether a file name is that of a shared library: `libx.so`, `libx.so.1`.
@@ -49,7 +62,9 @@ pub fn is_library(name: &str) -> bool {
 pub fn library_stem(soname: &str) -> &str {
     let stem = soname.split(".so").next().unwrap_or(soname);
     match stem.rsplit_once('-') {
-        Some((plain, hash)) if hash.len() == 8 && hash.bytes().all(|b| b.is_ascii_hexdigit()) => plain,
+        Some((plain, hash)) if hash.len() == 8 && hash.bytes().all(|b| b.is_ascii_hexdigit()) => {
+            plain
+        }
         _ => stem,
     }
 }
@@ -60,9 +75,12 @@ mod tests {
 
     #[test]
     fn cleaning_never_leaves_the_root() {
-        for (path, cleaned) in
-            [("./a//b/./c/", "/a/b/c"), ("../../etc/passwd", "/etc/passwd"), ("a/..", "/"), ("", "/")]
-        {
+        for (path, cleaned) in [
+            ("./a//b/./c/", "/a/b/c"),
+            ("../../etc/passwd", "/etc/passwd"),
+            ("a/..", "/"),
+            ("", "/"),
+        ] {
             assert_eq!(clean(path), cleaned);
         }
     }

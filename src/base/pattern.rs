@@ -9,10 +9,20 @@ use serde::{Deserialize, Deserializer};
 
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))).is_some()
+    let inner = text
+        .strip_prefix(first)
+        .and_then(|text| text.strip_suffix(last));
+    inner
+        .and_then(|inner| {
+            middle
+                .split('*')
+                .try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
+        })
+        .is_some()
 }
 
 /// Names with `*` in them, any of which may match.
@@ -62,17 +72,24 @@ pub struct Pattern {
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self {
+            source,
+            compiled: OnceLock::new(),
+        }
     }
 }
 
 impl Pattern {
     pub fn check(&self) -> anyhow::Result<()> {
-        self.compile().map(drop).map_err(|error| anyhow::anyhow!("`{}` is not a usable pattern: {error}", self.source))
+        self.compile()
+            .map(drop)
+            .map_err(|error| anyhow::anyhow!("`{}` is not a usable pattern: {error}", self.source))
     }
 
     fn compile(&self) -> Result<&Regex, &regex::Error> {
-        self.compiled.get_or_init(|| RegexBuilder::new(&self.source).multi_line(true).build()).as_ref()
+        self.compiled
+            .get_or_init(|| RegexBuilder::new(&self.source).multi_line(true).build())
+            .as_ref()
     }
 
     pub fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
@@ -89,15 +106,21 @@ impl Pattern {
 
     /// The first group that took part in the first match.
     pub fn group<'t>(&self, text: &'t str) -> Option<&'t str> {
-        self.captures(text)?.iter().skip(1).flatten().next().map(|group| group.as_str())
+        self.captures(text)?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+            .map(|group| group.as_str())
     }
 }
 
 /// A regular expression written in the source, compiled at first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid literal pattern"));
+        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("a valid literal pattern")
+        });
         &*COMPILED
     }};
 }
@@ -109,7 +132,13 @@ mod tests {
 
     #[test]
     fn a_star_matches_any_run() {
-        assert!(wildcard("lib*.so*", "libcuda.so.1") && wildcard("*", "") && wildcard("a*b*c", "abbc"));
-        assert!(!wildcard("ab*ba", "aba") && !wildcard("lib*.so", "libcuda.so.1") && !wildcard("a*x*c", "abc"));
+        assert!(
+            wildcard("lib*.so*", "libcuda.so.1") && wildcard("*", "") && wildcard("a*b*c", "abbc")
+        );
+        assert!(
+            !wildcard("ab*ba", "aba")
+                && !wildcard("lib*.so", "libcuda.so.1")
+                && !wildcard("a*x*c", "abc")
+        );
     }
 }

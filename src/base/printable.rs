@@ -20,6 +20,9 @@ mod tests {
 
     #[test]
     fn printable_text_cannot_steer_a_terminal_or_a_runner() {
-        assert_eq!(printable("a\x1b[2J\n::error::x ##[y]"), "a\\u{1b}[2J ::error::x ## [y]");
+        assert_eq!(
+            printable("a\x1b[2J\n::error::x ##[y]"),
+            "a\\u{1b}[2J ::error::x ## [y]"
+        );
     }
 }

@@ -4,7 +4,10 @@ use super::redact::redact;
 
 /// One line of at most `limit` characters. Secrets go first, since a cut one would not be recognised.
 pub fn shorten(text: &str, limit: usize) -> String {
-    let line = redact(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = redact(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     match line.char_indices().nth(limit) {
         Some((end, _)) => format!("{}...", &line[..end]),
         None => line,
@@ -41,8 +44,15 @@ pub fn bytes(count: u64) -> String {
 /// The candidate that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = candidates.into_iter().map(|c| (strsim::normalized_damerau_levenshtein(&name, &c.to_lowercase()), c));
-    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, candidate)| candidate)
+    let scored = candidates.into_iter().map(|c| {
+        (
+            strsim::normalized_damerau_levenshtein(&name, &c.to_lowercase()),
+            c,
+        )
+    });
+    scored
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, candidate)| candidate)
 }
 
 #[cfg(test)]

@@ -26,7 +26,10 @@ enum Values {
 pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
-    pub fn add_variables<'v>(&mut self, variables: impl IntoIterator<Item = (&'v String, &'v String)>) {
+    pub fn add_variables<'v>(
+        &mut self,
+        variables: impl IntoIterator<Item = (&'v String, &'v String)>,
+    ) {
         for (name, value) in variables {
             if value.len() >= SHORTEST_SECRET && is_secret_name(name) && !is_setting(value) {
                 self.0.insert(value.clone());
@@ -50,15 +53,27 @@ impl Secrets {
     }
 
     pub fn safe_doubt(&self, doubt: &Doubt) -> Doubt {
-        Doubt::new(self.safe(&doubt.subject), self.safe(&doubt.why), self.safe(&doubt.next))
+        Doubt::new(
+            self.safe(&doubt.subject),
+            self.safe(&doubt.why),
+            self.safe(&doubt.next),
+        )
     }
 }
 
 /// Whether a variable of this name is likely to hold a secret.
 fn is_secret_name(name: &str) -> bool {
     const WORDS: [&str; 6] = ["key", "pass", "pat", "auth", "sig", "creds"];
-    const ENDINGS: [&str; 8] =
-        ["token", "secret", "password", "passwd", "apikey", "credential", "credentials", "signature"];
+    const ENDINGS: [&str; 8] = [
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "apikey",
+        "credential",
+        "credentials",
+        "signature",
+    ];
     let name = name.to_ascii_lowercase();
     let mut words = name.split(['_', '-', '.']);
     words.any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
@@ -83,21 +98,28 @@ pub fn redact_script(text: &str) -> String {
 fn hide_by_shape(text: &str) -> String {
     let login = regex!(r"(://)[^/\s'\x22]+@");
     let header = regex!(r"(?i-u)\b((?:bearer|basic|token) +)[a-z0-9._~+/=-]{16,}");
-    let option =
-        regex!(r"(--(?:password|token|api-key|http-password)[ =]+|curl [^|;&\n]*?(?:-u|--user) +)[^\s$][^\s]*");
+    let option = regex!(
+        r"(--(?:password|token|api-key|http-password)[ =]+|curl [^|;&\n]*?(?:-u|--user) +)[^\s$][^\s]*"
+    );
     let token = regex!(
         r"(?-u:\b)(?:hf_[A-Za-z0-9]{20,}|(?:gh[pousr]_|github_pat_|glpat-|sk-|nvapi-|ya29\.|pypi-|AKIA|AIza|eyJ)[A-Za-z0-9._-]{16,})"
     );
     let text = login.replace_all(text, format!("${{1}}{HIDDEN}@"));
     let text = header.replace_all(&text, format!("${{1}}{HIDDEN}"));
     let text = token.replace_all(&text, hide_unless_words);
-    option.replace_all(&text, format!("${{1}}{HIDDEN}")).into_owned()
+    option
+        .replace_all(&text, format!("${{1}}{HIDDEN}"))
+        .into_owned()
 }
 
 /// A name such as `sk-forecasting-service` starts as a token does, but is made of short lower-case words.
 fn hide_unless_words(found: &Captures<'_>) -> String {
     let is_words = regex!(r"^(?:sk|pypi)(?:[._-][a-z0-9]{1,15})+$").is_match(&found[0]);
-    if is_words { found[0].to_owned() } else { HIDDEN.to_owned() }
+    if is_words {
+        found[0].to_owned()
+    } else {
+        HIDDEN.to_owned()
+    }
 }
 
 /// Goes from name to name, so that one inside another's value, as in a URL's query, is seen too.
@@ -110,7 +132,9 @@ fn hide_assignments(text: &str, values: Values) -> String {
         if name.start() < done || !is_secret_name(name.as_str().trim_end_matches('=')) {
             continue;
         }
-        let Some(value) = value_pattern.find(&text[name.end()..]) else { continue };
+        let Some(value) = value_pattern.find(&text[name.end()..]) else {
+            continue;
+        };
         if values == Values::AllButSettings && is_setting(value.as_str()) {
             continue;
         }
@@ -140,7 +164,9 @@ mod tests {
             "echo sk-proj-hunter2Ab_Cd-Ef0123456789",
             "echo sk-hunter2abcdef0123456789abcdef",
         ];
-        let redacted = texts.iter().flat_map(|text| [redact(text), redact_script(text)]);
+        let redacted = texts
+            .iter()
+            .flat_map(|text| [redact(text), redact_script(text)]);
         let leaks: Vec<String> = redacted.filter(|text| text.contains("hunter2")).collect();
         assert_eq!(leaks, [""; 0]);
     }

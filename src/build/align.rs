@@ -17,11 +17,16 @@ fn is_same(recorded: &Instruction, written: &Instruction) -> bool {
 /// Gives each history entry the lines that wrote it, working back from the end. The base's entries get the `FROM` line.
 /// Says how many were paired.
 pub fn align(history: &mut [Instruction], dockerfile: &[Instruction]) -> usize {
-    let mut written: Vec<&Instruction> =
-        dockerfile.iter().filter(|it| it.reach == Reach::All && !it.is_implied).collect();
+    let mut written: Vec<&Instruction> = dockerfile
+        .iter()
+        .filter(|it| it.reach == Reach::All && !it.is_implied)
+        .collect();
     let (from, mut paired, mut base_end) = (written.first().copied(), 0, 0);
     for (index, recorded) in history.iter_mut().enumerate().rev() {
-        if let Some(at) = written.iter().rposition(|written| is_same(recorded, written)) {
+        if let Some(at) = written
+            .iter()
+            .rposition(|written| is_same(recorded, written))
+        {
             recorded.stand_for(written[at]);
             written.truncate(at);
             (paired, base_end) = (paired + 1, index);

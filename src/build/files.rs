@@ -28,7 +28,11 @@ pub struct BuildFiles<'a> {
 
 impl<'a> BuildFiles<'a> {
     pub fn new(context: &'a dyn BuildContext, copies: &'a [Copied]) -> Self {
-        Self { context: Some(context), copies, ..Self::default() }
+        Self {
+            context: Some(context),
+            copies,
+            ..Self::default()
+        }
     }
 
     pub fn into_used_lines(self) -> Vec<SourceLine> {
@@ -36,21 +40,34 @@ impl<'a> BuildFiles<'a> {
     }
 
     fn supplied(&self, file: &str) -> Option<Supplied> {
-        self.read.borrow_mut().entry(file.into()).or_insert_with(|| self.read_copy(file)).clone()
+        self.read
+            .borrow_mut()
+            .entry(file.into())
+            .or_insert_with(|| self.read_copy(file))
+            .clone()
     }
 
     fn read_copy(&self, file: &str) -> Option<Supplied> {
         let context = self.context?;
-        let (name, text) = self.copies.iter().rev().find_map(|copy| copy.read(file, context))?;
+        let (name, text) = self
+            .copies
+            .iter()
+            .rev()
+            .find_map(|copy| copy.read(file, context))?;
         // `COPY run.sh /app` more likely fills a folder than it makes a file.
-        let is_renamed = name.as_ref().is_some_and(|name| path::name(name) != path::name(file));
+        let is_renamed = name
+            .as_ref()
+            .is_some_and(|name| path::name(name) != path::name(file));
         (!is_renamed || path::name(file).contains('.')).then_some(Supplied { name, text })
     }
 }
 
 impl Files for BuildFiles<'_> {
     fn kind(&self, path: &str) -> FileKind {
-        self.supplied(path).map_or(FileKind::Unknown, |file| FileKind::File { is_empty: file.text.is_empty() })
+        self.supplied(path)
+            .map_or(FileKind::Unknown, |file| FileKind::File {
+                is_empty: file.text.is_empty(),
+            })
     }
 
     fn names(&self, _: &str) -> Option<Vec<String>> {

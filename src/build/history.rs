@@ -6,12 +6,21 @@ use crate::source::ImageConfig;
 
 pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
     // If the counts differ, any pairing of entries with layers would be a guess.
-    let pairs_off = config.history.iter().filter(|entry| !entry.empty_layer).count() == layers;
+    let pairs_off = config
+        .history
+        .iter()
+        .filter(|entry| !entry.empty_layer)
+        .count()
+        == layers;
     let (mut next_layer, mut variables) = (0.., Variables::new());
     let mut instructions = Vec::new();
     for entry in &config.history {
         let (keyword, text) = split(&entry.created_by);
-        let layer = if pairs_off && !entry.empty_layer { next_layer.next() } else { None };
+        let layer = if pairs_off && !entry.empty_layer {
+            next_layer.next()
+        } else {
+            None
+        };
         if keyword == "ENV" || keyword == "ARG" {
             variables.extend(unquoted_pairs(text));
         }
@@ -31,21 +40,35 @@ pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
 
 /// Builders write `A=1 B=two words` with no quotes.
 fn unquoted_pairs(text: &str) -> Vec<(String, String)> {
-    let starts: Vec<_> = regex!(r"(?:^| )[A-Za-z_][A-Za-z0-9_]*=").find_iter(text).collect();
-    let ends = starts.iter().skip(1).map(|next| next.start()).chain([text.len()]);
+    let starts: Vec<_> = regex!(r"(?:^| )[A-Za-z_][A-Za-z0-9_]*=")
+        .find_iter(text)
+        .collect();
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|next| next.start())
+        .chain([text.len()]);
     starts
         .iter()
         .zip(ends)
-        .map(|(name, end)| (name.as_str().trim_matches([' ', '=']).into(), text[name.end()..end].into()))
+        .map(|(name, end)| {
+            (
+                name.as_str().trim_matches([' ', '=']).into(),
+                text[name.end()..end].into(),
+            )
+        })
         .collect()
 }
 
 /// The keyword and the rest. Build arguments are left out, because they may hold secrets.
 fn split(created_by: &str) -> (&str, &str) {
     let text = created_by.trim().trim_end_matches("# buildkit").trim_end();
-    let text = text.split_once("#(nop)").map_or(text, |(_, instruction)| instruction.trim_start());
+    let text = text
+        .split_once("#(nop)")
+        .map_or(text, |(_, instruction)| instruction.trim_start());
     if let Some(shell) =
-        regex!(r"(?s)^(?:RUN )?(?:\|[0-9]+ (?:.*? )??)?\S*sh(?: +[-+]?[a-zA-Z-]+)*? +-[a-z]*c +").find(text)
+        regex!(r"(?s)^(?:RUN )?(?:\|[0-9]+ (?:.*? )??)?\S*sh(?: +[-+]?[a-zA-Z-]+)*? +-[a-z]*c +")
+            .find(text)
     {
         return ("RUN", &text[shell.end()..]);
     }
@@ -53,7 +76,9 @@ fn split(created_by: &str) -> (&str, &str) {
         return ("RUN", &text[arguments.end()..]);
     }
     match text.split_once(' ') {
-        Some((keyword, rest)) if keyword.bytes().all(|byte| byte.is_ascii_uppercase()) => (keyword, rest.trim_start()),
+        Some((keyword, rest)) if keyword.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+            (keyword, rest.trim_start())
+        }
         _ => ("", text),
     }
 }

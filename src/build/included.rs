@@ -24,12 +24,23 @@ pub enum Copied {
 
 impl Copied {
     pub fn read(&self, file: &str, context: &dyn BuildContext) -> Option<(Option<String>, String)> {
-        let in_context = |source: &str| context.read(&path::clean(source)[1..]).map(|(name, text)| (Some(name), text));
+        let in_context = |source: &str| {
+            context
+                .read(&path::clean(source)[1..])
+                .map(|(name, text)| (Some(name), text))
+        };
         match self {
-            Self::Heredoc { destination, text } => (file == destination).then(|| (None, text.clone())),
-            Self::FromContext { source, destination } => match path::below(file, destination)? {
+            Self::Heredoc { destination, text } => {
+                (file == destination).then(|| (None, text.clone()))
+            }
+            Self::FromContext {
+                source,
+                destination,
+            } => match path::below(file, destination)? {
                 "" => in_context(source),
-                rest if crate::base::wildcard(path::name(source), rest) => in_context(&format!("/{source}/../{rest}")),
+                rest if crate::base::wildcard(path::name(source), rest) => {
+                    in_context(&format!("/{source}/../{rest}"))
+                }
                 rest => in_context(&format!("{source}/{rest}")),
             },
         }
@@ -54,15 +65,25 @@ impl Includer<'_> {
             return Vec::new();
         }
         self.seen.push(file.clone());
-        let Some((name, text)) = self.copies.iter().rev().find_map(|copy| copy.read(&file, self.context)) else {
+        let Some((name, text)) = self
+            .copies
+            .iter()
+            .rev()
+            .find_map(|copy| copy.read(&file, self.context))
+        else {
             self.missing.push(file);
             return Vec::new();
         };
-        self.lines.extend(name.iter().flat_map(|name| SourceLine::all(name, &text)));
+        self.lines
+            .extend(name.iter().flat_map(|name| SourceLine::all(name, &text)));
         let is_yaml = file.ends_with(".yml") || file.ends_with(".yaml");
-        let installs =
-            if is_yaml { environment(&text) } else { Some(vec![listed(manager, text.replace("\\\n", " ").lines())]) };
-        self.missing.extend(installs.is_none().then(|| file.clone()));
+        let installs = if is_yaml {
+            environment(&text)
+        } else {
+            Some(vec![listed(manager, text.replace("\\\n", " ").lines())])
+        };
+        self.missing
+            .extend(installs.is_none().then(|| file.clone()));
         let mut installs = installs.unwrap_or_default();
         for install in &mut installs {
             for nested in std::mem::take(&mut install.files) {
@@ -77,11 +98,17 @@ impl Includer<'_> {
 
 fn listed<'a>(manager: Manager, lines: impl Iterator<Item = &'a str>) -> Install {
     let mut install = Install::new(manager);
-    for line in lines.map(|line| regex!(r"(^|\s)(#.*|--hash.*)").replace(line, "").replace('\t', " ")) {
+    for line in lines.map(|line| {
+        regex!(r"(^|\s)(#.*|--hash.*)")
+            .replace(line, "")
+            .replace('\t', " ")
+    }) {
         match regex!(r"^\s*(--[a-z-]+|-[a-z])[ =]*(\S*)").captures(&line) {
             Some(option) => install.option(&option[1], &option[2]),
             None if regex!(r#";.*==\s*["'](?i:darwin|win32|windows)"#).is_match(&line) => {}
-            None => install.requests.extend(Request::parse(manager, line.trim())),
+            None => install
+                .requests
+                .extend(Request::parse(manager, line.trim())),
         }
     }
     install
@@ -93,12 +120,22 @@ fn environment(text: &str) -> Option<Vec<Install>> {
         channels: Option<Vec<String>>,
         dependencies: Option<Vec<Value>>,
     }
-    let Environment { channels, dependencies } = serde_saphyr::from_str(text).ok()?;
+    let Environment {
+        channels,
+        dependencies,
+    } = serde_saphyr::from_str(text).ok()?;
     let dependencies = dependencies.unwrap_or_default();
     let conda = Install {
         channels: channels.unwrap_or_default(),
-        ..listed(Manager::Conda, dependencies.iter().filter_map(Value::as_str))
+        ..listed(
+            Manager::Conda,
+            dependencies.iter().filter_map(Value::as_str),
+        )
     };
-    let pip = dependencies.iter().filter_map(|item| item["pip"].as_array()).flatten().filter_map(Value::as_str);
+    let pip = dependencies
+        .iter()
+        .filter_map(|item| item["pip"].as_array())
+        .flatten()
+        .filter_map(Value::as_str);
     Some(vec![conda, listed(Manager::Pip, pip)])
 }

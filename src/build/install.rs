@@ -41,7 +41,9 @@ pub struct Request {
 fn takes_value(manager: Manager, option: &str) -> bool {
     let options = match manager {
         Manager::Dpkg => "-o -t -c --target-release",
-        Manager::Rpm => "-x --exclude --enablerepo --disablerepo --repo --setopt --releasever --installroot",
+        Manager::Rpm => {
+            "-x --exclude --enablerepo --disablerepo --repo --setopt --releasever --installroot"
+        }
         Manager::Conda => "-n --name -p --prefix -c --channel -r --root-prefix -f --file --solver",
         Manager::Pip => {
             "-r --requirement --requirements -c --constraint -e --editable -i --index-url --extra-index-url --index --default-index \
@@ -78,10 +80,19 @@ impl Install {
 
     pub fn of(invocation: &Invocation) -> Option<Self> {
         let (manager, arguments) = manager(invocation)?;
-        let has = |options: &[&str]| arguments.iter().any(|word| options.contains(&word.as_str()));
+        let has = |options: &[&str]| {
+            arguments
+                .iter()
+                .any(|word| options.contains(&word.as_str()))
+        };
         let mut install = Self {
             upgrades: has(&["-U", "--upgrade", "-qU", "-Uq", "update"]),
-            reinstalls: has(&["--force-reinstall", "--reinstall", "-I", "--ignore-installed"]),
+            reinstalls: has(&[
+                "--force-reinstall",
+                "--reinstall",
+                "-I",
+                "--ignore-installed",
+            ]),
             without_dependencies: has(&["--no-deps", "--no-dependencies"]),
             is_conditional: invocation.is_conditional,
             ..Self::new(manager)
@@ -91,11 +102,15 @@ impl Install {
             match word.split_once('=') {
                 _ if !word.starts_with('-') => operands.push(word),
                 Some((option, value)) if word.starts_with("--") => install.option(option, value),
-                _ if takes_value(manager, word) => install.option(word, arguments.next().unwrap_or_default()),
+                _ if takes_value(manager, word) => {
+                    install.option(word, arguments.next().unwrap_or_default())
+                }
                 _ => {}
             }
         }
-        let mut operands = operands.into_iter().skip_while(|word| matches!(*word, "env" | "module"));
+        let mut operands = operands
+            .into_iter()
+            .skip_while(|word| matches!(*word, "env" | "module"));
         install.removes = match operands.next()? {
             "sync" => {
                 install.files.extend(operands.by_ref().map(str::to_owned));
@@ -107,7 +122,10 @@ impl Install {
             _ => return None,
         };
         // `name @ URL` is one requirement in three words.
-        let operands = operands.collect::<Vec<_>>().join("\n").replace("\n@\n", " @ ");
+        let operands = operands
+            .collect::<Vec<_>>()
+            .join("\n")
+            .replace("\n@\n", " @ ");
         for word in operands.lines() {
             match Request::parse(manager, word) {
                 Some(request) => install.requests.push(request),
@@ -124,20 +142,24 @@ impl Install {
             "UV_TORCH_BACKEND",
         ];
         if manager == Manager::Pip {
-            install.indexes.extend(settings.iter().filter_map(|name| invocation.variables.get(*name)).cloned());
+            install.indexes.extend(
+                settings
+                    .iter()
+                    .filter_map(|name| invocation.variables.get(*name))
+                    .cloned(),
+            );
         }
         Some(install)
     }
 
     pub fn option(&mut self, option: &str, value: &str) {
         match (self.manager, option) {
-            (Manager::Pip, "-r" | "--requirement" | "--requirements") | (Manager::Conda, "-f" | "--file") => {
-                self.files.push(value.into())
-            }
+            (Manager::Pip, "-r" | "--requirement" | "--requirements")
+            | (Manager::Conda, "-f" | "--file") => self.files.push(value.into()),
             (
                 Manager::Pip,
-                "-i" | "--index-url" | "--extra-index-url" | "--index" | "--default-index" | "-f" | "--find-links"
-                | "--torch-backend",
+                "-i" | "--index-url" | "--extra-index-url" | "--index" | "--default-index" | "-f"
+                | "--find-links" | "--torch-backend",
             ) => {
                 self.indexes.push(value.into());
             }
@@ -151,16 +173,26 @@ impl Install {
 /// The package manager that a command runs, and its arguments.
 fn manager(invocation: &Invocation) -> Option<(Manager, &[String])> {
     let (program, arguments) = (invocation.program(), invocation.words.get(1..)?);
-    let after = |word: &str| arguments.iter().position(|argument| argument == word).map(|at| &arguments[at + 1..]);
-    Some(match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        "apt" | "apt-get" | "aptitude" => (Manager::Dpkg, arguments),
-        "dnf" | "yum" | "microdnf" | "tdnf" => (Manager::Rpm, arguments),
-        "conda" | "mamba" | "micromamba" => (Manager::Conda, arguments),
-        "pip" => (Manager::Pip, arguments),
-        "python" => (Manager::Pip, after("pip").filter(|_| after("-m").is_some())?),
-        "uv" => (Manager::Pip, after("pip").unwrap_or(arguments)),
-        _ => return None,
-    })
+    let after = |word: &str| {
+        arguments
+            .iter()
+            .position(|argument| argument == word)
+            .map(|at| &arguments[at + 1..])
+    };
+    Some(
+        match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "apt" | "apt-get" | "aptitude" => (Manager::Dpkg, arguments),
+            "dnf" | "yum" | "microdnf" | "tdnf" => (Manager::Rpm, arguments),
+            "conda" | "mamba" | "micromamba" => (Manager::Conda, arguments),
+            "pip" => (Manager::Pip, arguments),
+            "python" => (
+                Manager::Pip,
+                after("pip").filter(|_| after("-m").is_some())?,
+            ),
+            "uv" => (Manager::Pip, after("pip").unwrap_or(arguments)),
+            _ => return None,
+        },
+    )
 }
 
 impl Request {
@@ -170,30 +202,56 @@ impl Request {
             Manager::Pip => Self::pip(word.split(';').next()?.trim())?,
             Manager::Conda => Self::conda(word.rsplit("::").next()?.trim())?,
             Manager::Dpkg | Manager::Rpm => {
-                let (name, version) =
-                    word.split_once('=').map_or((word, None), |(name, version)| (name, Some(version.into())));
-                Self { name: name.split([':', '/']).next()?.into(), version, ..Self::default() }
+                let (name, version) = word
+                    .split_once('=')
+                    .map_or((word, None), |(name, version)| (name, Some(version.into())));
+                Self {
+                    name: name.split([':', '/']).next()?.into(),
+                    version,
+                    ..Self::default()
+                }
             }
         };
-        let is_name = request.name.starts_with(|c: char| c.is_ascii_alphanumeric()) && !request.name.contains(UNKNOWN);
-        is_name.then(|| Self { word: word.into(), ..request })
+        let is_name = request
+            .name
+            .starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !request.name.contains(UNKNOWN);
+        is_name.then(|| Self {
+            word: word.into(),
+            ..request
+        })
     }
 
     fn pip(text: &str) -> Option<Self> {
         let location = text.split_once(" @ ").map_or(text, |(_, url)| url.trim());
-        let file = path::name(location.split(['#', '?']).next()?).replace("%2B", "+").replace("%2b", "+");
+        let file = path::name(location.split(['#', '?']).next()?)
+            .replace("%2B", "+")
+            .replace("%2b", "+");
         if let Some(wheel) = file.strip_suffix(".whl") {
             let mut parts = wheel.split('-');
-            let (name, version) = (PackageName::python(parts.next()?).to_string(), parts.next().map(str::to_owned));
-            return Some(Self { name, version, url: Some(location.into()), ..Self::default() });
+            let (name, version) = (
+                PackageName::python(parts.next()?).to_string(),
+                parts.next().map(str::to_owned),
+            );
+            return Some(Self {
+                name,
+                version,
+                url: Some(location.into()),
+                ..Self::default()
+            });
         }
         let found =
             regex!(r"^([A-Za-z0-9][A-Za-z0-9._-]*) *(?:\[([^\]]*)\])? *(?:$|@|\(?(===?|~=|[<>!]=?) *([^,) ]+))")
                 .captures(text)?;
-        let version = found.get(4).map(|version| version.as_str()).filter(|version| match &found[3] {
-            "~=" => version.matches('.').count() >= 2,
-            operator => operator.starts_with('=') && version.trim_end_matches(".*").contains('.'),
-        });
+        let version = found
+            .get(4)
+            .map(|version| version.as_str())
+            .filter(|version| match &found[3] {
+                "~=" => version.matches('.').count() >= 2,
+                operator => {
+                    operator.starts_with('=') && version.trim_end_matches(".*").contains('.')
+                }
+            });
         Some(Self {
             name: PackageName::python(&found[1]).to_string(),
             version: version.map(|version| version.trim_end_matches(".*").into()),
@@ -219,8 +277,13 @@ impl Request {
             .map(|version| version.as_str().trim_end_matches(['*', '.']));
         Some(Self {
             name: found[1].to_ascii_lowercase(),
-            version: version.filter(|version| version.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned),
-            build: found.get(4).or(found.get(5)).map(|build| build.as_str().into()),
+            version: version
+                .filter(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+                .map(str::to_owned),
+            build: found
+                .get(4)
+                .or(found.get(5))
+                .map(|build| build.as_str().into()),
             ..Self::default()
         })
     }
@@ -231,8 +294,16 @@ mod tests {
     use crate::build::Instruction;
 
     fn requested(script: &str) -> String {
-        let run = Instruction { keyword: "RUN".into(), text: script.into(), ..Instruction::default() };
-        let installs: Vec<_> = run.invocations().iter().flat_map(|invocation| run.installs_of(invocation)).collect();
+        let run = Instruction {
+            keyword: "RUN".into(),
+            text: script.into(),
+            ..Instruction::default()
+        };
+        let installs: Vec<_> = run
+            .invocations()
+            .iter()
+            .flat_map(|invocation| run.installs_of(invocation))
+            .collect();
         let requests = installs.into_iter().flat_map(|install| install.requests);
         requests
             .map(|request| format!("{}={}", request.name, request.version.unwrap_or_default()))
@@ -243,11 +314,26 @@ mod tests {
     #[test]
     fn each_package_manager_is_understood() {
         for (script, expected) in [
-            ("sudo -E apt-get -o A=b install -y cuda-11-0=11.0.3-1 gcc:amd64 ./x.deb", "cuda-11-0=11.0.3-1 gcc="),
-            ("dnf -y module install nvidia-driver:latest-dkms", "nvidia-driver="),
-            ("python3.11 -m pip install -U -i URL 'JAX[cuda12]==0.6.2' 'numpy<2' -r r.txt .", "jax=0.6.2 numpy="),
-            ("V=2.5; bash -c \"uv pip install --system torch==$V.*\"", "torch=2.5"),
-            ("pip install https://x/whl/torch-2.1.0%2Bcu118-cp310-cp310-linux_x86_64.whl", "torch=2.1.0+cu118"),
+            (
+                "sudo -E apt-get -o A=b install -y cuda-11-0=11.0.3-1 gcc:amd64 ./x.deb",
+                "cuda-11-0=11.0.3-1 gcc=",
+            ),
+            (
+                "dnf -y module install nvidia-driver:latest-dkms",
+                "nvidia-driver=",
+            ),
+            (
+                "python3.11 -m pip install -U -i URL 'JAX[cuda12]==0.6.2' 'numpy<2' -r r.txt .",
+                "jax=0.6.2 numpy=",
+            ),
+            (
+                "V=2.5; bash -c \"uv pip install --system torch==$V.*\"",
+                "torch=2.5",
+            ),
+            (
+                "pip install https://x/whl/torch-2.1.0%2Bcu118-cp310-cp310-linux_x86_64.whl",
+                "torch=2.1.0+cu118",
+            ),
             (
                 "micromamba create -y -n a -c conda-forge 'pytorch=1.6.0=cuda101*' 'python>=3.6'",
                 "pytorch=1.6.0 python=",

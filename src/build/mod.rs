@@ -63,7 +63,14 @@ pub struct SourceLine {
 
 impl SourceLine {
     fn all(file: &str, text: &str) -> Vec<Self> {
-        text.lines().zip(1..).map(|(text, number)| Self { file: file.into(), number, text: text.into() }).collect()
+        text.lines()
+            .zip(1..)
+            .map(|(text, number)| Self {
+                file: file.into(),
+                number,
+                text: text.into(),
+            })
+            .collect()
     }
 }
 
@@ -79,7 +86,8 @@ pub enum Reach {
 
 impl Reach {
     pub fn includes(self, manager: Manager) -> bool {
-        self == Self::All || (self == Self::PythonPackages && matches!(manager, Manager::Pip | Manager::Conda))
+        self == Self::All
+            || (self == Self::PythonPackages && matches!(manager, Manager::Pip | Manager::Conda))
     }
 }
 
@@ -93,20 +101,29 @@ impl Instruction {
         if self.keyword != "RUN" || self.text.len() > MAX_INSTRUCTION {
             return &[];
         }
-        self.invocations.get_or_init(|| run::invocations(&self.text, &self.variables, folder, files).into())
+        self.invocations
+            .get_or_init(|| run::invocations(&self.text, &self.variables, folder, files).into())
     }
 
     /// What one of its commands installs, with the files that it names read in.
     pub fn installs_of(&self, invocation: &Invocation) -> Vec<Install> {
-        let Some(mut install) = Install::of(invocation) else { return Vec::new() };
-        let included = install.files.iter().filter_map(|file| self.included.get(file)).flatten();
-        let (same, others): (Vec<_>, Vec<_>) = included.partition(|more| more.manager == install.manager);
+        let Some(mut install) = Install::of(invocation) else {
+            return Vec::new();
+        };
+        let included = install
+            .files
+            .iter()
+            .filter_map(|file| self.included.get(file))
+            .flatten();
+        let (same, others): (Vec<_>, Vec<_>) =
+            included.partition(|more| more.manager == install.manager);
         same.into_iter().for_each(|more| install.absorb(more));
         [install]
             .into_iter()
-            .chain(
-                others.into_iter().map(|other| Install { is_conditional: invocation.is_conditional, ..other.clone() }),
-            )
+            .chain(others.into_iter().map(|other| Install {
+                is_conditional: invocation.is_conditional,
+                ..other.clone()
+            }))
             .collect()
     }
 
@@ -117,7 +134,11 @@ impl Instruction {
 
     /// Whether it gives `variable` a value.
     pub fn sets(&self, variable: &str) -> bool {
-        self.keyword == "ENV" && self.text.split_whitespace().any(|word| word.split('=').next() == Some(variable))
+        self.keyword == "ENV"
+            && self
+                .text
+                .split_whitespace()
+                .any(|word| word.split('=').next() == Some(variable))
     }
 }
 

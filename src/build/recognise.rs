@@ -27,27 +27,50 @@ const KEYWORDS: [&str; 18] = [
 /// Why no builder would take a text for a Dockerfile; `None` if one would.
 pub fn why_no_dockerfile(text: &str) -> Option<String> {
     let statements = syntax::parse("", text);
-    if !statements.iter().any(|statement| statement.keyword == "FROM") {
+    if !statements
+        .iter()
+        .any(|statement| statement.keyword == "FROM")
+    {
         return Some("it has no FROM line".into());
     }
     // Another front end may have instructions of its own.
-    let is_standard = !regex!(r"(?i)\A\s*#\s*syntax\s*=").is_match(text) || text.contains("docker/dockerfile");
-    let first = statements.iter().find(|statement| statement.keyword != "ARG")?;
+    let is_standard =
+        !regex!(r"(?i)\A\s*#\s*syntax\s*=").is_match(text) || text.contains("docker/dockerfile");
+    let first = statements
+        .iter()
+        .find(|statement| statement.keyword != "ARG")?;
     if is_standard && first.keyword != "FROM" {
-        return Some(format!("{} comes before the first FROM, where only ARG and comments may", quoted(first)));
+        return Some(format!(
+            "{} comes before the first FROM, where only ARG and comments may",
+            quoted(first)
+        ));
     }
-    let first_from = statements.iter().find(|statement| statement.keyword == "FROM")?;
+    let first_from = statements
+        .iter()
+        .find(|statement| statement.keyword == "FROM")?;
     if !names_an_image(first_from) {
-        return Some(format!("{} is not of the form FROM IMAGE [AS NAME]", quoted(first_from)));
+        return Some(format!(
+            "{} is not of the form FROM IMAGE [AS NAME]",
+            quoted(first_from)
+        ));
     }
-    let unknown: Vec<_> =
-        statements.iter().filter(|statement| !KEYWORDS.contains(&statement.keyword.as_str())).collect();
+    let unknown: Vec<_> = statements
+        .iter()
+        .filter(|statement| !KEYWORDS.contains(&statement.keyword.as_str()))
+        .collect();
     let is_mostly_unknown = is_standard && unknown.len() * 2 > statements.len();
-    is_mostly_unknown.then(|| format!("most of its lines are no instructions, such as {}", quoted(unknown[0])))
+    is_mostly_unknown.then(|| {
+        format!(
+            "most of its lines are no instructions, such as {}",
+            quoted(unknown[0])
+        )
+    })
 }
 
 fn names_an_image(from: &Statement) -> bool {
-    let operands: Vec<&str> = words(&from.rest).take_while(|word| !word.starts_with('#')).collect();
+    let operands: Vec<&str> = words(&from.rest)
+        .take_while(|word| !word.starts_with('#'))
+        .collect();
     match operands[..] {
         [_image] => true,
         [_image, keyword, _name] => keyword.eq_ignore_ascii_case("as"),

@@ -30,7 +30,11 @@ pub struct Stage {
 
 impl Stage {
     fn variables(&self) -> Variables {
-        self.arguments.clone().into_iter().chain(self.env.clone()).collect()
+        self.arguments
+            .clone()
+            .into_iter()
+            .chain(self.env.clone())
+            .collect()
     }
 
     /// `given` holds the values that an `ARG` takes in place of its default, and `global` those for one with no default.
@@ -50,15 +54,21 @@ impl Stage {
             ignores: statement.ignores.clone(),
             ..Instruction::default()
         };
-        let command =
-            || statement.exec_form().unwrap_or_else(|| vec!["/bin/sh".into(), "-c".into(), statement.rest.clone()]);
+        let command = || {
+            statement
+                .exec_form()
+                .unwrap_or_else(|| vec!["/bin/sh".into(), "-c".into(), statement.rest.clone()])
+        };
         match statement.keyword.as_str() {
-            "ARG" => self.arguments.extend(arguments(statement, &scope, given, global)),
+            "ARG" => self
+                .arguments
+                .extend(arguments(statement, &scope, given, global)),
             "ENV" => self.env.extend(pairs(&statement.rest, &scope)),
-            "LABEL" => self
-                .config
-                .labels
-                .extend(pairs(&statement.rest, &scope).into_iter().map(|(name, value)| (name, Some(value)))),
+            "LABEL" => self.config.labels.extend(
+                pairs(&statement.rest, &scope)
+                    .into_iter()
+                    .map(|(name, value)| (name, Some(value))),
+            ),
             "USER" => self.config.user = scope.expand(&statement.rest),
             "WORKDIR" => self.config.working_dir = self.absolute(&scope.expand(&statement.rest)),
             "ENTRYPOINT" => self.config.entrypoint = command(),
@@ -75,9 +85,14 @@ impl Stage {
     }
 
     fn copy(&mut self, statement: &Statement, scope: &Scope) {
-        let operands =
-            statement.exec_form().unwrap_or_else(|| words(&statement.rest).map(|word| scope.expand(word)).collect());
-        let Some((destination, sources)) = operands.split_last() else { return };
+        let operands = statement.exec_form().unwrap_or_else(|| {
+            words(&statement.rest)
+                .map(|word| scope.expand(word))
+                .collect()
+        });
+        let Some((destination, sources)) = operands.split_last() else {
+            return;
+        };
         let destination = self.absolute(destination);
         if let Some(from) = statement.flag("--from") {
             let is_environment = |source: &String| {
@@ -91,13 +106,16 @@ impl Stage {
             };
             self.sources.push((scope.expand(from), reach));
         } else if let [(_, text)] = &statement.heredocs[..] {
-            self.copies.push(Copied::Heredoc { destination, text: text.clone() });
+            self.copies.push(Copied::Heredoc {
+                destination,
+                text: text.clone(),
+            });
         } else {
-            self.copies.extend(
-                sources
-                    .iter()
-                    .map(|source| Copied::FromContext { source: source.clone(), destination: destination.clone() }),
-            );
+            self.copies
+                .extend(sources.iter().map(|source| Copied::FromContext {
+                    source: source.clone(),
+                    destination: destination.clone(),
+                }));
         }
     }
 
@@ -110,8 +128,11 @@ impl Stage {
         instruction: &mut Instruction,
     ) {
         let mut copies = self.copies.clone();
-        for mount in
-            statement.flags.iter().filter_map(|flag| flag.strip_prefix("--mount=")).map(|mount| scope.expand(mount))
+        for mount in statement
+            .flags
+            .iter()
+            .filter_map(|flag| flag.strip_prefix("--mount="))
+            .map(|mount| scope.expand(mount))
         {
             let field = |names: &[&str]| {
                 mount
@@ -122,8 +143,8 @@ impl Stage {
             };
             if let Some(from) = field(&["from"]) {
                 self.sources.push((from.into(), Reach::Nothing));
-            } else if let Some(target) =
-                field(&["target", "dst", "destination"]).filter(|_| field(&["type"]).is_none_or(|kind| kind == "bind"))
+            } else if let Some(target) = field(&["target", "dst", "destination"])
+                .filter(|_| field(&["type"]).is_none_or(|kind| kind == "bind"))
             {
                 copies.push(Copied::FromContext {
                     source: field(&["source", "src"]).unwrap_or(".").into(),
@@ -131,21 +152,43 @@ impl Stage {
                 });
             }
         }
-        let mut includer =
-            Includer { context, copies: &copies, lines: Vec::new(), missing: Vec::new(), seen: Vec::new() };
+        let mut includer = Includer {
+            context,
+            copies: &copies,
+            lines: Vec::new(),
+            missing: Vec::new(),
+            seen: Vec::new(),
+        };
         let files = BuildFiles::new(context, &copies);
-        for invocation in instruction.interpreted(&self.absolute("."), &files).to_vec() {
-            if invocation.program() == "sed" && invocation.words.iter().any(|word| word.starts_with("-i")) {
-                self.edited.extend(invocation.words.iter().map(|word| path::name(word).to_owned()));
+        for invocation in instruction
+            .interpreted(&self.absolute("."), &files)
+            .to_vec()
+        {
+            if invocation.program() == "sed"
+                && invocation.words.iter().any(|word| word.starts_with("-i"))
+            {
+                self.edited.extend(
+                    invocation
+                        .words
+                        .iter()
+                        .map(|word| path::name(word).to_owned()),
+                );
             }
-            let Some(install) = Install::of(&invocation) else { continue };
+            let Some(install) = Install::of(&invocation) else {
+                continue;
+            };
             for file in &install.files {
                 if self.edited.iter().any(|name| name == path::name(file)) {
                     includer.missing.push(file.clone());
                     continue;
                 }
-                let installs = includer.read(install.manager, &path::join(&invocation.folder, file));
-                instruction.included.entry(file.clone()).or_default().extend(installs);
+                let installs =
+                    includer.read(install.manager, &path::join(&invocation.folder, file));
+                instruction
+                    .included
+                    .entry(file.clone())
+                    .or_default()
+                    .extend(installs);
             }
         }
         instruction.lines.extend(files.into_used_lines());
@@ -154,11 +197,24 @@ impl Stage {
     }
 }
 
-pub fn arguments(statement: &Statement, scope: &Scope, given: &Variables, global: &Variables) -> Variables {
+pub fn arguments(
+    statement: &Statement,
+    scope: &Scope,
+    given: &Variables,
+    global: &Variables,
+) -> Variables {
     let argument = |word: &str| {
-        let (name, default) =
-            word.split_once('=').map_or((word, None), |(name, value)| (name, Some(scope.expand(value))));
-        Some((name.to_owned(), given.get(name).cloned().or(default).or(global.get(name).cloned())?))
+        let (name, default) = word.split_once('=').map_or((word, None), |(name, value)| {
+            (name, Some(scope.expand(value)))
+        });
+        Some((
+            name.to_owned(),
+            given
+                .get(name)
+                .cloned()
+                .or(default)
+                .or(global.get(name).cloned())?,
+        ))
     };
     words(&statement.rest).filter_map(argument).collect()
 }
@@ -168,7 +224,14 @@ fn pairs(text: &str, scope: &Scope) -> Vec<(String, String)> {
     let all: Vec<&str> = words(text).collect();
     match all.split_first() {
         Some((name, value)) if !name.contains('=') => {
-            vec![((*name).into(), value.iter().map(|word| scope.expand(word)).collect::<Vec<_>>().join(" "))]
+            vec![(
+                (*name).into(),
+                value
+                    .iter()
+                    .map(|word| scope.expand(word))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )]
         }
         _ => all
             .iter()

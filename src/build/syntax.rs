@@ -20,7 +20,9 @@ pub struct Statement {
 
 impl Statement {
     pub fn flag(&self, name: &str) -> Option<&str> {
-        self.flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('='))
+        self.flags
+            .iter()
+            .find_map(|flag| flag.strip_prefix(name)?.strip_prefix('='))
     }
 
     /// The words of the exec form, `["a", "b"]`.
@@ -31,27 +33,42 @@ impl Statement {
     /// What a `RUN` gives its shell.
     pub fn script(&self) -> String {
         match (self.exec_form(), &self.heredocs[..]) {
-            (Some(words), _) => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
+            (Some(words), _) => {
+                shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+            }
             (_, [(_, body)])
-                if regex!(r"^(?:\S*sh(?: +-\S+)* +)?<<\S+(?: +\S*sh(?: +-\S+)*)?$").is_match(&self.rest) =>
+                if regex!(r"^(?:\S*sh(?: +-\S+)* +)?<<\S+(?: +\S*sh(?: +-\S+)*)?$")
+                    .is_match(&self.rest) =>
             {
-                let is_shell = body.lines().next().is_none_or(|first| !first.starts_with("#!") || first.contains("sh"));
-                if is_shell { body.clone() } else { String::new() }
+                let is_shell = body
+                    .lines()
+                    .next()
+                    .is_none_or(|first| !first.starts_with("#!") || first.contains("sh"));
+                if is_shell {
+                    body.clone()
+                } else {
+                    String::new()
+                }
             }
-            (_, heredocs) => {
-                heredocs.iter().fold(self.rest.clone(), |script, (name, body)| format!("{script}\n{body}{name}"))
-            }
+            (_, heredocs) => heredocs
+                .iter()
+                .fold(self.rest.clone(), |script, (name, body)| {
+                    format!("{script}\n{body}{name}")
+                }),
         }
     }
 }
 
 /// Splits at white space outside quotes, and keeps the quotes.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    regex!(r#"(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$\{[^}]*\}|\S)+"#).find_iter(text).map(|word| word.as_str())
+    regex!(r#"(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$\{[^}]*\}|\S)+"#)
+        .find_iter(text)
+        .map(|word| word.as_str())
 }
 
 fn ignores(line: &SourceLine) -> Vec<(String, usize)> {
-    let found = regex!(r"(?i)#\s*imagelint:?\s+ignore\s*=\s*([\w-]+(?:\s*,\s*[\w-]+)*)").captures(&line.text);
+    let found = regex!(r"(?i)#\s*imagelint:?\s+ignore\s*=\s*([\w-]+(?:\s*,\s*[\w-]+)*)")
+        .captures(&line.text);
     found
         .iter()
         .flat_map(|found| found[1].split(','))
@@ -60,7 +77,8 @@ fn ignores(line: &SourceLine) -> Vec<(String, usize)> {
 }
 
 pub fn parse(file: &str, text: &str) -> Vec<Statement> {
-    let directive = regex!(r"(?i)\A(?:[ \t]*#[ \t]*\w+[ \t]*=.*\n)*?[ \t]*#[ \t]*escape[ \t]*=[ \t]*`");
+    let directive =
+        regex!(r"(?i)\A(?:[ \t]*#[ \t]*\w+[ \t]*=.*\n)*?[ \t]*#[ \t]*escape[ \t]*=[ \t]*`");
     let escape = if directive.is_match(text) { '`' } else { '\\' };
     let (mut lines, mut statements) = (SourceLine::all(file, text).into_iter(), Vec::new());
     let (mut statement, mut joined) = (Statement::default(), String::new());
@@ -75,7 +93,11 @@ pub fn parse(file: &str, text: &str) -> Vec<Statement> {
         let is_last = continued.is_none();
         statement.lines.push(line);
         if is_last {
-            statements.push(finish(std::mem::take(&mut statement), &std::mem::take(&mut joined), &mut lines));
+            statements.push(finish(
+                std::mem::take(&mut statement),
+                &std::mem::take(&mut joined),
+                &mut lines,
+            ));
         }
     }
     if !joined.is_empty() {
@@ -85,8 +107,15 @@ pub fn parse(file: &str, text: &str) -> Vec<Statement> {
 }
 
 /// Splits the joined line, and takes the bodies of its heredocs from the lines that follow.
-fn finish(mut statement: Statement, joined: &str, lines: &mut impl Iterator<Item = SourceLine>) -> Statement {
-    let (keyword, mut rest) = joined.trim().split_once(char::is_whitespace).unwrap_or((joined.trim(), ""));
+fn finish(
+    mut statement: Statement,
+    joined: &str,
+    lines: &mut impl Iterator<Item = SourceLine>,
+) -> Statement {
+    let (keyword, mut rest) = joined
+        .trim()
+        .split_once(char::is_whitespace)
+        .unwrap_or((joined.trim(), ""));
     while let Some(flag) = words(rest).next().filter(|word| word.starts_with("--")) {
         statement.flags.push(flag.to_owned());
         rest = rest.trim_start().strip_prefix(flag).unwrap_or_default();
@@ -99,7 +128,11 @@ fn finish(mut statement: Statement, joined: &str, lines: &mut impl Iterator<Item
     for marker in markers {
         let mut body = String::new();
         for line in lines.by_ref() {
-            let text = if marker[1].is_empty() { &line.text } else { line.text.trim_start_matches('\t') };
+            let text = if marker[1].is_empty() {
+                &line.text
+            } else {
+                line.text.trim_start_matches('\t')
+            };
             if text.trim_end() == &marker[2] {
                 break;
             }
@@ -117,23 +150,38 @@ mod tests {
     use super::*;
 
     fn scripts(text: &str) -> Vec<String> {
-        parse("f", text).iter().map(|statement| format!("{} {}", statement.keyword, statement.script())).collect()
+        parse("f", text)
+            .iter()
+            .map(|statement| format!("{} {}", statement.keyword, statement.script()))
+            .collect()
     }
 
     #[test]
     fn comments_and_blank_lines_vanish_inside_a_continuation() {
-        assert_eq!(scripts("run --network=none a \\ \t\n # b\n\n c\nWHAT ever \\"), ["RUN a  c", "WHAT ever"]);
-        assert_eq!(scripts("# syntax=x\n# escape=`\nRUN a\\ `\nb"), ["RUN a\\ b"]);
+        assert_eq!(
+            scripts("run --network=none a \\ \t\n # b\n\n c\nWHAT ever \\"),
+            ["RUN a  c", "WHAT ever"]
+        );
+        assert_eq!(
+            scripts("# syntax=x\n# escape=`\nRUN a\\ `\nb"),
+            ["RUN a\\ b"]
+        );
     }
 
     #[test]
     fn a_heredoc_is_never_read_as_instructions() {
-        assert_eq!(scripts("RUN <<-'E'\n\tRUN x\n\tE\nUSER a"), ["RUN RUN x\n", "USER a"]);
+        assert_eq!(
+            scripts("RUN <<-'E'\n\tRUN x\n\tE\nUSER a"),
+            ["RUN RUN x\n", "USER a"]
+        );
         assert_eq!(
             scripts("RUN cat <<A >f && cat <<B\nFROM a\nA\nFROM b\nB"),
             ["RUN cat <<A >f && cat <<B\nFROM a\nA\nFROM b\nB"]
         );
-        assert_eq!(scripts("RUN <<E\n#!/usr/bin/env python3\npip install x\nE"), ["RUN "]);
+        assert_eq!(
+            scripts("RUN <<E\n#!/usr/bin/env python3\npip install x\nE"),
+            ["RUN "]
+        );
         assert_eq!(scripts("RUN echo '<<E'\nUSER a").len(), 2);
     }
 }

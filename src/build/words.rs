@@ -17,11 +17,17 @@ impl Scope {
         let files = BuildFiles::default();
         let mut interpreter = Interpreter::new(&files, &NoCommands);
         let mut shell = Shell::new("/");
-        for (name, value) in self.0.iter().filter(|(name, _)| word.contains(name.as_str()) || *name == "HOME") {
+        for (name, value) in self
+            .0
+            .iter()
+            .filter(|(name, _)| word.contains(name.as_str()) || *name == "HOME")
+        {
             shell.variables.export(name, interpreter.literal(value));
         }
         let expanded = interpreter.expand_to_text(word, &mut shell);
-        rendered(&expanded.unwrap_or_else(|_| Text::unknown(interpreter.cause("needs a value that is not given"))))
+        rendered(&expanded.unwrap_or_else(|_| {
+            Text::unknown(interpreter.cause("needs a value that is not given"))
+        }))
     }
 }
 
@@ -33,7 +39,12 @@ impl System for NoCommands {
         vec![process.unknown_result(interpreter.cause("holds a command"))]
     }
 
-    fn intercept(&self, interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Intercepted {
+    fn intercept(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        words: &[Text],
+        shell: Shell,
+    ) -> Intercepted {
         Intercepted::Yes(self.run(interpreter, words, shell))
     }
 }

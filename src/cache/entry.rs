@@ -18,7 +18,9 @@ pub fn encode<T: Serialize>(name: &str, value: &T) -> Result<Vec<u8>> {
 }
 
 pub fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Option<T> {
-    let (_, payload) =
-        bytes.strip_prefix(TAG)?.split_first_chunk().filter(|(sum, payload)| **sum == checksum(name, payload))?;
+    let (_, payload) = bytes
+        .strip_prefix(TAG)?
+        .split_first_chunk()
+        .filter(|(sum, payload)| **sum == checksum(name, payload))?;
     postcard::from_bytes(&zstd::decode_all(payload).ok()?).ok()
 }

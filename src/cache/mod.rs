@@ -43,9 +43,15 @@ struct Troubles {
     writing_shared: OnceLock<String>,
 }
 
-fn attempt<T>(trouble: &OnceLock<String>, context: &str, access: impl FnOnce() -> Result<T>) -> Option<T> {
+fn attempt<T>(
+    trouble: &OnceLock<String>,
+    context: &str,
+    access: impl FnOnce() -> Result<T>,
+) -> Option<T> {
     let outcome = trouble.get().is_none().then(access)?;
-    outcome.map_err(|error| trouble.set(format!("{context}: {error:#}"))).ok()
+    outcome
+        .map_err(|error| trouble.set(format!("{context}: {error:#}")))
+        .ok()
 }
 
 pub struct Usage {
@@ -60,7 +66,12 @@ struct Stored {
 }
 
 pub fn default_dir() -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("imagelint"))
+    Some(
+        etcetera::choose_base_strategy()
+            .ok()?
+            .cache_dir()
+            .join("imagelint"),
+    )
 }
 
 impl Cache {
@@ -76,7 +87,9 @@ impl Cache {
     }
 
     fn name(&self, key: &str) -> String {
-        Digest::sha256(format!("{}\n{key}", self.scanner).as_bytes()).hex().to_owned()
+        Digest::sha256(format!("{}\n{key}", self.scanner).as_bytes())
+            .hex()
+            .to_owned()
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -89,35 +102,51 @@ impl Cache {
 
     pub fn put<T: Serialize>(&self, key: &str, value: &T) {
         let name = self.name(key);
-        entry::encode(&name, value).iter().for_each(|bytes| self.store(&name, bytes));
+        entry::encode(&name, value)
+            .iter()
+            .for_each(|bytes| self.store(&name, bytes));
     }
 
     /// Looks in the shared cache, and keeps a copy of what it finds.
     pub fn get_shared<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let (name, shared) = (self.name(key), self.shared.as_ref()?);
-        let bytes = attempt(&self.troubles.reading_shared, "cannot read the shared cache", || shared.get(&name))??;
+        let bytes = attempt(
+            &self.troubles.reading_shared,
+            "cannot read the shared cache",
+            || shared.get(&name),
+        )??;
         entry::decode(&name, &bytes).inspect(|_| self.store(&name, &bytes))
     }
 
     /// Stores a value both here and in the shared cache.
     pub fn put_shared<T: Serialize>(&self, key: &str, value: &T) {
         let name = self.name(key);
-        let Ok(bytes) = entry::encode(&name, value) else { return };
+        let Ok(bytes) = entry::encode(&name, value) else {
+            return;
+        };
         self.store(&name, &bytes);
         if let Some(shared) = &self.shared {
-            attempt(&self.troubles.writing_shared, "cannot write to the shared cache", || shared.put(&name, &bytes));
+            attempt(
+                &self.troubles.writing_shared,
+                "cannot write to the shared cache",
+                || shared.put(&name, &bytes),
+            );
         }
     }
 
     fn store(&self, name: &str, bytes: &[u8]) {
         self.has_written.store(true, Relaxed);
-        attempt(&self.troubles.writing, &format!("cannot write to the cache in {}", self.dir.display()), || {
-            if !self.dir.is_dir() {
-                fs::create_dir_all(&self.dir)?;
-                fs::write(self.dir.join("CACHEDIR.TAG"), TAG)?;
-            }
-            Ok(write_whole(&self.dir.join(name), bytes)?)
-        });
+        attempt(
+            &self.troubles.writing,
+            &format!("cannot write to the cache in {}", self.dir.display()),
+            || {
+                if !self.dir.is_dir() {
+                    fs::create_dir_all(&self.dir)?;
+                    fs::write(self.dir.join("CACHEDIR.TAG"), TAG)?;
+                }
+                Ok(write_whole(&self.dir.join(name), bytes)?)
+            },
+        );
     }
 
     /// The files that this module made, and no others.
@@ -126,24 +155,40 @@ impl Cache {
             let (name, metadata) = (file.file_name().into_string().ok()?, file.metadata().ok()?);
             let used = metadata.modified().ok()?;
             let is_entry = name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let is_abandoned = name.starts_with(TEMPORARY) && used.elapsed().is_ok_and(|age| age > ABANDONED);
+            let is_abandoned =
+                name.starts_with(TEMPORARY) && used.elapsed().is_ok_and(|age| age > ABANDONED);
             (is_entry || is_abandoned).then(|| Stored {
                 path: file.path(),
                 bytes: metadata.len().next_multiple_of(DISK_BLOCK),
                 used,
             })
         };
-        fs::read_dir(&self.dir).into_iter().flatten().flatten().filter_map(ours).collect()
+        fs::read_dir(&self.dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(ours)
+            .collect()
     }
 
     pub fn usage(&self) -> Usage {
         let stored = self.stored();
-        Usage { entries: stored.len(), bytes: stored.iter().map(|file| file.bytes).sum() }
+        Usage {
+            entries: stored.len(),
+            bytes: stored.iter().map(|file| file.bytes).sum(),
+        }
     }
 
     /// Ends a run: drops the least recently used entries that exceed the limit, and says what went wrong in it.
     pub fn finish(&self) -> Vec<String> {
-        let (mut stored, mut total) = (if self.has_written.load(Relaxed) { self.stored() } else { Vec::new() }, 0);
+        let (mut stored, mut total) = (
+            if self.has_written.load(Relaxed) {
+                self.stored()
+            } else {
+                Vec::new()
+            },
+            0,
+        );
         stored.sort_by_key(|file| std::cmp::Reverse(file.used));
         for file in stored {
             total += file.bytes;
@@ -151,14 +196,24 @@ impl Cache {
                 let _ = fs::remove_file(file.path);
             }
         }
-        let Troubles { writing, reading_shared, writing_shared } = &self.troubles;
-        [writing, reading_shared, writing_shared].into_iter().filter_map(OnceLock::get).cloned().collect()
+        let Troubles {
+            writing,
+            reading_shared,
+            writing_shared,
+        } = &self.troubles;
+        [writing, reading_shared, writing_shared]
+            .into_iter()
+            .filter_map(OnceLock::get)
+            .cloned()
+            .collect()
     }
 
     pub fn clean(&self) -> Result<()> {
-        self.stored().iter().try_for_each(|file| match fs::remove_file(&file.path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            other => other.with_context(|| format!("cannot remove {}", file.path.display())),
-        })
+        self.stored()
+            .iter()
+            .try_for_each(|file| match fs::remove_file(&file.path) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+                other => other.with_context(|| format!("cannot remove {}", file.path.display())),
+            })
     }
 }

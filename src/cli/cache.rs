@@ -13,10 +13,21 @@ use crate::source::Artifacts;
 #[derive(Args)]
 pub struct CacheLocation {
     /// Where layer facts are kept [default: ~/.cache/imagelint]
-    #[arg(long, value_name = "DIR", env = "IMAGELINT_CACHE_DIR", help_heading = "Cache")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        env = "IMAGELINT_CACHE_DIR",
+        help_heading = "Cache"
+    )]
     cache_dir: Option<PathBuf>,
     /// The size above which the least recently used entries are dropped
-    #[arg(long, value_name = "MB", env = "IMAGELINT_CACHE_SIZE", default_value_t = 1000, help_heading = "Cache")]
+    #[arg(
+        long,
+        value_name = "MB",
+        env = "IMAGELINT_CACHE_SIZE",
+        default_value_t = 1000,
+        help_heading = "Cache"
+    )]
     cache_size: u32,
 }
 
@@ -50,12 +61,18 @@ enum Action {
 }
 
 pub fn run(Arguments { action, location }: &Arguments) -> Result<()> {
-    let folder = location.folder().context("there is no home folder; give --cache-dir")?;
+    let folder = location
+        .folder()
+        .context("there is no home folder; give --cache-dir")?;
     let cache = location.open(&folder, String::new(), None);
     let usage = cache.usage();
     if *action == Action::Clean {
         cache.clean()?;
-        return output::print(&format!("removed {} from {}\n", bytes(usage.bytes), folder.display()));
+        return output::print(&format!(
+            "removed {} from {}\n",
+            bytes(usage.bytes),
+            folder.display()
+        ));
     }
     output::print(&format!(
         "folder   {}\nentries  {}\nsize     {} of {}\n",

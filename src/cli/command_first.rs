@@ -11,7 +11,9 @@ pub fn reorder(mut arguments: Vec<OsString>, root: &Command) -> Vec<OsString> {
     let mut command = root;
     let mut front = 1;
     while let Some(place) = first_operand(&arguments, front, root) {
-        let Some(named) = command.find_subcommand(&arguments[place]) else { break };
+        let Some(named) = command.find_subcommand(&arguments[place]) else {
+            break;
+        };
         arguments[front..=place].rotate_right(1);
         command = named;
         front += 1;
@@ -30,22 +32,35 @@ fn first_operand(arguments: &[OsString], start: usize, root: &Command) -> Option
         if word == "-" || !word.starts_with('-') {
             return Some(place);
         }
-        place += if is_followed_by_value(word, root) { 2 } else { 1 };
+        place += if is_followed_by_value(word, root) {
+            2
+        } else {
+            1
+        };
     }
 }
 
 /// The flags of a command and of all those below it.
 fn all_flags(command: &Command) -> Vec<&Arg> {
-    command.get_arguments().chain(command.get_subcommands().flat_map(all_flags)).collect()
+    command
+        .get_arguments()
+        .chain(command.get_subcommands().flat_map(all_flags))
+        .collect()
 }
 
 fn is_followed_by_value(flag: &str, root: &Command) -> bool {
     let mut with_values = all_flags(root);
     with_values.retain(|known| known.get_action().takes_values());
     if let Some(long) = flag.strip_prefix("--") {
-        return with_values.iter().any(|known| known.get_long() == Some(long));
+        return with_values
+            .iter()
+            .any(|known| known.get_long() == Some(long));
     }
     // In `-qj4`, the first letter that takes a value has the rest of the word for it.
-    let takes_value = |letter: char| with_values.iter().any(|known| known.get_short() == Some(letter));
+    let takes_value = |letter: char| {
+        with_values
+            .iter()
+            .any(|known| known.get_short() == Some(letter))
+    };
     flag.find(takes_value) == Some(flag.len() - 1)
 }

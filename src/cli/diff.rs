@@ -11,8 +11,10 @@ use crate::engine::Verdict;
 use crate::report::{self, Format};
 
 #[derive(Args)]
-#[command(after_help = "Exit status 1 means a new finding at or above --fail-on, or that all GPU support was lost. \
- With no target, a lost GPU or driver counts too.")]
+#[command(
+    after_help = "Exit status 1 means a new finding at or above --fail-on, or that all GPU support was lost. \
+ With no target, a lost GPU or driver counts too."
+)]
 pub struct Arguments {
     /// The image or Dockerfile in use
     old: String,
@@ -24,7 +26,14 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { old, new, options, output }: &Arguments) -> Result<Verdict> {
+pub fn run(
+    Arguments {
+        old,
+        new,
+        options,
+        output,
+    }: &Arguments,
+) -> Result<Verdict> {
     let Setup { engine, specs, .. } = options.resolve(Purpose::default())?;
     let targets = engine.targets(&specs)?;
     let diff = progress::watch(&engine, options, || diff::diff(&engine, old, new, &targets))?;

@@ -27,8 +27,17 @@ pub struct Arguments {
 }
 
 /// With an image, the status is 1 if something in it explains the message.
-pub fn run(Arguments { words, image, options }: &Arguments) -> Result<Verdict> {
-    let Setup { engine, specs, .. } = options.resolve(Purpose { ignores_baseline: true, ..Purpose::default() })?;
+pub fn run(
+    Arguments {
+        words,
+        image,
+        options,
+    }: &Arguments,
+) -> Result<Verdict> {
+    let Setup { engine, specs, .. } = options.resolve(Purpose {
+        ignores_baseline: true,
+        ..Purpose::default()
+    })?;
     let given = words.join(" ");
     if words.is_empty() {
         output::print(&explain::index(&engine.rules))?;
@@ -38,34 +47,57 @@ pub fn run(Arguments { words, image, options }: &Arguments) -> Result<Verdict> {
         output::print(&explain::page(page))?;
         return Ok(Verdict::Pass);
     }
-    let log = if given == "-" { read_file(Path::new("-"))? } else { given };
+    let log = if given == "-" {
+        read_file(Path::new("-"))?
+    } else {
+        given
+    };
     let errors = known_errors(&log, &engine)?;
-    let outcomes = progress::watch(&engine, options, || inputs::lint(&engine, image.as_slice(), &specs))?;
+    let outcomes = progress::watch(&engine, options, || {
+        inputs::lint(&engine, image.as_slice(), &specs)
+    })?;
     output::warn(&engine.reader.layers.finish());
     if let Some(unread) = outcomes.iter().flat_map(|outcome| &outcome.unread).next() {
         bail!("{unread}");
     }
-    let diagnosis = Diagnosis { errors, outcomes: &outcomes };
+    let diagnosis = Diagnosis {
+        errors,
+        outcomes: &outcomes,
+    };
     output::print(&diagnosis.text(&engine.rules))?;
     if !diagnosis.causes().is_empty() {
         return Ok(Verdict::Fail);
     }
     // Under --strict, an image that was not fully judged is not cleared.
-    let is_incomplete = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Incomplete);
-    Ok(if is_incomplete { Verdict::Incomplete } else { Verdict::Pass })
+    let is_incomplete = outcomes
+        .iter()
+        .any(|outcome| outcome.verdict == Verdict::Incomplete);
+    Ok(if is_incomplete {
+        Verdict::Incomplete
+    } else {
+        Verdict::Pass
+    })
 }
 
 /// The errors that a log holds; at least one.
 fn known_errors<'e>(log: &str, engine: &'e Engine) -> Result<Vec<&'e KnownError>> {
     // A terminal or a log viewer may have broken the message across lines.
     let message = log.split_whitespace().join(" ");
-    let errors = engine.data.errors.iter().filter(|error| error.pattern.is_match(&message)).collect_vec();
+    let errors = engine
+        .data
+        .errors
+        .iter()
+        .filter(|error| error.pattern.is_match(&message))
+        .collect_vec();
     if !errors.is_empty() {
         return Ok(errors);
     }
     if !message.contains(' ') {
-        let guess = nearest(&message, engine.rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
-        bail!("there is no rule `{message}`; did you mean `{guess}`? `imagelint explain` lists them all");
+        let guess = nearest(&message, engine.rules.pages().map(|page| page.id.as_str()))
+            .unwrap_or_default();
+        bail!(
+            "there is no rule `{message}`; did you mean `{guess}`? `imagelint explain` lists them all"
+        );
     }
     bail!(
         "imagelint does not know that message; paste more of the log, or lint the image with \

@@ -39,12 +39,21 @@ pub struct Arguments {
 
 pub fn run(Arguments { target }: &Arguments) -> Result<()> {
     let file = Path::new(FILE_NAME);
-    ensure!(!file.exists(), "{FILE_NAME} exists already; edit it, or remove it first");
+    ensure!(
+        !file.exists(),
+        "{FILE_NAME} exists already; edit it, or remove it first"
+    );
     let data = Data::built_in()?;
     let mut names = Vec::new();
     let mut pools = String::new();
-    for spec in target.resolve(&[], &data)?.into_iter().filter(|spec| *spec != TargetSpec::default()) {
-        let gpu = Target::new(&spec, &data)?.gpu.map(|gpu| gpu.name.to_lowercase().replace(' ', "-"));
+    for spec in target
+        .resolve(&[], &data)?
+        .into_iter()
+        .filter(|spec| *spec != TargetSpec::default())
+    {
+        let gpu = Target::new(&spec, &data)?
+            .gpu
+            .map(|gpu| gpu.name.to_lowercase().replace(' ', "-"));
         let mut name = spec.name.clone().or(gpu).unwrap_or("default".into());
         if names.contains(&name) {
             name = format!("{name}-{}", names.len() + 1);
@@ -52,15 +61,28 @@ pub fn run(Arguments { target }: &Arguments) -> Result<()> {
         pools += &format!("  {name:?}: {{ {} }}\n", fields(&spec));
         names.push(name);
     }
-    let targets = if pools.is_empty() { NO_TARGETS.into() } else { format!("targets:\n{pools}") };
+    let targets = if pools.is_empty() {
+        NO_TARGETS.into()
+    } else {
+        format!("targets:\n{pools}")
+    };
     output::write(
         file,
-        &format!("version: 1\n\n# Your node pools. Every input is judged against each.\n{targets}{REST}"),
+        &format!(
+            "version: 1\n\n# Your node pools. Every input is judged against each.\n{targets}{REST}"
+        ),
     )?;
     output::print(&format!("wrote {FILE_NAME}\n"))
 }
 
 fn fields(spec: &TargetSpec) -> String {
-    let all = [("gpu", &spec.gpu), ("driver", &spec.driver), ("runtime", &spec.runtime), ("platform", &spec.platform)];
-    all.iter().filter_map(|(key, value)| Some(format!("{key}: {:?}", value.as_ref()?))).join(", ")
+    let all = [
+        ("gpu", &spec.gpu),
+        ("driver", &spec.driver),
+        ("runtime", &spec.runtime),
+        ("platform", &spec.platform),
+    ];
+    all.iter()
+        .filter_map(|(key, value)| Some(format!("{key}: {:?}", value.as_ref()?)))
+        .join(", ")
 }

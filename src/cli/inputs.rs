@@ -20,7 +20,12 @@ pub fn lint(engine: &Engine, names: &[String], specs: &[TargetSpec]) -> Result<V
     Ok(outcomes)
 }
 
-fn lint_one(engine: &Engine, name: &str, specs: &[TargetSpec], targets: &[Target<'_>]) -> Result<Vec<Outcome>> {
+fn lint_one(
+    engine: &Engine,
+    name: &str,
+    specs: &[TargetSpec],
+    targets: &[Target<'_>],
+) -> Result<Vec<Outcome>> {
     Ok(match Input::recognise(name)? {
         Input::Objects(text) => kubernetes::lint(engine, name, &text, specs),
         input => engine.lint(name, &input, targets, &engine.request.overrides),

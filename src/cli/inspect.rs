@@ -26,10 +26,25 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    let Arguments { image: name, options, .. } = arguments;
-    let Setup { engine, specs, .. } = options.resolve(Purpose { wants_matrix: true, ..Purpose::default() })?;
+    let Arguments {
+        image: name,
+        options,
+        ..
+    } = arguments;
+    let Setup { engine, specs, .. } = options.resolve(Purpose {
+        wants_matrix: true,
+        ..Purpose::default()
+    })?;
     let targets = engine.targets(&specs)?;
-    let read = || engine.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole();
+    let read = || {
+        engine
+            .read(
+                name,
+                &Input::recognise(name)?,
+                &targets[0].platform_choice(),
+            )?
+            .whole()
+    };
     let subject = progress::watch(&engine, options, read).with_context(|| name.clone())?;
     output::warn(&engine.reader.layers.finish());
     subject.with_image(&engine.data, |image| {
@@ -46,7 +61,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     })
 }
 
-fn show_trace(arguments: &Arguments, library: &str, selected: &Selected<'_, '_>) -> Result<Verdict> {
+fn show_trace(
+    arguments: &Arguments,
+    library: &str,
+    selected: &Selected<'_, '_>,
+) -> Result<Verdict> {
     let trace = inspect::trace(selected, library).context("--why needs an image's layers")?;
     arguments.output.emit(|format| match format {
         Format::Text => Ok(report::inspect::trace(&trace)),
@@ -64,8 +83,11 @@ fn show_inventory(
     targets: &[Target<'_>],
 ) -> Result<Verdict> {
     let mut inventory = Inventory::of(subject, selected);
-    inventory.matrix =
-        Some(engine.matrix(selected.first().container.image, &targets[0], &arguments.options.target.gpu));
+    inventory.matrix = Some(engine.matrix(
+        selected.first().container.image,
+        &targets[0],
+        &arguments.options.target.gpu,
+    ));
     let whole_report = || Report::new(engine.judge(subject, targets, &engine.request.overrides));
     arguments.output.emit(|format| match format {
         Format::Text => Ok(report::inspect::text(&inventory)),
@@ -74,5 +96,9 @@ fn show_inventory(
         _ => bail!("inspect writes text, json or html"),
     })?;
     let is_judged = Headline::of(&inventory.workloads, &inventory.undecided) == Headline::Judged;
-    Ok(if engine.policy.is_strict && !is_judged { Verdict::Incomplete } else { Verdict::Pass })
+    Ok(if engine.policy.is_strict && !is_judged {
+        Verdict::Incomplete
+    } else {
+        Verdict::Pass
+    })
 }

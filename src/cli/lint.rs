@@ -28,27 +28,54 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { inputs: names, options, write_baseline, output }: &Arguments) -> Result<Verdict> {
-    let purpose =
-        Purpose { wants_matrix: output.wants(Format::Html), ignores_baseline: write_baseline.is_some(), scratch: None };
+pub fn run(
+    Arguments {
+        inputs: names,
+        options,
+        write_baseline,
+        output,
+    }: &Arguments,
+) -> Result<Verdict> {
+    let purpose = Purpose {
+        wants_matrix: output.wants(Format::Html),
+        ignores_baseline: write_baseline.is_some(),
+        scratch: None,
+    };
     let Setup { engine, specs, .. } = options.resolve(purpose)?;
-    let report = Report::new(progress::watch(&engine, options, || inputs::lint(&engine, names, &specs))?);
+    let report = Report::new(progress::watch(&engine, options, || {
+        inputs::lint(&engine, names, &specs)
+    })?);
     output::warn(&engine.finish(&report.results, &engine.targets(&specs)?));
     let verdict = output.report(&report, &engine.rules)?;
-    let Some(file) = write_baseline else { return Ok(verdict) };
+    let Some(file) = write_baseline else {
+        return Ok(verdict);
+    };
     record(&report, file)?;
     Ok(Verdict::Pass)
 }
 
 fn record(report: &Report, file: &Path) -> Result<()> {
-    let is_whole = report.results.iter().all(|outcome| outcome.unread.is_empty());
-    ensure!(is_whole, "no baseline was written, because the answer is incomplete");
-    let results: Vec<_> =
-        report.results.iter().map(|outcome| (outcome.input.as_str(), &outcome.findings[..])).collect();
+    let is_whole = report
+        .results
+        .iter()
+        .all(|outcome| outcome.unread.is_empty());
+    ensure!(
+        is_whole,
+        "no baseline was written, because the answer is incomplete"
+    );
+    let results: Vec<_> = report
+        .results
+        .iter()
+        .map(|outcome| (outcome.input.as_str(), &outcome.findings[..]))
+        .collect();
     output::write(file, &report::json::pretty(&Baseline::of(&results))?)?;
     output::complain(
         "note",
-        &format!("recorded {} in {}", count(report.findings().count(), "finding"), file.display()),
+        &format!(
+            "recorded {} in {}",
+            count(report.findings().count(), "finding"),
+            file.display()
+        ),
     );
     Ok(())
 }

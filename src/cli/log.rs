@@ -13,7 +13,13 @@ struct SafeLog;
 
 impl Write for SafeLog {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        output::complain("log", String::from_utf8_lossy(event).trim().replace('\n', " ").as_str());
+        output::complain(
+            "log",
+            String::from_utf8_lossy(event)
+                .trim()
+                .replace('\n', " ")
+                .as_str(),
+        );
         Ok(event.len())
     }
 
@@ -28,10 +34,16 @@ pub fn start(verbosity: u8) {
         1 => Level::INFO,
         _ => Level::DEBUG,
     };
-    let lines =
-        tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false).with_writer(|| SafeLog);
+    let lines = tracing_subscriber::fmt::layer()
+        .without_time()
+        .with_level(false)
+        .with_target(false)
+        .with_writer(|| SafeLog);
     // The libraries' own events may hold logins.
     let own_events = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
     // It fails only if a program that embeds this one has its own log.
-    let _ = tracing_subscriber::registry().with(lines).with(own_events).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(own_events)
+        .try_init();
 }

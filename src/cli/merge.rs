@@ -25,7 +25,13 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { reports, strict, output }: &Arguments) -> Result<Verdict> {
+pub fn run(
+    Arguments {
+        reports,
+        strict,
+        output,
+    }: &Arguments,
+) -> Result<Verdict> {
     let config = Config::load(config::discover().as_deref())?;
     let mut report = merged(&files(reports))?;
     if *strict || config.policy.is_strict {
@@ -60,7 +66,10 @@ fn read(file: &Path) -> Result<Report> {
 }
 
 fn merged(files: &[PathBuf]) -> Result<Report> {
-    ensure!(!files.is_empty(), "there is no report to merge; have each shard write one with --output json=FILE");
+    ensure!(
+        !files.is_empty(),
+        "there is no report to merge; have each shard write one with --output json=FILE"
+    );
     let mut reports = Vec::new();
     for file in files {
         reports.push(read(file).with_context(|| format!("cannot read {}", file.display()))?);
@@ -69,12 +78,21 @@ fn merged(files: &[PathBuf]) -> Result<Report> {
     if let Some((scan, shard)) = scans.find_map(|scan| Some((scan.clone(), scan.shard?))) {
         let mut shards = Vec::new();
         for (file, report) in files.iter().zip(reports) {
-            shards.push(ShardReport { file: file.display().to_string(), scan: report.scan, outcomes: report.results });
+            shards.push(ShardReport {
+                file: file.display().to_string(),
+                scan: report.scan,
+                outcomes: report.results,
+            });
         }
         return Ok(Report::of_scan(fleet::merge(scan, shard.count, shards)?));
     }
     if reports.len() == 1 {
         return Ok(reports.remove(0));
     }
-    Ok(Report::new(reports.into_iter().flat_map(|report| report.results).collect()))
+    Ok(Report::new(
+        reports
+            .into_iter()
+            .flat_map(|report| report.results)
+            .collect(),
+    ))
 }

@@ -35,8 +35,10 @@ use crate::host::{isolate, log_panics};
     subcommand_negates_reqs = true,
     arg_required_else_help = true
 )]
-#[command(after_help = "Example:\n  imagelint gcr.io/project/train:v3 --gpu L4 --driver 535 --runtime gke\n\n\
-    Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage or an incomplete answer.")]
+#[command(
+    after_help = "Example:\n  imagelint gcr.io/project/train:v3 --gpu L4 --driver 535 --runtime gke\n\n\
+    Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage or an incomplete answer."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

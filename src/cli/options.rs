@@ -51,13 +51,23 @@ pub struct Options {
     dockerfile: Option<PathBuf>,
 
     /// The lowest severity that gives exit status 1 [default: error]
-    #[arg(long, value_name = "SEVERITY", ignore_case = true, help_heading = "Policy")]
+    #[arg(
+        long,
+        value_name = "SEVERITY",
+        ignore_case = true,
+        help_heading = "Policy"
+    )]
     fail_on: Option<Severity>,
     /// Exit with status 2 unless a GPU workload is found and nothing is undecided
     #[arg(long, help_heading = "Policy")]
     strict: bool,
     /// The config file [default: the nearest .imagelint.yaml]
-    #[arg(long, value_name = "FILE", env = "IMAGELINT_CONFIG", help_heading = "Policy")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "IMAGELINT_CONFIG",
+        help_heading = "Policy"
+    )]
     config: Option<PathBuf>,
     /// Use no config file
     #[arg(long, help_heading = "Policy")]
@@ -91,7 +101,12 @@ pub struct Options {
     #[arg(long, help_heading = "Cache")]
     pub no_cache: bool,
     /// Share layer facts through this OCI repository; whoever can write to it is trusted
-    #[arg(long, value_name = "HOST/REPOSITORY", env = "IMAGELINT_CACHE_REGISTRY", help_heading = "Cache")]
+    #[arg(
+        long,
+        value_name = "HOST/REPOSITORY",
+        env = "IMAGELINT_CACHE_REGISTRY",
+        help_heading = "Cache"
+    )]
     cache_registry: Option<String>,
 }
 
@@ -99,7 +114,10 @@ pub struct Options {
 fn assignment(text: &str) -> Result<(String, String)> {
     match text.split_once('=') {
         Some((name, value)) => Ok((name.into(), value.into())),
-        None => Ok((text.into(), std::env::var(text).ok().context("write NAME=VALUE")?)),
+        None => Ok((
+            text.into(),
+            std::env::var(text).ok().context("write NAME=VALUE")?,
+        )),
     }
 }
 
@@ -125,8 +143,19 @@ pub struct Setup {
 
 impl Options {
     pub fn resolve(&self, purpose: Purpose) -> Result<Setup> {
-        let file = if self.no_config { None } else { self.config.clone().or_else(config::discover) };
-        let Config { data, rules, targets, mut policy, baseline, images } = Config::load(file.as_deref())?;
+        let file = if self.no_config {
+            None
+        } else {
+            self.config.clone().or_else(config::discover)
+        };
+        let Config {
+            data,
+            rules,
+            targets,
+            mut policy,
+            baseline,
+            images,
+        } = Config::load(file.as_deref())?;
         let specs = self.target.resolve(&targets, &data)?;
         policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
         policy.is_strict |= self.strict;
@@ -136,14 +165,28 @@ impl Options {
             policy.baseline = Some(Baseline::read(file)?);
         }
         let request = self.request(&purpose)?;
-        let engine = Engine { reader: self.reader(&data, purpose.scratch)?, data, rules, request, policy };
+        let engine = Engine {
+            reader: self.reader(&data, purpose.scratch)?,
+            data,
+            rules,
+            request,
+            policy,
+        };
         engine.targets(&specs)?;
-        Ok(Setup { engine, specs, named_specs: targets, hook_images: images })
+        Ok(Setup {
+            engine,
+            specs,
+            named_specs: targets,
+            hook_images: images,
+        })
     }
 
     fn reader(&self, data: &Data, scratch: Option<PathBuf>) -> Result<Reader> {
         let source = SourceOptions {
-            platform: PlatformChoice { platform: Platform::new("linux", "amd64", None), required: false },
+            platform: PlatformChoice {
+                platform: Platform::new("linux", "amd64", None),
+                required: false,
+            },
             plain_http: self.plain_http,
             ca_files: self.ca_cert.clone(),
             stall_timeout: Duration::from_secs(self.stall_timeout),
@@ -151,12 +194,21 @@ impl Options {
         };
         let scanner = Scanner::new(data.kept_files());
         let shared = match &self.cache_registry {
-            Some(name) if !self.no_cache => Some(Artifacts::new(name, &source).context("--cache-registry")?),
+            Some(name) if !self.no_cache => {
+                Some(Artifacts::new(name, &source).context("--cache-registry")?)
+            }
             _ => None,
         };
-        let folder = if self.no_cache { scratch } else { self.cache.folder() };
+        let folder = if self.no_cache {
+            scratch
+        } else {
+            self.cache.folder()
+        };
         let cache = folder.map(|folder| self.cache.open(&folder, scanner.identity(), shared));
-        Ok(Reader { source, layers: LayerReader::new(scanner, cache, self.jobs) })
+        Ok(Reader {
+            source,
+            layers: LayerReader::new(scanner, cache, self.jobs),
+        })
     }
 
     fn request(&self, purpose: &Purpose) -> Result<LintRequest> {
@@ -168,11 +220,18 @@ impl Options {
         };
         Ok(LintRequest {
             overrides,
-            build: BuildOptions { arguments: self.build_arg.iter().cloned().collect(), stage: self.stage.clone() },
+            build: BuildOptions {
+                arguments: self.build_arg.iter().cloned().collect(),
+                stage: self.stage.clone(),
+            },
             context: self.context.clone(),
             dockerfile: self.dockerfile.clone(),
             pulls_base: self.pull_base,
-            depth: if self.quick { Depth::History } else { Depth::Layers },
+            depth: if self.quick {
+                Depth::History
+            } else {
+                Depth::Layers
+            },
             wants_matrix: purpose.wants_matrix,
         })
     }
@@ -180,5 +239,8 @@ impl Options {
 
 /// A command as a JSON list, or as a shell would split it.
 fn command_words(text: &str) -> Result<Vec<String>> {
-    serde_json::from_str(text).ok().or(shlex::split(text)).context("--entrypoint has an open quote")
+    serde_json::from_str(text)
+        .ok()
+        .or(shlex::split(text))
+        .context("--entrypoint has an open quote")
 }

@@ -31,19 +31,31 @@ fn destination(text: &str) -> Result<(Format, PathBuf)> {
         .filter(|(_, path)| !path.is_empty())
         .context("write FORMAT=PATH, as in json=report.json")?;
     // Better said now than after ten gigabytes have been read.
-    let folder = Path::new(path).parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = Path::new(path)
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
     ensure!(folder.is_none_or(Path::is_dir), "its folder does not exist");
-    Ok((Format::from_str(format, true).map_err(|_| anyhow!("`{format}` is not a format; see --format"))?, path.into()))
+    Ok((
+        Format::from_str(format, true)
+            .map_err(|_| anyhow!("`{format}` is not a format; see --format"))?,
+        path.into(),
+    ))
 }
 
 /// Colour is kept only for a terminal that wants it. A closed pipe is an error, since exit 0 would open a gate.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).context("cannot write to standard output")
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .context("cannot write to standard output")
 }
 
 pub fn complain(level: &str, message: &str) {
-    let lines: Vec<String> = redact(message).lines().map(|line| printable(line).replace("::", ": :")).collect();
+    let lines: Vec<String> = redact(message)
+        .lines()
+        .map(|line| printable(line).replace("::", ": :"))
+        .collect();
     let _ = writeln!(std::io::stderr(), "{level}: {}", lines.join("\n"));
 }
 
@@ -65,7 +77,14 @@ impl Output {
     pub fn emit(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
         for (format, path) in &self.output {
             let text = render(*format)?;
-            write(path, &if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
+            write(
+                path,
+                &if *format == Format::Text {
+                    anstream::adapter::strip_str(&text).to_string()
+                } else {
+                    text
+                },
+            )?;
         }
         print(&render(self.format)?)
     }
@@ -76,10 +95,17 @@ impl Output {
         for outcome in &report.results {
             for unread in &outcome.unread {
                 let is_whole_input = unread.what == outcome.input;
-                lines.push(if is_whole_input { unread.to_string() } else { format!("{}: {unread}", outcome.input) });
+                lines.push(if is_whole_input {
+                    unread.to_string()
+                } else {
+                    format!("{}: {unread}", outcome.input)
+                });
             }
             if let (Verdict::Incomplete, Some(headline)) = (outcome.verdict, outcome.headline()) {
-                lines.push(format!("{}: {headline}, which a strict run does not pass", outcome.title()));
+                lines.push(format!(
+                    "{}: {headline}, which a strict run does not pass",
+                    outcome.title()
+                ));
             }
         }
         for line in lines.iter().unique() {

@@ -17,14 +17,24 @@ const LOG_INTERVAL: Duration = Duration::from_secs(5);
 fn describe(meter: &Meter, elapsed: Duration) -> String {
     let (done, total) = meter.reading();
     let rate = done as f64 / elapsed.as_secs_f64();
-    let left = total.and_then(|total| Duration::try_from_secs_f64((total - done) as f64 / rate).ok());
-    let images = meter.images().map(|(done, total)| format!("{done} of {total} images, ")).unwrap_or_default();
-    let of = total.map(|total| format!(" of {}", bytes(total))).unwrap_or_default();
+    let left =
+        total.and_then(|total| Duration::try_from_secs_f64((total - done) as f64 / rate).ok());
+    let images = meter
+        .images()
+        .map(|(done, total)| format!("{done} of {total} images, "))
+        .unwrap_or_default();
+    let of = total
+        .map(|total| format!(" of {}", bytes(total)))
+        .unwrap_or_default();
     let left = match left {
         Some(left) if images.is_empty() => format!(", {} left", HumanDuration(left)),
         _ => String::new(),
     };
-    format!("{images}read {}{of} at {}/s{left}", bytes(done), bytes(rate as u64))
+    format!(
+        "{images}read {}{of} at {}/s{left}",
+        bytes(done),
+        bytes(rate as u64)
+    )
 }
 
 /// Runs `work`, showing how far it has got.
@@ -52,11 +62,15 @@ fn goes_on(ended: &Receiver<()>, interval: Duration) -> bool {
 }
 
 fn draw_bar(meter: &Meter, ended: &Receiver<()>) {
-    let Ok(style) = ProgressStyle::with_template("{bar:24} {wide_msg}") else { return };
+    let Ok(style) = ProgressStyle::with_template("{bar:24} {wide_msg}") else {
+        return;
+    };
     let bar = ProgressBar::no_length().with_style(style);
     let start = Instant::now();
     while goes_on(ended, REDRAW) {
-        let (done, total) = meter.images().map_or(meter.reading(), |(done, total)| (done, Some(total)));
+        let (done, total) = meter
+            .images()
+            .map_or(meter.reading(), |(done, total)| (done, Some(total)));
         if let Some(total) = total {
             bar.set_length(total);
         }

@@ -60,30 +60,49 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    let Arguments { options, output, .. } = arguments;
+    let Arguments {
+        options, output, ..
+    } = arguments;
     // Even with no cache, a layer that images share is fetched once.
-    let scratch =
-        options.no_cache.then(tempfile::tempdir).transpose().context("cannot make a temporary folder; check TMPDIR")?;
+    let scratch = options
+        .no_cache
+        .then(tempfile::tempdir)
+        .transpose()
+        .context("cannot make a temporary folder; check TMPDIR")?;
     let purpose = Purpose {
         wants_matrix: arguments.matrix || output.wants(Format::Html),
         ignores_baseline: false,
         scratch: scratch.as_ref().map(|folder| folder.path().to_owned()),
     };
-    let Setup { engine, mut specs, named_specs, .. } = options.resolve(purpose)?;
+    let Setup {
+        engine,
+        mut specs,
+        named_specs,
+        ..
+    } = options.resolve(purpose)?;
     let proposed = arguments.proposed(&specs, &named_specs)?;
-    let comparison = if proposed.is_some() { Comparison::WhatIf } else { Comparison::None };
+    let comparison = if proposed.is_some() {
+        Comparison::WhatIf
+    } else {
+        Comparison::None
+    };
     specs.extend(proposed);
     let selection = arguments.selection()?;
     let targets = engine.targets(&specs)?;
-    let report =
-        Report::of_scan(progress::watch(&engine, options, || fleet::scan(&engine, &selection, &targets, comparison))?);
+    let report = Report::of_scan(progress::watch(&engine, options, || {
+        fleet::scan(&engine, &selection, &targets, comparison)
+    })?);
     output::warn(&engine.finish(&report.results, &targets));
     output.report(&report, &engine.rules)
 }
 
 impl Arguments {
     /// The target of a what-if, if one is asked for.
-    fn proposed(&self, current: &[TargetSpec], configured: &[TargetSpec]) -> Result<Option<TargetSpec>> {
+    fn proposed(
+        &self,
+        current: &[TargetSpec],
+        configured: &[TargetSpec],
+    ) -> Result<Option<TargetSpec>> {
         let mut changes = TargetSpec {
             gpu: self.to_gpu.clone(),
             driver: self.to_driver.clone(),
@@ -97,16 +116,30 @@ impl Arguments {
             current.len() == 1 && current[0] != TargetSpec::default(),
             "a what-if needs one current target; give --gpu and --driver, or --target"
         );
-        let Some(name) = &self.to_target else { return Ok(Some(changes.or(&current[0]))) };
+        let Some(name) = &self.to_target else {
+            return Ok(Some(changes.or(&current[0])));
+        };
         changes.name = Some(name.clone());
         Ok(Some(changes.or(&targets::named(configured, name)?)))
     }
 
     fn selection(&self) -> Result<Selection> {
-        let file_name = self.from_file.as_ref().map(|file| file.display().to_string()).filter(|name| name != "-");
+        let file_name = self
+            .from_file
+            .as_ref()
+            .map(|file| file.display().to_string())
+            .filter(|name| name != "-");
         Ok(Selection {
-            name: self.prefix.clone().or(file_name).unwrap_or("standard input".into()),
-            listed: self.from_file.as_deref().map(images_listed_in).transpose()?,
+            name: self
+                .prefix
+                .clone()
+                .or(file_name)
+                .unwrap_or("standard input".into()),
+            listed: self
+                .from_file
+                .as_deref()
+                .map(images_listed_in)
+                .transpose()?,
             repositories: Glob(self.repo.clone()),
             tags: Glob(self.tag.clone()),
             newest: self.newest.map(NonZeroUsize::get),
@@ -117,7 +150,13 @@ impl Arguments {
 
 fn images_listed_in(file: &Path) -> Result<Vec<String>> {
     let text = read_file(file)?;
-    let words = text.lines().filter_map(|line| line.split('#').next()).flat_map(str::split_whitespace);
+    let words = text
+        .lines()
+        .filter_map(|line| line.split('#').next())
+        .flat_map(str::split_whitespace);
     let names = words.map(|word| word.trim_matches(['"', '\'', ',']));
-    Ok(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    Ok(names
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect())
 }

@@ -37,11 +37,18 @@ pub struct TargetArguments {
 
 /// One of the config's targets.
 pub fn named(configured: &[TargetSpec], name: &str) -> Result<TargetSpec> {
-    if let Some(spec) = configured.iter().find(|spec| spec.name.as_deref() == Some(name)) {
+    if let Some(spec) = configured
+        .iter()
+        .find(|spec| spec.name.as_deref() == Some(name))
+    {
         return Ok(spec.clone());
     }
     let names = list(configured.iter().filter_map(|spec| spec.name.as_ref()));
-    let hint = if names.is_empty() { "it names none".into() } else { format!("it has {names}") };
+    let hint = if names.is_empty() {
+        "it names none".into()
+    } else {
+        format!("it has {names}")
+    };
     bail!("the config has no target `{name}`; {hint}")
 }
 
@@ -57,10 +64,22 @@ impl TargetArguments {
         let mut specs = Vec::new();
         for base in self.bases(configured, data)? {
             if self.gpu.is_empty() {
-                specs.push(TargetSpec { name: base.name.clone(), ..flags.clone() }.or(&base));
+                specs.push(
+                    TargetSpec {
+                        name: base.name.clone(),
+                        ..flags.clone()
+                    }
+                    .or(&base),
+                );
             }
             for gpu in &self.gpu {
-                specs.push(TargetSpec { gpu: Some(gpu.clone()), ..flags.clone() }.or(&base));
+                specs.push(
+                    TargetSpec {
+                        gpu: Some(gpu.clone()),
+                        ..flags.clone()
+                    }
+                    .or(&base),
+                );
             }
         }
         Ok(specs.into_iter().unique().collect())
@@ -68,12 +87,22 @@ impl TargetArguments {
 
     /// The targets before the flags for their parts are applied.
     fn bases(&self, configured: &[TargetSpec], data: &Data) -> Result<Vec<TargetSpec>> {
-        let mut bases = self.target.iter().map(|name| named(configured, name)).collect::<Result<Vec<_>>>()?;
+        let mut bases = self
+            .target
+            .iter()
+            .map(|name| named(configured, name))
+            .collect::<Result<Vec<_>>>()?;
         if let Some(file) = &self.target_from {
             let pasted = read_pasted(&read_file(file)?, data);
-            bases.extend(pasted.with_context(|| format!("cannot read a target from {}", file.display()))?);
+            bases.extend(
+                pasted.with_context(|| format!("cannot read a target from {}", file.display()))?,
+            );
         }
-        if bases.is_empty() && self.gpu.is_empty() && self.driver.is_none() && self.runtime.is_none() {
+        if bases.is_empty()
+            && self.gpu.is_empty()
+            && self.driver.is_none()
+            && self.runtime.is_none()
+        {
             bases = configured.to_vec();
         }
         if bases.is_empty() {

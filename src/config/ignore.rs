@@ -21,51 +21,97 @@ pub struct Ignore {
 
 impl Ignore {
     pub(super) fn new(entry: IgnoreEntry, place: String) -> Result<Self> {
-        let IgnoreEntry { rule, package, path, target, reason, expires } = &entry;
+        let IgnoreEntry {
+            rule,
+            package,
+            path,
+            target,
+            reason,
+            expires,
+        } = &entry;
         ensure!(
-            [rule, package, path, target].iter().any(|key| key.is_some()),
+            [rule, package, path, target]
+                .iter()
+                .any(|key| key.is_some()),
             "an ignore needs a rule, package, path or target"
         );
         ensure!(!reason.trim().is_empty(), "an ignore needs a reason");
         let last_day = expires.as_ref().map(|text| {
-            let date = text.parse::<NaiveDate>().ok().filter(|_| text.find('-') == Some(4));
+            let date = text
+                .parse::<NaiveDate>()
+                .ok()
+                .filter(|_| text.find('-') == Some(4));
             date.with_context(|| format!("`{text}` is not a date; write it as YYYY-MM-DD"))
         });
-        let is_expired = last_day.transpose()?.is_some_and(|day| day < Utc::now().date_naive());
-        Ok(Self { entry, place, is_expired, has_matched: AtomicBool::new(false) })
+        let is_expired = last_day
+            .transpose()?
+            .is_some_and(|day| day < Utc::now().date_naive());
+        Ok(Self {
+            entry,
+            place,
+            is_expired,
+            has_matched: AtomicBool::new(false),
+        })
     }
 
     pub fn covers(&self, finding: &Finding, target: &Target<'_>) -> bool {
-        let (IgnoreEntry { rule, package, path, .. }, location) = (&self.entry, &finding.location);
+        let (
+            IgnoreEntry {
+                rule,
+                package,
+                path,
+                ..
+            },
+            location,
+        ) = (&self.entry, &finding.location);
         let is_path = |pattern: &String, own: &String| {
             wildcard(pattern.trim_start_matches("./"), own) || path::below(own, pattern).is_some()
         };
         let matches = !self.is_expired
             && rule.iter().all(|rule| *rule == finding.rule)
             && package.iter().all(|pattern| {
-                finding.package.iter().any(|own| wildcard(&PackageName::python(pattern), &PackageName::python(own)))
+                finding
+                    .package
+                    .iter()
+                    .any(|own| wildcard(&PackageName::python(pattern), &PackageName::python(own)))
             })
-            && path.iter().all(|pattern| location.path.iter().chain(&location.file).any(|own| is_path(pattern, own)))
+            && path.iter().all(|pattern| {
+                location
+                    .path
+                    .iter()
+                    .chain(&location.file)
+                    .any(|own| is_path(pattern, own))
+            })
             && self.is_for(target);
         self.has_matched.fetch_or(matches, Relaxed);
         matches
     }
 
     fn is_for(&self, target: &Target<'_>) -> bool {
-        let names = || target.name.iter().chain(target.gpu.iter().map(|gpu| &gpu.name));
-        self.entry
-            .target
-            .iter()
-            .all(|pattern| names().any(|name| wildcard(&pattern.to_lowercase(), &name.to_lowercase())))
+        let names = || {
+            target
+                .name
+                .iter()
+                .chain(target.gpu.iter().map(|gpu| &gpu.name))
+        };
+        self.entry.target.iter().all(|pattern| {
+            names().any(|name| wildcard(&pattern.to_lowercase(), &name.to_lowercase()))
+        })
     }
 
     /// What to tell the user at the end of a run. An ignore is not blamed if its rule or its target had no part in it.
-    pub fn complaint(&self, has_run: impl Fn(Option<&str>) -> bool, targets: &[Target<'_>]) -> Option<String> {
+    pub fn complaint(
+        &self,
+        has_run: impl Fn(Option<&str>) -> bool,
+        targets: &[Target<'_>],
+    ) -> Option<String> {
         let (place, reason) = (&self.place, &self.entry.reason);
         if let Some(day) = self.entry.expires.as_ref().filter(|_| self.is_expired) {
             return Some(format!("{place}: this ignore expired on {day} ({reason})"));
         }
-        let had_chance = has_run(self.entry.rule.as_deref()) && targets.iter().any(|target| self.is_for(target));
-        (had_chance && !self.has_matched.load(Relaxed)).then(|| format!("{place}: this ignore matches nothing"))
+        let had_chance =
+            has_run(self.entry.rule.as_deref()) && targets.iter().any(|target| self.is_for(target));
+        (had_chance && !self.has_matched.load(Relaxed))
+            .then(|| format!("{place}: this ignore matches nothing"))
     }
 }

@@ -41,7 +41,10 @@ pub struct Config {
 pub fn discover() -> Option<PathBuf> {
     let mut folder = PathBuf::new();
     for _ in std::env::current_dir().ok()?.ancestors() {
-        let found = [FILE_NAME, ".imagelint.yml"].into_iter().map(|name| folder.join(name)).find(|file| file.exists());
+        let found = [FILE_NAME, ".imagelint.yml"]
+            .into_iter()
+            .map(|name| folder.join(name))
+            .find(|file| file.exists());
         if found.is_some() || folder.join(".git").exists() {
             return found;
         }
@@ -58,7 +61,11 @@ impl Config {
         Ok(Self {
             targets: written.targets(&data)?,
             policy: written.policy(&rules)?,
-            baseline: written.file.baseline.as_ref().map(|baseline| written.folder.join(baseline)),
+            baseline: written
+                .file
+                .baseline
+                .as_ref()
+                .map(|baseline| written.folder.join(baseline)),
             images: written.file.images,
             data,
             rules,
@@ -76,10 +83,16 @@ struct Written {
 
 impl Written {
     fn read(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self::default()) };
+        let Some(path) = path else {
+            return Ok(Self::default());
+        };
         let name = path.display().to_string();
         let file: Option<ConfigFile> = from_yaml(&name, &read_file(path)?)?;
-        Ok(Self { file: file.unwrap_or_default(), name, folder: path.parent().unwrap_or(Path::new("")).to_owned() })
+        Ok(Self {
+            file: file.unwrap_or_default(),
+            name,
+            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
+        })
     }
 
     /// The file and line of a value.
@@ -90,8 +103,10 @@ impl Written {
     fn data(&self) -> Result<Data> {
         let mut data = Data::built_in()?;
         for listed in &self.file.data {
-            each_file(&self.folder.join(&listed.value), |name, text| data.extend(name, text))
-                .with_context(|| self.place(listed))?;
+            each_file(&self.folder.join(&listed.value), |name, text| {
+                data.extend(name, text)
+            })
+            .with_context(|| self.place(listed))?;
         }
         Ok(data)
     }
@@ -99,8 +114,10 @@ impl Written {
     fn rules(&self, data: &Data) -> Result<Rules> {
         let mut rules = Rules::built_in()?;
         for listed in &self.file.custom_rules {
-            each_file(&self.folder.join(&listed.value), |name, text| rules.extend(name, text, data))
-                .with_context(|| self.place(listed))?;
+            each_file(&self.folder.join(&listed.value), |name, text| {
+                rules.extend(name, text, data)
+            })
+            .with_context(|| self.place(listed))?;
         }
         Ok(rules)
     }
@@ -115,7 +132,8 @@ impl Written {
                 runtime: pool.value.runtime.clone(),
                 platform: pool.value.platform.clone(),
             };
-            Target::new(&spec, data).with_context(|| format!("{}: target `{name}`", self.place(pool)))?;
+            Target::new(&spec, data)
+                .with_context(|| format!("{}: target `{name}`", self.place(pool)))?;
             targets.push(spec);
         }
         Ok(targets)
@@ -132,10 +150,19 @@ impl Written {
             if let Some(id) = &entry.value.rule {
                 check_rule_exists(id, rules).with_context(|| self.place(entry))?;
             }
-            ignores.push(Ignore::new(entry.value.clone(), self.place(entry)).with_context(|| self.place(entry))?);
+            ignores.push(
+                Ignore::new(entry.value.clone(), self.place(entry))
+                    .with_context(|| self.place(entry))?,
+            );
         }
         let fail_on = self.file.fail_on.unwrap_or(Severity::Error);
-        Ok(Policy { fail_on, is_strict: self.file.strict.unwrap_or(false), levels, ignores, baseline: None })
+        Ok(Policy {
+            fail_on,
+            is_strict: self.file.strict.unwrap_or(false),
+            levels,
+            ignores,
+            baseline: None,
+        })
     }
 }
 
@@ -151,8 +178,14 @@ fn check_rule_exists(id: &str, rules: &Rules) -> Result<()> {
 fn each_file(path: &Path, mut take: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
-        files = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        files.retain(|file| file.extension().is_some_and(|end| end == "yaml" || end == "yml"));
+        files = path
+            .read_dir()?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<_>>()?;
+        files.retain(|file| {
+            file.extension()
+                .is_some_and(|end| end == "yaml" || end == "yml")
+        });
         files.sort();
         ensure!(!files.is_empty(), "{} holds no YAML file", path.display());
     }

@@ -21,7 +21,9 @@ pub struct Policy {
 impl Policy {
     /// The level that the project gives a rule; `None` if it turns the rule off.
     pub fn level_of(&self, page: &RulePage) -> Option<Severity> {
-        self.levels.get(&page.id).map_or(Some(page.severity), |level| level.severity())
+        self.levels
+            .get(&page.id)
+            .map_or(Some(page.severity), |level| level.severity())
     }
 
     /// The finding at the project's level for its rule; `None` if the rule is off or an ignore covers it.
@@ -40,6 +42,8 @@ impl Policy {
     }
 
     pub fn is_in_baseline(&self, input: &str, finding: &Finding) -> bool {
-        self.baseline.as_ref().is_some_and(|baseline| baseline.covers(input, finding))
+        self.baseline
+            .as_ref()
+            .is_some_and(|baseline| baseline.covers(input, finding))
     }
 }

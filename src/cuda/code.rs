@@ -39,14 +39,20 @@ impl FromStr for ComputeCapability {
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.to_ascii_lowercase();
         let number = match lower.strip_prefix("sm").or(lower.strip_prefix("compute")) {
-            Some(rest) => rest.trim_start_matches(['_', '-', ' ']).trim_end_matches(['a', 'f']).parse().ok(),
+            Some(rest) => rest
+                .trim_start_matches(['_', '-', ' '])
+                .trim_end_matches(['a', 'f'])
+                .parse()
+                .ok(),
             None => lower
                 .split_once('.')
                 .filter(|(_, minor)| minor.len() == 1)
                 .and_then(|(a, b)| format!("{a}{b}").parse().ok()),
         };
         let number = number.filter(|n| (20..300).contains(n));
-        number.map(Self).with_context(|| format!("`{text}` is not a compute capability such as 8.6 or sm_86"))
+        number
+            .map(Self)
+            .with_context(|| format!("`{text}` is not a compute capability such as 8.6 or sm_86"))
     }
 }
 
@@ -88,7 +94,10 @@ impl Code {
     }
 
     fn runs_on(self, gpu: ComputeCapability, built_with: Option<CudaVersion>) -> bool {
-        let (code, gpu) = (ComputeCapability(self.arch).current_name(), gpu.current_name());
+        let (code, gpu) = (
+            ComputeCapability(self.arch).current_name(),
+            gpu.current_name(),
+        );
         let same_family = code.major() == gpu.major() && code <= gpu;
         match (self.suffix, self.kind) {
             _ if code == gpu => true,
@@ -106,7 +115,11 @@ impl Code {
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = if self.kind == CodeKind::Cubin { "sm" } else { "compute" };
+        let prefix = if self.kind == CodeKind::Cubin {
+            "sm"
+        } else {
+            "compute"
+        };
         let suffix = match self.suffix {
             Suffix::None => "",
             Suffix::Exact => "a",
@@ -138,7 +151,10 @@ impl CodeSet {
 
     pub fn fit(&self, gpu: ComputeCapability, built_with: Option<CudaVersion>) -> Fit {
         let usable = self.0.iter().filter(|code| code.runs_on(gpu, built_with));
-        usable.map(|code| code.isa().map_or(Fit::Native, Fit::Jit)).min().unwrap_or(Fit::None)
+        usable
+            .map(|code| code.isa().map_or(Fit::Native, Fit::Jit))
+            .min()
+            .unwrap_or(Fit::None)
     }
 
     pub fn cubin_names(&self) -> Vec<String> {
@@ -156,7 +172,11 @@ impl CodeSet {
 
 /// Each name once, the oldest GPU first.
 fn names<'c>(codes: impl Iterator<Item = &'c Code>) -> Vec<String> {
-    codes.sorted_by_key(|code| (code.arch, code.suffix)).map(Code::to_string).dedup().collect()
+    codes
+        .sorted_by_key(|code| (code.arch, code.suffix))
+        .map(Code::to_string)
+        .dedup()
+        .collect()
 }
 
 impl FromStr for CodeSet {
@@ -165,16 +185,29 @@ impl FromStr for CodeSet {
     /// Reads `sm_70 sm_90a compute_90`. Such PTX has no known version, so any driver is taken to compile it.
     fn from_str(text: &str) -> Result<Self> {
         let code = |word: &str| {
-            ensure!(word.contains('_'), "`{word}` is not a target such as sm_80 or compute_80");
-            let kind = if word.starts_with("sm") { CodeKind::Cubin } else { CodeKind::Ptx(PtxIsa::default()) };
+            ensure!(
+                word.contains('_'),
+                "`{word}` is not a target such as sm_80 or compute_80"
+            );
+            let kind = if word.starts_with("sm") {
+                CodeKind::Cubin
+            } else {
+                CodeKind::Ptx(PtxIsa::default())
+            };
             let suffix = match word.chars().last() {
                 Some('a') => Suffix::Exact,
                 Some('f') => Suffix::Family,
                 _ => Suffix::None,
             };
-            Ok(Code { kind, arch: word.parse::<ComputeCapability>()?.0, suffix })
+            Ok(Code {
+                kind,
+                arch: word.parse::<ComputeCapability>()?.0,
+                suffix,
+            })
         };
-        Ok(Self::new(text.split_whitespace().map(code).collect::<Result<_>>()?))
+        Ok(Self::new(
+            text.split_whitespace().map(code).collect::<Result<_>>()?,
+        ))
     }
 }
 
@@ -200,19 +233,27 @@ impl GpuCode {
     /// The most common set: what the project asked its compiler for, apart from kernels made for single GPUs.
     pub fn build_list(&self) -> CodeSet {
         let commonest = self.0.iter().max_by_key(|(set, count)| (*count, set.len()));
-        commonest.map(|(set, _)| CodeSet(set.clone())).unwrap_or_default()
+        commonest
+            .map(|(set, _)| CodeSet(set.clone()))
+            .unwrap_or_default()
     }
 
     /// Its code, less the strays that nvcc built for its default GPU because no target was named for that source file.
     pub fn intended(&self) -> CodeSet {
         const NVCC_DEFAULT: u32 = 52;
-        let chosen =
-            self.0.iter().filter(|(set, _)| self.0.len() == 1 || set.iter().any(|code| code.arch != NVCC_DEFAULT));
+        let chosen = self.0.iter().filter(|(set, _)| {
+            self.0.len() == 1 || set.iter().any(|code| code.arch != NVCC_DEFAULT)
+        });
         CodeSet::new(chosen.flat_map(|(set, _)| set.iter().copied()).collect())
     }
 
     pub fn union(&self) -> CodeSet {
-        CodeSet::new(self.0.iter().flat_map(|(set, _)| set.iter().copied()).collect())
+        CodeSet::new(
+            self.0
+                .iter()
+                .flat_map(|(set, _)| set.iter().copied())
+                .collect(),
+        )
     }
 }
 
@@ -223,7 +264,13 @@ mod tests {
     #[test]
     fn code_for_the_compilers_default_gpu_counts_only_alone() {
         let code = |sets: &[&str]| {
-            GpuCode(sets.iter().map(|set| (set.parse::<CodeSet>().unwrap().0, 1)).collect()).intended().to_string()
+            GpuCode(
+                sets.iter()
+                    .map(|set| (set.parse::<CodeSet>().unwrap().0, 1))
+                    .collect(),
+            )
+            .intended()
+            .to_string()
         };
         assert_eq!(code(&["sm_52 compute_52", "sm_80"]), "sm_80");
         assert_eq!(code(&["sm_52 compute_52"]), "sm_52 compute_52");
@@ -246,9 +293,19 @@ mod tests {
             ("sm_100", "10.1", Fit::None),
             ("sm_101", "11.0", Fit::Native),
         ] {
-            assert_eq!(codes.parse::<CodeSet>().unwrap().fit(gpu.parse().unwrap(), None), expected, "{codes} on {gpu}");
+            assert_eq!(
+                codes
+                    .parse::<CodeSet>()
+                    .unwrap()
+                    .fit(gpu.parse().unwrap(), None),
+                expected,
+                "{codes} on {gpu}"
+            );
         }
         let desktop: CodeSet = "sm_80".parse().unwrap();
-        assert_eq!(desktop.fit(ComputeCapability(87), Some(CudaVersion::new(13, 2))), Fit::Native);
+        assert_eq!(
+            desktop.fit(ComputeCapability(87), Some(CudaVersion::new(13, 2))),
+            Fit::Native
+        );
     }
 }

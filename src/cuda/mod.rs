@@ -10,4 +10,10 @@ pub use version::{CudaVersion, DriverRange, DriverVersion, PtxIsa, Release};
 
 use crate::base::deserialize_from_str;
 
-deserialize_from_str!(CudaVersion, DriverVersion, ComputeCapability, Release, CodeSet);
+deserialize_from_str!(
+    CudaVersion,
+    DriverVersion,
+    ComputeCapability,
+    Release,
+    CodeSet
+);

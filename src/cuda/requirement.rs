@@ -22,7 +22,10 @@ pub enum Refusal {
 
 /// Why the hook would refuse to start the container, if it would.
 pub fn refusal(expression: &str, host: &NodeTraits<'_>) -> Option<Refusal> {
-    let alternatives: Vec<&str> = expression.split(' ').filter(|piece| !piece.is_empty()).collect();
+    let alternatives: Vec<&str> = expression
+        .split(' ')
+        .filter(|piece| !piece.is_empty())
+        .collect();
     'alternatives: for alternative in &alternatives {
         for term in alternative.split(',').filter(|piece| !piece.is_empty()) {
             match holds(term, host) {
@@ -33,7 +36,9 @@ pub fn refusal(expression: &str, host: &NodeTraits<'_>) -> Option<Refusal> {
         }
         return None;
     }
-    alternatives.first().map(|first| Refusal::Unsatisfied((*first).to_owned()))
+    alternatives
+        .first()
+        .map(|first| Refusal::Unsatisfied((*first).to_owned()))
 }
 
 fn holds(term: &str, host: &NodeTraits<'_>) -> Option<bool> {
@@ -49,14 +54,25 @@ fn holds(term: &str, host: &NodeTraits<'_>) -> Option<bool> {
         ">=" => Ordering::is_ge,
         _ => return None,
     };
-    let compare = |actual: &Release| value.parse().ok().map(|wanted: Release| accepts(actual.cmp(&wanted)));
+    let compare = |actual: &Release| {
+        value
+            .parse()
+            .ok()
+            .map(|wanted: Release| accepts(actual.cmp(&wanted)))
+    };
     match key.to_ascii_lowercase().as_str() {
-        "cuda" => compare(&Release(vec![host.cuda.major, host.cuda.minor.unwrap_or(0)])),
+        "cuda" => compare(&Release(vec![
+            host.cuda.major,
+            host.cuda.minor.unwrap_or(0),
+        ])),
         "driver" => compare(host.driver),
-        "arch" => host.capability.map_or(Some(true), |cc| compare(&Release(vec![cc.major(), cc.minor()]))),
-        "brand" if matches!(operator, "=" | "!=" | "!") => {
-            Some(host.brand.is_none_or(|brand| brand.eq_ignore_ascii_case(value) == (operator == "=")))
-        }
+        "arch" => host.capability.map_or(Some(true), |cc| {
+            compare(&Release(vec![cc.major(), cc.minor()]))
+        }),
+        "brand" if matches!(operator, "=" | "!=" | "!") => Some(
+            host.brand
+                .is_none_or(|brand| brand.eq_ignore_ascii_case(value) == (operator == "=")),
+        ),
         _ => None,
     }
 }
@@ -78,19 +94,35 @@ mod tests {
 
     #[test]
     fn spaces_mean_or_and_commas_mean_and() {
-        for passing in
-            ["", "cuda>=12.2", "driver>535", "cuda>=13 BRAND=NVIDIA,driver>=535,driver<536", "brand!tesla", "arch>=7.5"]
-        {
+        for passing in [
+            "",
+            "cuda>=12.2",
+            "driver>535",
+            "cuda>=13 BRAND=NVIDIA,driver>=535,driver<536",
+            "brand!tesla",
+            "arch>=7.5",
+        ] {
             assert_eq!(on_t4(passing), None, "{passing}");
         }
         for failing in ["driver=535", "driver<=535", "cuda>=12.2,arch>=8.0"] {
-            assert_eq!(on_t4(&format!("{failing} cuda>=13")), Some(Refusal::Unsatisfied(failing.into())));
+            assert_eq!(
+                on_t4(&format!("{failing} cuda>=13")),
+                Some(Refusal::Unsatisfied(failing.into()))
+            );
         }
     }
 
     #[test]
     fn a_malformed_term_counts_only_when_it_is_reached() {
-        for term in ["cuda==12", "cuda=>12", "gpu=1", "cuda>=", "cuda>=12.x", "brand>tesla", "cuda"] {
+        for term in [
+            "cuda==12",
+            "cuda=>12",
+            "gpu=1",
+            "cuda>=",
+            "cuda>=12.x",
+            "brand>tesla",
+            "cuda",
+        ] {
             assert_eq!(on_t4(term), Some(Refusal::Malformed(term.into())));
             assert_eq!(on_t4(&format!("cuda>=11 {term}")), None);
         }

@@ -14,7 +14,9 @@ pub struct Release(pub Vec<u32>);
 impl Release {
     /// The numbers that a package's version starts with: 2.5.0 for `2.5.0a0+nv24.10`.
     pub fn leading(version: &str) -> Option<Self> {
-        let end = version.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(version.len());
+        let end = version
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(version.len());
         version[..end].trim_end_matches('.').parse().ok()
     }
 
@@ -34,14 +36,19 @@ impl FromStr for Release {
     fn from_str(text: &str) -> Result<Self> {
         let field = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
         let fields = text.split('.').map(field).collect::<Option<_>>();
-        fields.map(Self).with_context(|| format!("`{text}` is not a version"))
+        fields
+            .map(Self)
+            .with_context(|| format!("`{text}` is not a version"))
     }
 }
 
 impl Ord for Release {
     fn cmp(&self, other: &Self) -> Ordering {
         let fields = 0..self.0.len().max(other.0.len());
-        fields.clone().map(|i| self.field(i)).cmp(fields.map(|i| other.field(i)))
+        fields
+            .clone()
+            .map(|i| self.field(i))
+            .cmp(fields.map(|i| other.field(i)))
     }
 }
 
@@ -61,7 +68,14 @@ impl Eq for Release {}
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(u32::to_string).collect::<Vec<_>>().join("."))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join("."),
+        )
     }
 }
 
@@ -74,7 +88,10 @@ pub struct CudaVersion {
 
 impl CudaVersion {
     pub const fn new(major: u32, minor: u32) -> Self {
-        Self { major, minor: Some(minor) }
+        Self {
+            major,
+            minor: Some(minor),
+        }
     }
 
     /// The oldest release that this can be.
@@ -96,8 +113,14 @@ impl CudaVersion {
     /// The release that a cudart soname stands for. From CUDA 11 on it names only the major.
     pub fn from_cudart(soname: &str) -> Option<Self> {
         let (stem, version) = soname.split_once(".so.")?;
-        let version: Self = version.parse().ok().filter(|_| stem.split('-').next() == Some("libcudart"))?;
-        Some(Self { minor: version.minor.filter(|_| version.major < 11), ..version })
+        let version: Self = version
+            .parse()
+            .ok()
+            .filter(|_| stem.split('-').next() == Some("libcudart"))?;
+        Some(Self {
+            minor: version.minor.filter(|_| version.major < 11),
+            ..version
+        })
     }
 
     /// Whether the two can be the same release.
@@ -111,7 +134,10 @@ impl FromStr for CudaVersion {
 
     fn from_str(text: &str) -> Result<Self> {
         let release: Release = text.parse()?;
-        Ok(Self { major: release.field(0), minor: release.0.get(1).copied() })
+        Ok(Self {
+            major: release.field(0),
+            minor: release.0.get(1).copied(),
+        })
     }
 }
 
@@ -125,7 +151,9 @@ impl fmt::Display for CudaVersion {
 }
 
 /// The version of the PTX language that a piece of PTX is written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct PtxIsa(pub u16, pub u16);
 
 impl fmt::Display for PtxIsa {
@@ -149,7 +177,9 @@ impl FromStr for DriverVersion {
 
     fn from_str(text: &str) -> Result<Self> {
         match text.parse::<Release>() {
-            Ok(release) if (100..1000).contains(&release.field(0)) && release.0.len() <= 4 => Ok(Self(release)),
+            Ok(release) if (100..1000).contains(&release.field(0)) && release.0.len() <= 4 => {
+                Ok(Self(release))
+            }
             _ => bail!("`{text}` is not an NVIDIA driver version"),
         }
     }
@@ -158,7 +188,9 @@ impl FromStr for DriverVersion {
 impl fmt::Display for DriverVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.branch())?;
-        self.0.0[1..].iter().try_for_each(|field| write!(f, ".{field:02}"))
+        self.0.0[1..]
+            .iter()
+            .try_for_each(|field| write!(f, ".{field:02}"))
     }
 }
 
@@ -176,12 +208,20 @@ impl DriverRange {
         let label = version.to_string();
         match version.0.0[..] {
             [branch] => Self::branches(branch, branch, label),
-            _ => Self { min: version.clone(), max: version, label },
+            _ => Self {
+                min: version.clone(),
+                max: version,
+                label,
+            },
         }
     }
 
     pub fn branches(first: u32, last: u32, label: String) -> Self {
-        Self { min: DriverVersion(Release(vec![first])), max: DriverVersion(Release(vec![last, u32::MAX])), label }
+        Self {
+            min: DriverVersion(Release(vec![first])),
+            max: DriverVersion(Release(vec![last, u32::MAX])),
+            label,
+        }
     }
 }
 
@@ -205,13 +245,26 @@ mod tests {
 
     #[test]
     fn labels_and_sonames_name_a_cuda_release() {
-        for (label, cuda) in
-            [("80", "8.0"), ("91", "9.1"), ("101", "10.1"), ("12.1", "12.1"), ("12x", "12"), ("13", "13")]
-        {
+        for (label, cuda) in [
+            ("80", "8.0"),
+            ("91", "9.1"),
+            ("101", "10.1"),
+            ("12.1", "12.1"),
+            ("12x", "12"),
+            ("13", "13"),
+        ] {
             assert_eq!(CudaVersion::from_label(label).unwrap().to_string(), cuda);
         }
-        assert_eq!(CudaVersion::from_cudart("libcudart-1b201d85.so.10.1"), Some(CudaVersion::new(10, 1)));
-        assert_eq!(CudaVersion::from_cudart("libcudart.so.11.0").unwrap().to_string(), "11");
+        assert_eq!(
+            CudaVersion::from_cudart("libcudart-1b201d85.so.10.1"),
+            Some(CudaVersion::new(10, 1))
+        );
+        assert_eq!(
+            CudaVersion::from_cudart("libcudart.so.11.0")
+                .unwrap()
+                .to_string(),
+            "11"
+        );
         assert_eq!(CudaVersion::from_cudart("libcublas.so.11"), None);
     }
 }

@@ -59,9 +59,12 @@ impl Framework {
     /// The top-level folders that hold its binaries, its own package first.
     pub fn folders(&self) -> impl Iterator<Item = &str> {
         let patterns = self.steps.iter().flat_map(|step| &step.load);
-        let loaded = patterns.filter_map(|pattern| pattern.split_once('/')).map(|(folder, _)| folder);
+        let loaded = patterns
+            .filter_map(|pattern| pattern.split_once('/'))
+            .map(|(folder, _)| folder);
         let all = [self.module.as_str()].into_iter().chain(loaded);
-        all.filter(|folder| !folder.is_empty() && !folder.contains(['*', '$'])).unique()
+        all.filter(|folder| !folder.is_empty() && !folder.contains(['*', '$']))
+            .unique()
     }
 
     /// The name that it is imported by, if it is a Python package.
@@ -74,7 +77,12 @@ impl Framework {
     pub fn wheels_named(&self, name: &str) -> Vec<&WheelRow> {
         self.wheels
             .iter()
-            .filter(|wheel| wheel.distributions.as_ref().is_none_or(|names| names.matches(name)))
+            .filter(|wheel| {
+                wheel
+                    .distributions
+                    .as_ref()
+                    .is_none_or(|names| names.matches(name))
+            })
             .collect()
     }
 
@@ -86,20 +94,31 @@ impl Framework {
     }
 
     pub fn default_wheel(&self, name: &str, version: Option<&PackageVersion>) -> Option<&WheelRow> {
-        self.wheels_of(name, version).into_iter().find(|wheel| !wheel.index_only)
+        self.wheels_of(name, version)
+            .into_iter()
+            .find(|wheel| !wheel.index_only)
     }
 
     /// Whether a release of it that was built for one release of its host works with the one that is installed.
-    pub fn suits_host(&self, version: &PackageVersion, built_for: &Release, installed: &Release) -> bool {
-        let takes_later =
-            self.takes_later_hosts.as_ref().is_some_and(|range| range.admits(Some(version)) == Some(true));
+    pub fn suits_host(
+        &self,
+        version: &PackageVersion,
+        built_for: &Release,
+        installed: &Release,
+    ) -> bool {
+        let takes_later = self
+            .takes_later_hosts
+            .as_ref()
+            .is_some_and(|range| range.admits(Some(version)) == Some(true));
         built_for.agrees(installed, 2) || (takes_later && installed > built_for)
     }
 
     /// The release of its host that a release of it is built for.
     pub fn paired_release(&self, version: &PackageVersion) -> Option<Release> {
         let release = version.release()?;
-        self.built_for_release.get(&format!("{}.{}", release.field(0), release.field(1))).cloned()
+        self.built_for_release
+            .get(&format!("{}.{}", release.field(0), release.field(1)))
+            .cloned()
     }
 }
 

@@ -29,8 +29,13 @@ impl Libraries {
 
     /// Where to get a library. The longest pattern that matches is the most exact.
     pub fn package_with(&self, soname: &str) -> Option<&str> {
-        let matching = self.packages.iter().filter(|(pattern, _)| wildcard(pattern, soname));
-        matching.max_by_key(|(pattern, _)| pattern.len()).map(|(_, package)| package.as_str())
+        let matching = self
+            .packages
+            .iter()
+            .filter(|(pattern, _)| wildcard(pattern, soname));
+        matching
+            .max_by_key(|(pattern, _)| pattern.len())
+            .map(|(_, package)| package.as_str())
     }
 }
 

@@ -99,7 +99,9 @@ impl Launcher {
             (&self.shell_options, LauncherOption::Shell),
             (&self.login_options, LauncherOption::Login),
         ];
-        let listing = lists.into_iter().find(|(names, _)| names.iter().any(|listed| listed == name));
+        let listing = lists
+            .into_iter()
+            .find(|(names, _)| names.iter().any(|listed| listed == name));
         listing.map(|(_, meaning)| meaning)
     }
 }

@@ -14,7 +14,8 @@ use serde::de::DeserializeOwned;
 
 pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck, WheelRow};
 pub use hardware::{
-    Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow, LinuxFamily, Runtime,
+    Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow,
+    LinuxFamily, Runtime,
 };
 pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
@@ -59,37 +60,49 @@ impl TryFrom<String> for FormatVersion {
     type Error = String;
 
     fn try_from(version: String) -> Result<Self, String> {
-        (version == "1")
-            .then_some(Self)
-            .ok_or(format!("this imagelint reads version 1 of the format, not {version}; upgrade it"))
+        (version == "1").then_some(Self).ok_or(format!(
+            "this imagelint reads version 1 of the format, not {version}; upgrade it"
+        ))
     }
 }
 
 pub fn from_yaml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let plain = error
-            .to_string()
-            .replace("<input>", name)
-            .replace("expected mapping start", "expected keys and values, as in `key: value`");
+        let plain = error.to_string().replace("<input>", name).replace(
+            "expected mapping start",
+            "expected keys and values, as in `key: value`",
+        );
         anyhow!(
             "{name}: {}",
-            plain.trim_start_matches("error: ").replace("expected string scalar", "expected a single value")
+            plain
+                .trim_start_matches("error: ")
+                .replace("expected string scalar", "expected a single value")
         )
     })
 }
 
 /// The embedded YAML files directly in `dir`, with their names less the extension.
-pub fn embedded_files(dir: &'static Dir<'static>) -> impl Iterator<Item = (&'static str, &'static str)> {
-    dir.files()
-        .filter_map(|file| Some((file.path().file_name()?.to_str()?.strip_suffix(".yaml")?, file.contents_utf8()?)))
+pub fn embedded_files(
+    dir: &'static Dir<'static>,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    dir.files().filter_map(|file| {
+        Some((
+            file.path().file_name()?.to_str()?.strip_suffix(".yaml")?,
+            file.contents_utf8()?,
+        ))
+    })
 }
 
 impl Data {
     pub fn built_in() -> Result<Self> {
         let mut data = Self::default();
-        for (name, text) in embedded_files(EMBEDDED.get_dir("data").context("no data is built in")?) {
+        for (name, text) in embedded_files(EMBEDDED.get_dir("data").context("no data is built in")?)
+        {
             let file: Self = from_yaml(name, text)?;
-            ensure!(!file.source.is_empty() && !file.date.is_empty(), "{name}: a table needs its source and date");
+            ensure!(
+                !file.source.is_empty() && !file.date.is_empty(),
+                "{name}: a table needs its source and date"
+            );
             data.merge(file);
         }
         data.validate()?;
@@ -99,17 +112,29 @@ impl Data {
     /// Adds a user's file.
     pub fn extend(&mut self, name: &str, text: &str) -> Result<()> {
         let file: Self = from_yaml(name, text)?;
-        file.patterns().try_for_each(Pattern::check).with_context(|| name.to_owned())?;
+        file.patterns()
+            .try_for_each(Pattern::check)
+            .with_context(|| name.to_owned())?;
         self.merge(file);
         self.validate().with_context(|| name.to_owned())
     }
 
     fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let labels =
-            self.frameworks.iter().flat_map(|known| known.labels.values().flatten()).map(|label| &label.pattern);
-        let exports = self.frameworks.iter().flat_map(|known| &known.exports).map(|exports| &exports.symbols);
-        let rows =
-            self.system_packages.iter().map(|row| &row.pattern).chain(self.errors.iter().map(|row| &row.pattern));
+        let labels = self
+            .frameworks
+            .iter()
+            .flat_map(|known| known.labels.values().flatten())
+            .map(|label| &label.pattern);
+        let exports = self
+            .frameworks
+            .iter()
+            .flat_map(|known| &known.exports)
+            .map(|exports| &exports.symbols);
+        let rows = self
+            .system_packages
+            .iter()
+            .map(|row| &row.pattern)
+            .chain(self.errors.iter().map(|row| &row.pattern));
         labels
             .chain(exports)
             .chain(rows)
@@ -130,10 +155,16 @@ impl Data {
         }
         by_key(&mut self.cuda, file.cuda, |row| row.version);
         self.cuda.sort_by_key(|row| row.version);
-        by_key(&mut self.architectures, file.architectures, |row| row.capability);
-        by_key(&mut self.gpu_classes, file.gpu_classes, |row| row.name.clone());
+        by_key(&mut self.architectures, file.architectures, |row| {
+            row.capability
+        });
+        by_key(&mut self.gpu_classes, file.gpu_classes, |row| {
+            row.name.clone()
+        });
         by_key(&mut self.runtimes, file.runtimes, |row| row.name.clone());
-        by_key(&mut self.frameworks, file.frameworks, |row| row.name.clone());
+        by_key(&mut self.frameworks, file.frameworks, |row| {
+            row.name.clone()
+        });
         by_key(&mut self.tools, file.tools, |row| row.name.clone());
         self.gpus.extend(file.gpus);
         self.matrix = file.matrix.or(self.matrix.take());
@@ -149,10 +180,17 @@ impl Data {
     }
 
     fn validate(&self) -> Result<()> {
-        ensure!(self.cuda.is_sorted_by_key(|row| row.branch), "CUDA releases must rise with their driver branches");
+        ensure!(
+            self.cuda.is_sorted_by_key(|row| row.branch),
+            "CUDA releases must rise with their driver branches"
+        );
         for gpu in &self.gpus {
             let model = gpu.models.first().context("a GPU needs a model name")?;
-            ensure!(self.gpu_class(&gpu.class).is_some(), "the GPU {model} has the unknown class `{}`", gpu.class);
+            ensure!(
+                self.gpu_class(&gpu.class).is_some(),
+                "the GPU {model} has the unknown class `{}`",
+                gpu.class
+            );
         }
         for framework in &self.frameworks {
             let name = &framework.name;
@@ -163,7 +201,10 @@ impl Data {
                 );
             }
             for tool in &framework.compiles_with {
-                ensure!(self.tools.iter().any(|known| known.name == *tool), "{name} names the unknown tool `{tool}`");
+                ensure!(
+                    self.tools.iter().any(|known| known.name == *tool),
+                    "{name} names the unknown tool `{tool}`"
+                );
             }
         }
         Ok(())
@@ -174,16 +215,21 @@ impl Data {
     }
 
     pub fn framework(&self, name: &str) -> Option<&Framework> {
-        self.frameworks.iter().find(|framework| framework.name == name)
+        self.frameworks
+            .iter()
+            .find(|framework| framework.name == name)
     }
 
     pub fn framework_of(&self, distribution: &str) -> Option<&Framework> {
-        self.frameworks.iter().find(|framework| framework.distributions.matches(distribution))
+        self.frameworks
+            .iter()
+            .find(|framework| framework.distributions.matches(distribution))
     }
 
     /// Whether an image is built around this distribution.
     pub fn is_framework(&self, distribution: &str) -> bool {
-        self.framework_of(distribution).is_some_and(|known| known.framework)
+        self.framework_of(distribution)
+            .is_some_and(|known| known.framework)
     }
 
     /// Whether a library is one of the CUDA toolkit's.
@@ -199,7 +245,8 @@ impl Data {
     /// The lowest driver that runs a CUDA release; `None` for a major that the table does not know.
     pub fn driver_floor(&self, cuda: CudaVersion) -> Option<&DriverVersion> {
         let row = self.cuda.iter().rfind(|row| row.version <= cuda.lowest());
-        row.filter(|row| row.version.major == cuda.major).map(|row| &row.floor)
+        row.filter(|row| row.version.major == cuda.major)
+            .map(|row| &row.floor)
     }
 
     /// The CUDA level that a driver branch reports.
@@ -227,28 +274,43 @@ impl Data {
     pub fn soname_suffix(&self, library: &str, cuda: CudaVersion) -> Option<&str> {
         self.driver_floor(cuda)?;
         let of = |version| {
-            self.cuda.iter().rev().filter(|row| row.version <= version).find_map(|row| row.libraries.get(library))
+            self.cuda
+                .iter()
+                .rev()
+                .filter(|row| row.version <= version)
+                .find_map(|row| row.libraries.get(library))
         };
         // With the minor unknown, only a suffix that the whole major shares is known.
-        let suffix = of(cuda.lowest())
-            .filter(|suffix| cuda.minor.is_some() || of(CudaVersion::new(cuda.major, u32::MAX)) == Some(suffix));
+        let suffix = of(cuda.lowest()).filter(|suffix| {
+            cuda.minor.is_some() || of(CudaVersion::new(cuda.major, u32::MAX)) == Some(suffix)
+        });
         suffix.map(String::as_str)
     }
 
     /// The `NVIDIA_DRIVER_CAPABILITIES` word that mounts this library, if it belongs to the host's driver.
     pub fn driver_capability(&self, soname: &str) -> Option<&str> {
-        self.driver_capabilities.iter().find(|(_, libraries)| libraries.matches(soname)).map(|(word, _)| word.as_str())
+        self.driver_capabilities
+            .iter()
+            .find(|(_, libraries)| libraries.matches(soname))
+            .map(|(word, _)| word.as_str())
     }
 
     pub fn is_kind(&self, package: &str, kind: SystemKind) -> bool {
-        self.system_packages.iter().any(|row| row.kind == kind && row.pattern.is_match(package))
+        self.system_packages
+            .iter()
+            .any(|row| row.kind == kind && row.pattern.is_match(package))
     }
 
     /// The files that a scan must keep for the frameworks' labels. The other tables never cause a rescan.
     pub fn kept_files(&self) -> Glob {
-        let labels = self.frameworks.iter().flat_map(|framework| framework.labels.values().flatten());
-        let mut globs: Vec<String> =
-            labels.filter_map(|label| label.file.as_ref()).map(|file| format!("*/{file}")).collect();
+        let labels = self
+            .frameworks
+            .iter()
+            .flat_map(|framework| framework.labels.values().flatten());
+        let mut globs: Vec<String> = labels
+            .filter_map(|label| label.file.as_ref())
+            .map(|file| format!("*/{file}"))
+            .collect();
         globs.sort();
         globs.dedup();
         Glob(globs)
@@ -261,6 +323,10 @@ mod tests {
 
     #[test]
     fn every_built_in_pattern_compiles() {
-        Data::built_in().unwrap().patterns().try_for_each(Pattern::check).unwrap();
+        Data::built_in()
+            .unwrap()
+            .patterns()
+            .try_for_each(Pattern::check)
+            .unwrap();
     }
 }

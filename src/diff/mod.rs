@@ -50,20 +50,37 @@ struct Side {
 
 impl Side {
     fn read(engine: &Engine, name: &str, targets: &[Target<'_>]) -> Result<Self> {
-        let subject = engine.read(name, &Input::recognise(name)?, &targets[0].platform_choice())?.whole()?;
+        let subject = engine
+            .read(
+                name,
+                &Input::recognise(name)?,
+                &targets[0].platform_choice(),
+            )?
+            .whole()?;
         let outcomes = engine.judge(&subject, targets, &engine.request.overrides);
         if let Some(unread) = outcomes.iter().flat_map(|outcome| &outcome.unread).next() {
             bail!("cannot read {unread}");
         }
-        let inventory = subject
-            .with_image(&engine.data, |image| Inventory::of(&subject, &engine.analyse(image, &targets[0]).selected()));
-        Ok(Self { inventory, outcomes })
+        let inventory = subject.with_image(&engine.data, |image| {
+            Inventory::of(&subject, &engine.analyse(image, &targets[0]).selected())
+        });
+        Ok(Self {
+            inventory,
+            outcomes,
+        })
     }
 
     /// With no target, every node matters.
     fn undecided(&self) -> Vec<Doubt> {
-        if self.outcomes.iter().any(|outcome| outcome.target.is_given()) {
-            self.outcomes.iter().flat_map(|outcome| outcome.undecided.clone()).collect()
+        if self
+            .outcomes
+            .iter()
+            .any(|outcome| outcome.target.is_given())
+        {
+            self.outcomes
+                .iter()
+                .flat_map(|outcome| outcome.undecided.clone())
+                .collect()
         } else {
             self.inventory.undecided.clone()
         }
@@ -76,10 +93,21 @@ impl Side {
         for package in &self.inventory.cuda_packages {
             packages.insert(package.name.clone(), or_unknown(&package.version));
         }
-        for WorkloadSummary { name, version, cuda, .. } in
-            self.inventory.components.iter().map(|component| &component.summary)
+        for WorkloadSummary {
+            name,
+            version,
+            cuda,
+            ..
+        } in self
+            .inventory
+            .components
+            .iter()
+            .map(|component| &component.summary)
         {
-            let cuda = cuda.as_ref().map(|cuda| format!(" (CUDA {cuda})")).unwrap_or_default();
+            let cuda = cuda
+                .as_ref()
+                .map(|cuda| format!(" (CUDA {cuda})"))
+                .unwrap_or_default();
             packages.insert(name.clone(), or_unknown(version) + &cuda);
         }
         packages
@@ -90,10 +118,14 @@ impl Side {
         let mut changed = Vec::new();
         for (outcome, others) in self.outcomes.iter().zip(&other.outcomes) {
             for finding in &outcome.findings {
-                let covers =
-                    |twin: &Finding| twin.fingerprint == finding.fingerprint && twin.severity >= finding.severity;
+                let covers = |twin: &Finding| {
+                    twin.fingerprint == finding.fingerprint && twin.severity >= finding.severity
+                };
                 if !others.findings.iter().any(covers) {
-                    changed.push(Changed { target: outcome.target.to_string(), finding: finding.clone() });
+                    changed.push(Changed {
+                        target: outcome.target.to_string(),
+                        finding: finding.clone(),
+                    });
                 }
             }
         }
@@ -107,10 +139,17 @@ pub fn diff(engine: &Engine, old: &str, new: &str, targets: &[Target<'_>]) -> Re
     let new = Side::read(engine, new, targets).with_context(|| new.to_owned())?;
     let support = support::compare(&old.inventory, &new.inventory, &engine.data);
     let new_findings = new.findings_beyond(&old);
-    let undecided = new.undecided().into_iter().chain(old.undecided()).unique().collect_vec();
+    let undecided = new
+        .undecided()
+        .into_iter()
+        .chain(old.undecided())
+        .unique()
+        .collect_vec();
 
     let every_node_matters = !targets.iter().any(Target::is_given);
-    let fails = new_findings.iter().any(|changed| changed.finding.severity >= engine.policy.fail_on)
+    let fails = new_findings
+        .iter()
+        .any(|changed| changed.finding.severity >= engine.policy.fail_on)
         || support.is_all_lost
         || (every_node_matters && !support.lost.is_empty());
     let headline = Headline::of(&new.inventory.workloads, &undecided);
@@ -136,7 +175,10 @@ pub fn diff(engine: &Engine, old: &str, new: &str, targets: &[Target<'_>]) -> Re
     })
 }
 
-fn package_changes(before: &BTreeMap<String, String>, after: &BTreeMap<String, String>) -> Vec<PackageChange> {
+fn package_changes(
+    before: &BTreeMap<String, String>,
+    after: &BTreeMap<String, String>,
+) -> Vec<PackageChange> {
     let names = before.keys().merge(after.keys()).dedup();
     let changes = names.map(|name| PackageChange {
         name: name.clone(),

@@ -26,11 +26,18 @@ pub fn compare(old: &Inventory, new: &Inventory, data: &Data) -> SupportChange {
         }
         _ => {}
     }
-    SupportChange { lost, gained, is_all_lost: uses_cuda(old) && cannot_use_cuda(new) }
+    SupportChange {
+        lost,
+        gained,
+        is_all_lost: uses_cuda(old) && cannot_use_cuda(new),
+    }
 }
 
 fn uses_cuda(inventory: &Inventory) -> bool {
-    inventory.workloads.iter().any(|workload| workload.gpu == GpuSupport::Cuda)
+    inventory
+        .workloads
+        .iter()
+        .any(|workload| workload.gpu == GpuSupport::Cuda)
 }
 
 fn cannot_use_cuda(inventory: &Inventory) -> bool {
@@ -40,8 +47,15 @@ fn cannot_use_cuda(inventory: &Inventory) -> bool {
 /// What `having` supports and `lacking` does not, each told with `verb`.
 fn only_in(having: &Inventory, lacking: &Inventory, verb: &str, data: &Data) -> Vec<String> {
     let mut changes = Vec::new();
-    for own in having.components.iter().filter(|component| component.summary.gpu == GpuSupport::Cuda) {
-        let twin = lacking.components.iter().find(|twin| twin.family == own.family);
+    for own in having
+        .components
+        .iter()
+        .filter(|component| component.summary.gpu == GpuSupport::Cuda)
+    {
+        let twin = lacking
+            .components
+            .iter()
+            .find(|twin| twin.family == own.family);
         match twin.map(|twin| (twin, twin.summary.gpu)) {
             Some((twin, GpuSupport::Cuda)) => changes.extend(code_only_in(own, twin, verb, data)),
             Some((_, GpuSupport::CpuOnly | GpuSupport::OtherVendor)) => {
@@ -63,10 +77,9 @@ fn code_only_in(own: &Component, twin: &Component, verb: &str, data: &Data) -> O
     let is_dropped = |code: &Code| match code.isa() {
         None => twin.code.fit(ComputeCapability(code.arch), None) != Fit::Native,
         // PTX is there for later GPUs.
-        Some(_) => data
-            .architectures
-            .iter()
-            .any(|row| serves(*code, row.capability) && twin.code.fit(row.capability, None) == Fit::None),
+        Some(_) => data.architectures.iter().any(|row| {
+            serves(*code, row.capability) && twin.code.fit(row.capability, None) == Fit::None
+        }),
     };
     let dropped = CodeSet::new(own.code.0.iter().copied().filter(is_dropped).collect());
     let names = [dropped.cubin_names(), dropped.ptx_names()].concat();

@@ -13,7 +13,10 @@ impl ContextFolders {
     pub fn of(dockerfile: &Path, named: Option<&Path>) -> Self {
         match named {
             Some(folder) => Self(vec![folder.to_owned()]),
-            None => Self(vec![dockerfile.parent().unwrap_or(Path::new("")).to_owned(), PathBuf::new()]),
+            None => Self(vec![
+                dockerfile.parent().unwrap_or(Path::new("")).to_owned(),
+                PathBuf::new(),
+            ]),
         }
     }
 }
@@ -32,5 +35,11 @@ fn read_in(folder: &Path, path: &str) -> Option<(String, String)> {
     if !real.starts_with(root) || !real.is_file() {
         return None;
     }
-    Some((file.display().to_string().trim_start_matches("./").to_owned(), read_file(&file).ok()?))
+    Some((
+        file.display()
+            .to_string()
+            .trim_start_matches("./")
+            .to_owned(),
+        read_file(&file).ok()?,
+    ))
 }

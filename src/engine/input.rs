@@ -30,14 +30,17 @@ pub enum Input {
 fn starts_as_text(mut input: impl BufRead) -> Result<bool> {
     let head = input.fill_buf()?;
     let head = &head[..head.len().min(SNIFFED)];
-    Ok(!head.is_empty() && Compression::sniff(head) == Compression::None && !decode(head).contains('\0'))
+    Ok(!head.is_empty()
+        && Compression::sniff(head) == Compression::None
+        && !decode(head).contains('\0'))
 }
 
 fn holds_text(name: &str) -> Result<bool> {
     if name == "-" {
         return Ok(!io::stdin().is_terminal() && starts_as_text(io::stdin().lock())?);
     }
-    Ok(Path::new(name).is_file() && starts_as_text(BufReader::new(File::open(name).context("cannot open it")?))?)
+    Ok(Path::new(name).is_file()
+        && starts_as_text(BufReader::new(File::open(name).context("cannot open it")?))?)
 }
 
 impl Input {
@@ -47,17 +50,25 @@ impl Input {
             return Self::of_text(name, read_file(path)?);
         }
         if path.join("Dockerfile").is_file() && !path.join("index.json").exists() {
-            bail!("it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image");
+            bail!(
+                "it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image"
+            );
         }
         Locator::parse(name).map(Self::Image)
     }
 
     fn of_text(name: &str, text: String) -> Result<Self> {
-        let Some(why) = why_no_dockerfile(&text) else { return Ok(Self::Dockerfile { text, context: None }) };
+        let Some(why) = why_no_dockerfile(&text) else {
+            return Ok(Self::Dockerfile {
+                text,
+                context: None,
+            });
+        };
         if regex!(r#"\A\s*\{[\s\S]*"(apiVersion|kind)"\s*:|(?m:^apiVersion\s*:)"#).is_match(&text) {
             return Ok(Self::Objects(text));
         }
-        let kind = looks_like(name, &text).map_or("holds text".into(), |kind| format!("looks like {kind}"));
+        let kind = looks_like(name, &text)
+            .map_or("holds text".into(), |kind| format!("looks like {kind}"));
         bail!(
             "it is not an image: it {kind}, and is neither Kubernetes objects nor a Dockerfile ({why}); check the path"
         )

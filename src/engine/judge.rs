@@ -35,13 +35,21 @@ impl Judgement {
     /// Every gap that could change the verdict: those of the container, of the rules, and of the findings.
     pub fn undecided(&self) -> Vec<Doubt> {
         let of_findings = self.findings.iter().flat_map(|finding| &finding.lowered_by);
-        self.doubts.iter().chain(of_findings).unique().cloned().collect()
+        self.doubts
+            .iter()
+            .chain(of_findings)
+            .unique()
+            .cloned()
+            .collect()
     }
 }
 
 impl Judge<'_> {
     pub fn outcomes(&self, subject: &Subject, targets: &[Target<'_>]) -> Vec<Outcome> {
-        let mut outcomes: Vec<Outcome> = targets.iter().map(|target| blank(subject, target)).collect();
+        let mut outcomes: Vec<Outcome> = targets
+            .iter()
+            .map(|target| blank(subject, target))
+            .collect();
         if !subject.unread.is_empty() {
             return outcomes;
         }
@@ -54,7 +62,12 @@ impl Judge<'_> {
                 self.fill(&mut outcomes[place], selected, answers);
             });
         });
-        let idle = comments::idle(&subject.description.instructions, &found, &outcomes, self.rules);
+        let idle = comments::idle(
+            &subject.description.instructions,
+            &found,
+            &outcomes,
+            self.rules,
+        );
         for outcome in &mut outcomes {
             outcome.warnings.extend_from_slice(&idle);
         }
@@ -92,14 +105,31 @@ impl Judge<'_> {
             .into_iter()
             .filter_map(|finding| self.policy.apply(finding, analysis.target))
             .collect_vec();
-        findings.retain(|finding| !comments::is_silenced(finding, analysis.container.image.instructions));
-        let doubts = selected.doubts().iter().map(|doubt| analysis.secrets().safe_doubt(doubt)).collect();
-        let mut judgement = Judgement { findings, doubts, skipped: answers.skipped };
+        findings.retain(|finding| {
+            !comments::is_silenced(finding, analysis.container.image.instructions)
+        });
+        let doubts = selected
+            .doubts()
+            .iter()
+            .map(|doubt| analysis.secrets().safe_doubt(doubt))
+            .collect();
+        let mut judgement = Judgement {
+            findings,
+            doubts,
+            skipped: answers.skipped,
+        };
         for Undecided { rule, doubt } in answers.undecided {
-            match self.rules.page(&rule).and_then(|page| self.policy.level_of(page)) {
+            match self
+                .rules
+                .page(&rule)
+                .and_then(|page| self.policy.level_of(page))
+            {
                 Some(level) if level >= self.policy.fail_on => judgement.doubts.push(doubt),
                 // No answer could change the verdict.
-                Some(_) => judgement.skipped.push(Skipped { rule, why: doubt.why }),
+                Some(_) => judgement.skipped.push(Skipped {
+                    rule,
+                    why: doubt.why,
+                }),
                 None => {}
             }
         }
@@ -110,17 +140,41 @@ impl Judge<'_> {
         let secrets = selected.first().secrets();
         let found = answers.findings.len();
         let mut judgement = self.apply_policy(answers, selected);
-        judgement.findings.retain(|finding| !self.policy.is_in_baseline(&outcome.input, finding));
-        judgement.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        judgement
+            .findings
+            .retain(|finding| !self.policy.is_in_baseline(&outcome.input, finding));
+        judgement
+            .findings
+            .sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
         outcome.ignored = found - judgement.findings.len();
         outcome.undecided = judgement.undecided();
         outcome.findings = judgement.findings;
         outcome.skipped = judgement.skipped;
-        outcome.workloads = Some(selected.workloads().into_iter().map(WorkloadSummary::of).collect());
-        outcome.needs = selected.needs().iter().map(|need| secrets.safe(need)).collect();
-        outcome.assumptions.extend(selected.assumptions().iter().map(|assumption| secrets.safe(assumption)));
-        outcome.unread.extend(selected.unreadable().iter().map(|file| Unread::new(&file.path, &file.why)));
+        outcome.workloads = Some(
+            selected
+                .workloads()
+                .into_iter()
+                .map(WorkloadSummary::of)
+                .collect(),
+        );
+        outcome.needs = selected
+            .needs()
+            .iter()
+            .map(|need| secrets.safe(need))
+            .collect();
+        outcome.assumptions.extend(
+            selected
+                .assumptions()
+                .iter()
+                .map(|assumption| secrets.safe(assumption)),
+        );
+        outcome.unread.extend(
+            selected
+                .unreadable()
+                .iter()
+                .map(|file| Unread::new(&file.path, &file.why)),
+        );
         outcome.settle(self.policy);
     }
 }
@@ -130,7 +184,11 @@ fn blank(subject: &Subject, target: &Target<'_>) -> Outcome {
         source: Some(printable(&subject.source)),
         digest: subject.digest.clone(),
         platform: Some(printable(&subject.description.platform.to_string())),
-        assumptions: subject.assumptions.iter().map(|assumption| printable(assumption)).collect(),
+        assumptions: subject
+            .assumptions
+            .iter()
+            .map(|assumption| printable(assumption))
+            .collect(),
         unread: subject.unread.clone(),
         layers: subject.layers.clone(),
         warnings: Vec::from_iter(target.caveat.clone()),

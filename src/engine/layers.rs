@@ -11,7 +11,9 @@ use crate::base::{bytes, redact};
 use crate::cache::Cache;
 use crate::host::{isolate, lock, parallel};
 use crate::scan::{LayerFacts, Scanner};
-use crate::source::{Digest, Digests, Layer, Manifest, Meter, PlatformChoice, Store, Stream, Unpack};
+use crate::source::{
+    Digest, Digests, Layer, Manifest, Meter, PlatformChoice, Store, Stream, Unpack,
+};
 
 pub type Facts = Arc<LayerFacts>;
 
@@ -40,7 +42,14 @@ impl Drop for Turn<'_> {
 
 impl LayerReader {
     pub fn new(scanner: Scanner, cache: Option<Cache>, jobs: usize) -> Self {
-        Self { scanner, cache, meter: Meter::default(), jobs, scanning: Default::default(), in_use: Mutex::default() }
+        Self {
+            scanner,
+            cache,
+            meter: Meter::default(),
+            jobs,
+            scanning: Default::default(),
+            in_use: Mutex::default(),
+        }
     }
 
     pub fn finish(&self) -> Vec<String> {
@@ -49,36 +58,57 @@ impl LayerReader {
 
     fn wait_for_turn(&self) -> Turn<'_> {
         let (count, freed) = &self.scanning;
-        *freed.wait_while(lock(count), |count| *count >= self.jobs).unwrap_or_else(PoisonError::into_inner) += 1;
+        *freed
+            .wait_while(lock(count), |count| *count >= self.jobs)
+            .unwrap_or_else(PoisonError::into_inner) += 1;
         Turn(&self.scanning)
     }
 
     fn cached(&self, digest: &Digest) -> Option<Facts> {
         let cache = self.cache.as_ref()?;
-        cache.get(digest.as_str()).or_else(|| cache.get_shared(digest.as_str())).map(Arc::new)
+        cache
+            .get(digest.as_str())
+            .or_else(|| cache.get_shared(digest.as_str()))
+            .map(Arc::new)
     }
 
     /// The facts of each layer, in order. The largest starts first, since it decides when the last ends.
     pub fn read_stored(&self, layers: &[Layer], store: &dyn Store) -> Vec<Result<Facts>> {
         let mut order: Vec<usize> = (0..layers.len()).collect();
         order.sort_by_key(|index| std::cmp::Reverse(layers[*index].size));
-        self.meter.expect(layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add));
+        self.meter.expect(
+            layers
+                .iter()
+                .map(|layer| layer.size)
+                .fold(0, u64::saturating_add),
+        );
         let mut read: Vec<_> = order
             .iter()
             .copied()
-            .zip(parallel(&order, self.jobs, |index| isolate(|| self.layer(&layers[*index], store))))
+            .zip(parallel(&order, self.jobs, |index| {
+                isolate(|| self.layer(&layers[*index], store))
+            }))
             .collect();
         read.sort_by_key(|(index, _)| *index);
         read.into_iter().map(|(_, facts)| facts).collect()
     }
 
     fn layer(&self, layer: &Layer, store: &dyn Store) -> Result<Facts> {
-        let slot = lock(&self.in_use).entry(layer.digest.clone()).or_default().clone();
+        let slot = lock(&self.in_use)
+            .entry(layer.digest.clone())
+            .or_default()
+            .clone();
         let mut slot = lock(&slot);
         // A local file may be corrupt under a good name, so it is trusted only as it was when it was last verified.
-        let stamp = store.stamp(layer).map(|stamp| format!("verified {} {stamp}", layer.digest));
-        let is_trusted =
-            stamp.as_ref().is_none_or(|stamp| self.cache.as_ref().and_then(|cache| cache.get::<()>(stamp)).is_some());
+        let stamp = store
+            .stamp(layer)
+            .map(|stamp| format!("verified {} {stamp}", layer.digest));
+        let is_trusted = stamp.as_ref().is_none_or(|stamp| {
+            self.cache
+                .as_ref()
+                .and_then(|cache| cache.get::<()>(stamp))
+                .is_some()
+        });
         let unpack = || Unpack::verified(Some(&layer.digest), layer.is_diff_id, Some(&self.meter));
         let facts = match slot.upgrade().or_else(|| self.cached(&layer.digest)) {
             Some(facts) if is_trusted => {
@@ -87,40 +117,69 @@ impl LayerReader {
                 *slot = Arc::downgrade(&facts);
                 return Ok(facts);
             }
-            Some(facts) => unpack().hash(store.open(layer)?)?.verify(&layer.digest).map(|()| facts)?,
+            Some(facts) => unpack()
+                .hash(store.open(layer)?)?
+                .verify(&layer.digest)
+                .map(|()| facts)?,
             None => {
                 let _turn = self.wait_for_turn();
                 info!("scanning {}, of {}", layer.digest, bytes(layer.size));
-                let (facts, digests) = unpack().run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
+                let (facts, digests) =
+                    unpack().run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
                 digests.verify(&layer.digest)?;
-                self.cache.iter().for_each(|cache| cache.put_shared(layer.digest.as_str(), &facts));
+                self.cache
+                    .iter()
+                    .for_each(|cache| cache.put_shared(layer.digest.as_str(), &facts));
                 Arc::new(facts)
             }
         };
-        self.cache.iter().zip(&stamp).for_each(|(cache, stamp)| cache.put(stamp, &()));
+        self.cache
+            .iter()
+            .zip(&stamp)
+            .for_each(|(cache, stamp)| cache.put(stamp, &()));
         *slot = Arc::downgrade(&facts);
         Ok(facts)
     }
 
     /// An archive that passes only once. One that was seen before is not read again.
-    pub fn read_streamed(&self, stream: Stream, choice: &PlatformChoice) -> Result<(Manifest, Vec<Result<Facts>>)> {
-        let memo = stream.identity.as_ref().map(|identity| format!("manifest {} {identity}", choice.platform));
+    pub fn read_streamed(
+        &self,
+        stream: Stream,
+        choice: &PlatformChoice,
+    ) -> Result<(Manifest, Vec<Result<Facts>>)> {
+        let memo = stream
+            .identity
+            .as_ref()
+            .map(|identity| format!("manifest {} {identity}", choice.platform));
         let remembered = || {
-            let manifest: Manifest = serde_json::from_str(&self.cache.as_ref()?.get::<String>(memo.as_ref()?)?).ok()?;
-            let facts =
-                manifest.layers.iter().map(|layer| self.cached(&layer.digest).map(Ok)).collect::<Option<_>>()?;
-            choice.platform.accepts(&manifest.config.platform()).then_some((manifest, facts))
+            let manifest: Manifest =
+                serde_json::from_str(&self.cache.as_ref()?.get::<String>(memo.as_ref()?)?).ok()?;
+            let facts = manifest
+                .layers
+                .iter()
+                .map(|layer| self.cached(&layer.digest).map(Ok))
+                .collect::<Option<_>>()?;
+            choice
+                .platform
+                .accepts(&manifest.config.platform())
+                .then_some((manifest, facts))
         };
         if let Some(known) = remembered() {
             return Ok(known);
         }
-        let (manifest, passed) = stream
-            .read(choice, &self.meter, |name, blob| self.passing(name, blob).map_err(|error| format!("{error:#}")))?;
+        let (manifest, passed) = stream.read(choice, &self.meter, |name, blob| {
+            self.passing(name, blob)
+                .map_err(|error| format!("{error:#}"))
+        })?;
         let verified = |(layer, passed): (&Layer, Option<Result<Passed, String>>)| {
-            let (facts, digests, is_new) =
-                passed.context("it is missing from the archive")?.map_err(|error| anyhow!(error))?;
+            let (facts, digests, is_new) = passed
+                .context("it is missing from the archive")?
+                .map_err(|error| anyhow!(error))?;
             digests.verify(&layer.digest)?;
-            self.cache.iter().filter(|_| is_new).for_each(|cache| cache.put_shared(layer.digest.as_str(), &*facts));
+            self.cache
+                .iter()
+                .filter(|_| is_new)
+                .for_each(|cache| cache.put_shared(layer.digest.as_str(), &*facts));
             Ok(facts)
         };
         let facts: Vec<Result<Facts>> = manifest.layers.iter().zip(passed).map(verified).collect();
@@ -139,12 +198,12 @@ impl LayerReader {
     fn passing(&self, name: Option<Digest>, blob: &mut (dyn Read + Send)) -> Result<Passed> {
         let unpack = Unpack::verified(name.as_ref(), true, None);
         match name.and_then(|name| Some((self.cached(&name)?, name))) {
-            Some((facts, name)) => {
-                unpack.hash(blob).and_then(|digests| digests.verify(&name).map(|()| (facts, digests, false)))
-            }
-            None => {
-                unpack.run(blob, |tar| self.scanner.scan(tar)).map(|(facts, digests)| (Arc::new(facts), digests, true))
-            }
+            Some((facts, name)) => unpack
+                .hash(blob)
+                .and_then(|digests| digests.verify(&name).map(|()| (facts, digests, false))),
+            None => unpack
+                .run(blob, |tar| self.scanner.scan(tar))
+                .map(|(facts, digests)| (Arc::new(facts), digests, true)),
         }
     }
 }

@@ -17,11 +17,29 @@ pub const SLOW: &str = "ptx-jit-only";
 
 pub fn compute(judge: &Judge<'_>, image: &Image<'_>, like: &Target<'_>, gpus: &[String]) -> Matrix {
     let cpu = &image.platform.architecture;
-    let gpus = if gpus.is_empty() { usual_gpus(cpu, judge.data) } else { gpus.to_vec() };
-    let drivers = judge.data.matrix.as_ref().map(|axes| axes.drivers.clone()).unwrap_or_default();
-    let absent = Cell { state: NodeState::NoSuchNode, rules: Vec::new(), why: None };
-    let mut rows =
-        gpus.iter().map(|gpu| MatrixRow { gpu: gpu.clone(), cells: vec![absent.clone(); drivers.len()] }).collect_vec();
+    let gpus = if gpus.is_empty() {
+        usual_gpus(cpu, judge.data)
+    } else {
+        gpus.to_vec()
+    };
+    let drivers = judge
+        .data
+        .matrix
+        .as_ref()
+        .map(|axes| axes.drivers.clone())
+        .unwrap_or_default();
+    let absent = Cell {
+        state: NodeState::NoSuchNode,
+        rules: Vec::new(),
+        why: None,
+    };
+    let mut rows = gpus
+        .iter()
+        .map(|gpu| MatrixRow {
+            gpu: gpu.clone(),
+            cells: vec![absent.clone(); drivers.len()],
+        })
+        .collect_vec();
 
     let mut places = Vec::new();
     let mut targets = Vec::new();
@@ -44,18 +62,37 @@ pub fn compute(judge: &Judge<'_>, image: &Image<'_>, like: &Target<'_>, gpus: &[
         let (row, column) = places[index];
         rows[row].cells[column] = cell(judge, selected);
     });
-    Matrix { runtime: like.runtime.name.clone(), drivers, rows }
+    Matrix {
+        runtime: like.runtime.name.clone(),
+        drivers,
+        rows,
+    }
 }
 
 fn usual_gpus(cpu: &str, data: &Data) -> Vec<String> {
-    let suits = |name: &&String| Gpu::parse(name, data).is_ok_and(|gpu| gpu.cpu.is_none_or(|own| own == cpu));
-    data.matrix.iter().flat_map(|axes| &axes.gpus).filter(suits).cloned().collect()
+    let suits = |name: &&String| {
+        Gpu::parse(name, data).is_ok_and(|gpu| gpu.cpu.is_none_or(|own| own == cpu))
+    };
+    data.matrix
+        .iter()
+        .flat_map(|axes| &axes.gpus)
+        .filter(suits)
+        .cloned()
+        .collect()
 }
 
 fn cell(judge: &Judge<'_>, selected: &Selected<'_, '_>) -> Cell {
     let judgement = judge.apply_policy(judge.rules.run(selected), selected);
-    let errors = judgement.findings.iter().filter(|finding| finding.severity == Severity::Error).collect_vec();
-    let slow = judgement.findings.iter().filter(|finding| finding.rule == SLOW).collect_vec();
+    let errors = judgement
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .collect_vec();
+    let slow = judgement
+        .findings
+        .iter()
+        .filter(|finding| finding.rule == SLOW)
+        .collect_vec();
     if let Some(file) = selected.unreadable().first() {
         unknown(printable(&format!("{} could not be read", file.path)))
     } else if !errors.is_empty() {
@@ -72,10 +109,22 @@ fn cell(judge: &Judge<'_>, selected: &Selected<'_, '_>) -> Cell {
 }
 
 fn unknown(why: String) -> Cell {
-    Cell { state: NodeState::Unknown, rules: Vec::new(), why: Some(why) }
+    Cell {
+        state: NodeState::Unknown,
+        rules: Vec::new(),
+        why: Some(why),
+    }
 }
 
 fn caused_by(findings: &[&Finding], state: NodeState) -> Cell {
-    let rules = findings.iter().map(|finding| finding.rule.clone()).unique().collect();
-    Cell { state, rules, why: findings.first().map(|finding| finding.message.clone()) }
+    let rules = findings
+        .iter()
+        .map(|finding| finding.rule.clone())
+        .unique()
+        .collect();
+    Cell {
+        state,
+        rules,
+        why: findings.first().map(|finding| finding.message.clone()),
+    }
 }

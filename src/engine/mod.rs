@@ -46,24 +46,42 @@ pub struct Engine {
 
 impl Engine {
     pub fn targets(&self, specs: &[TargetSpec]) -> Result<Vec<Target<'_>>> {
-        specs.iter().map(|spec| Target::new(spec, &self.data)).collect()
+        specs
+            .iter()
+            .map(|spec| Target::new(spec, &self.data))
+            .collect()
     }
 
     pub fn read(&self, name: &str, input: &Input, platform: &PlatformChoice) -> Result<Subject> {
-        isolate(|| self.reader.read(name, input, platform, &self.request, &self.data))
+        isolate(|| {
+            self.reader
+                .read(name, input, platform, &self.request, &self.data)
+        })
     }
 
     fn judge_with<'e>(&'e self, overrides: &'e Overrides) -> Judge<'e> {
-        Judge { data: &self.data, rules: &self.rules, policy: &self.policy, overrides }
+        Judge {
+            data: &self.data,
+            rules: &self.rules,
+            policy: &self.policy,
+            overrides,
+        }
     }
 
     /// One outcome for each target. A bug makes them incomplete, and ends nothing else.
-    pub fn judge(&self, subject: &Subject, targets: &[Target<'_>], overrides: &Overrides) -> Vec<Outcome> {
+    pub fn judge(
+        &self,
+        subject: &Subject,
+        targets: &[Target<'_>],
+        overrides: &Overrides,
+    ) -> Vec<Outcome> {
         let judge = self.judge_with(overrides);
         let judged = isolate(|| {
             let mut outcomes = judge.outcomes(subject, targets);
             if self.request.wants_matrix && subject.unread.is_empty() {
-                let matrix = subject.with_image(&self.data, |image| matrix::compute(&judge, image, &targets[0], &[]));
+                let matrix = subject.with_image(&self.data, |image| {
+                    matrix::compute(&judge, image, &targets[0], &[])
+                });
                 outcomes[0].matrix = Some(matrix);
             }
             Ok(outcomes)
@@ -72,12 +90,24 @@ impl Engine {
     }
 
     /// Reads the input once for each platform that the targets ask for. One that cannot be read is incomplete.
-    pub fn lint(&self, name: &str, input: &Input, targets: &[Target<'_>], overrides: &Overrides) -> Vec<Outcome> {
-        let platform_of = |place: usize| targets[if input.is_repeatable() { place } else { 0 }].platform_choice();
+    pub fn lint(
+        &self,
+        name: &str,
+        input: &Input,
+        targets: &[Target<'_>],
+        overrides: &Overrides,
+    ) -> Vec<Outcome> {
+        let platform_of =
+            |place: usize| targets[if input.is_repeatable() { place } else { 0 }].platform_choice();
         let mut placed = Vec::new();
         for platform in (0..targets.len()).map(platform_of).unique() {
-            let places = (0..targets.len()).filter(|place| platform_of(*place) == platform).collect_vec();
-            let sharing = places.iter().map(|place| targets[*place].clone()).collect_vec();
+            let places = (0..targets.len())
+                .filter(|place| platform_of(*place) == platform)
+                .collect_vec();
+            let sharing = places
+                .iter()
+                .map(|place| targets[*place].clone())
+                .collect_vec();
             let outcomes = match self.read(name, input, &platform) {
                 Ok(subject) => self.judge(&subject, &sharing, overrides),
                 Err(error) => Outcome::all_unread(name, &sharing, &error),
@@ -101,11 +131,23 @@ impl Engine {
     pub fn finish(&self, outcomes: &[Outcome], targets: &[Target<'_>]) -> Vec<String> {
         let has_run = |rule: Option<&str>| {
             let page = rule.and_then(|rule| self.rules.page(rule));
-            outcomes.iter().any(|outcome| outcome.unread.is_empty() && page.is_none_or(|page| outcome.has_run(page)))
+            outcomes.iter().any(|outcome| {
+                outcome.unread.is_empty() && page.is_none_or(|page| outcome.has_run(page))
+            })
         };
-        let mut warnings =
-            self.policy.ignores.iter().filter_map(|ignore| ignore.complaint(has_run, targets)).collect_vec();
-        warnings.extend(outcomes.iter().flat_map(|outcome| &outcome.warnings).unique().cloned());
+        let mut warnings = self
+            .policy
+            .ignores
+            .iter()
+            .filter_map(|ignore| ignore.complaint(has_run, targets))
+            .collect_vec();
+        warnings.extend(
+            outcomes
+                .iter()
+                .flat_map(|outcome| &outcome.warnings)
+                .unique()
+                .cloned(),
+        );
         warnings.extend(self.reader.layers.finish());
         warnings
     }

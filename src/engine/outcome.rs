@@ -108,16 +108,25 @@ impl Outcome {
     }
 
     pub fn unread(input: &str, target: TargetName, error: &anyhow::Error) -> Self {
-        Self { unread: vec![Unread::new(input, &format!("{error:#}"))], ..Self::new(input, target) }
+        Self {
+            unread: vec![Unread::new(input, &format!("{error:#}"))],
+            ..Self::new(input, target)
+        }
     }
 
     pub fn all_unread(input: &str, targets: &[Target<'_>], error: &anyhow::Error) -> Vec<Self> {
-        targets.iter().map(|target| Self::unread(input, target.into(), error)).collect()
+        targets
+            .iter()
+            .map(|target| Self::unread(input, target.into(), error))
+            .collect()
     }
 
     /// Gives it the verdict that its findings and doubts call for.
     pub fn settle(&mut self, policy: &Policy) {
-        let fails = self.findings.iter().any(|finding| finding.severity >= policy.fail_on);
+        let fails = self
+            .findings
+            .iter()
+            .any(|finding| finding.severity >= policy.fail_on);
         self.verdict = if !self.unread.is_empty() {
             Verdict::Incomplete
         } else if fails {
@@ -153,13 +162,20 @@ impl Outcome {
 
     /// The input, and its target if there is one.
     pub fn title(&self) -> String {
-        if self.target.is_given() { format!("{} on {}", self.input, self.target) } else { self.input.clone() }
+        if self.target.is_given() {
+            format!("{} on {}", self.input, self.target)
+        } else {
+            self.input.clone()
+        }
     }
 }
 
 impl Unread {
     pub fn new(what: &str, why: &str) -> Self {
-        Self { what: printable(&redact(what)), why: printable(&redact(why)) }
+        Self {
+            what: printable(&redact(what)),
+            why: printable(&redact(why)),
+        }
     }
 }
 
@@ -174,7 +190,9 @@ impl WorkloadSummary {
         let cuda = workload.known_cuda().filter(|cuda| cuda.doubt.is_none());
         Self {
             name: printable(&workload.name),
-            version: workload.version().map(|version| printable(version.as_str())),
+            version: workload
+                .version()
+                .map(|version| printable(version.as_str())),
             gpu: workload.gpu,
             cuda: cuda.map(|cuda| cuda.version.to_string()),
         }
@@ -216,8 +234,14 @@ impl TargetName {
 
 impl fmt::Display for TargetName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let driver = self.driver.as_ref().map(|driver| format!("driver {driver}"));
-        let parts = [&self.gpu, &driver, &self.runtime].into_iter().flatten().join(", ");
+        let driver = self
+            .driver
+            .as_ref()
+            .map(|driver| format!("driver {driver}"));
+        let parts = [&self.gpu, &driver, &self.runtime]
+            .into_iter()
+            .flatten()
+            .join(", ");
         match &self.name {
             _ if parts.is_empty() => f.write_str("no target"),
             Some(name) => write!(f, "{name} ({parts})"),

@@ -16,7 +16,9 @@ use crate::build::{Build, BuildContext, Dockerfile, align, read_history};
 use crate::data::Data;
 use crate::host::read_file;
 use crate::image::Description;
-use crate::source::{self, Delivery, Layer, Locator, Manifest, PlatformChoice, Source, SourceOptions};
+use crate::source::{
+    self, Delivery, Layer, Locator, Manifest, PlatformChoice, Source, SourceOptions,
+};
 
 pub struct Reader {
     pub source: SourceOptions,
@@ -25,7 +27,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(&self, locator: &Locator, platform: &PlatformChoice) -> Result<Source> {
-        source::open(locator, &SourceOptions { platform: platform.clone(), ..self.source.clone() })
+        source::open(
+            locator,
+            &SourceOptions {
+                platform: platform.clone(),
+                ..self.source.clone()
+            },
+        )
     }
 
     pub(super) fn read(
@@ -46,9 +54,15 @@ impl Reader {
             }
             Input::Dockerfile { text, context } => {
                 let on_disk = ContextFolders::of(Path::new(name), request.context.as_deref());
-                let context = context.as_deref().map_or(&on_disk as &dyn BuildContext, |context| context);
+                let context = context
+                    .as_deref()
+                    .map_or(&on_disk as &dyn BuildContext, |context| context);
                 self.read_dockerfile(
-                    &Dockerfile { name: name.trim_start_matches("./"), text, context },
+                    &Dockerfile {
+                        name: name.trim_start_matches("./"),
+                        text,
+                        context,
+                    },
                     platform,
                     request,
                     data,
@@ -70,19 +84,37 @@ impl Reader {
                 let facts = self.layers.read_stored(&manifest.layers, &*store);
                 (manifest, facts)
             }
-            (Delivery::Streamed(stream), Depth::Layers) => self.layers.read_streamed(stream, platform)?,
+            (Delivery::Streamed(stream), Depth::Layers) => {
+                self.layers.read_streamed(stream, platform)?
+            }
             (Delivery::Stored(manifest, _), Depth::History) => (manifest, Vec::new()),
             (Delivery::Streamed(stream), Depth::History) => match &stream.describe {
                 Some(describe) => (describe()?, Vec::new()),
-                None => (stream.read(platform, &self.layers.meter, |_, _| ())?.0, Vec::new()),
+                None => (
+                    stream.read(platform, &self.layers.meter, |_, _| ())?.0,
+                    Vec::new(),
+                ),
             },
         })
     }
 
-    fn read_image(&self, name: &str, locator: &Locator, platform: &PlatformChoice, depth: Depth) -> Result<Subject> {
+    fn read_image(
+        &self,
+        name: &str,
+        locator: &Locator,
+        platform: &PlatformChoice,
+        depth: Depth,
+    ) -> Result<Subject> {
         let source = self.open(locator, platform)?;
         info!("reading {name} from {}", source.description);
-        let (Manifest { digest, config, layers }, read) = self.receive(source.delivery, platform, depth)?;
+        let (
+            Manifest {
+                digest,
+                config,
+                layers,
+            },
+            read,
+        ) = self.receive(source.delivery, platform, depth)?;
         let instructions = read_history(&config, layers.len());
         let description = Description::new(config.platform(), config.config, instructions);
 
@@ -93,7 +125,10 @@ impl Reader {
                 Ok(of_layer) => facts.push(of_layer),
                 Err(error) => {
                     let what = format!("layer {} ({})", index + 1, layers[index].digest);
-                    unread.push(Unread::new(&what, &format!("{error:#}; copy or push the image again")));
+                    unread.push(Unread::new(
+                        &what,
+                        &format!("{error:#}; copy or push the image again"),
+                    ));
                 }
             }
         }
@@ -101,11 +136,19 @@ impl Reader {
             input: name.into(),
             source: source.description,
             digest: Some(digest.to_string()),
-            layers: layers.iter().enumerate().map(|(index, layer)| summarise(index, layer, &description)).collect(),
+            layers: layers
+                .iter()
+                .enumerate()
+                .map(|(index, layer)| summarise(index, layer, &description))
+                .collect(),
             description,
             assumptions: Vec::new(),
             unread,
-            material: if depth == Depth::Layers { Material::Layers(facts) } else { Material::History },
+            material: if depth == Depth::Layers {
+                Material::Layers(facts)
+            } else {
+                Material::History
+            },
         })
     }
 
@@ -122,8 +165,12 @@ impl Reader {
             let base = self
                 .pull_base(&build, request.depth)
                 .with_context(|| format!("cannot read the base image `{name}`"))?;
-            build =
-                dockerfile.build(&request.build, &choice.platform, Some((&name, &base.description.config)), data)?;
+            build = dockerfile.build(
+                &request.build,
+                &choice.platform,
+                Some((&name, &base.description.config)),
+                data,
+            )?;
             Material::PulledBase(Box::new(base))
         } else if build.base_known {
             Material::ImpliedBase
@@ -145,13 +192,25 @@ impl Reader {
     }
 
     fn pull_base(&self, build: &Build, depth: Depth) -> Result<Subject> {
-        let choice = PlatformChoice { platform: build.platform.clone(), required: false };
-        self.read_image(&build.base, &Locator::reference(&build.base)?, &choice, depth)?.whole()
+        let choice = PlatformChoice {
+            platform: build.platform.clone(),
+            required: false,
+        };
+        self.read_image(
+            &build.base,
+            &Locator::reference(&build.base)?,
+            &choice,
+            depth,
+        )?
+        .whole()
     }
 }
 
 fn summarise(index: usize, layer: &Layer, description: &Description) -> LayerSummary {
-    let made_by = description.instructions.iter().find(|instruction| instruction.layer == Some(index));
+    let made_by = description
+        .instructions
+        .iter()
+        .find(|instruction| instruction.layer == Some(index));
     let text = made_by.map(|instruction| description.secrets.hide(&instruction.to_string()));
     LayerSummary {
         digest: layer.digest.to_string(),
@@ -165,13 +224,18 @@ fn point_at(file: &Path, subject: &mut Subject, request: &LintRequest, data: &Da
     let name = file.display().to_string();
     let text = read_file(file)?;
     let context = ContextFolders::of(file, request.context.as_deref());
-    let dockerfile = Dockerfile { name: name.trim_start_matches("./"), text: &text, context: &context };
-    let build =
-        dockerfile.build(&request.build, &subject.description.platform, None, data).with_context(|| name.clone())?;
+    let dockerfile = Dockerfile {
+        name: name.trim_start_matches("./"),
+        text: &text,
+        context: &context,
+    };
+    let build = dockerfile
+        .build(&request.build, &subject.description.platform, None, data)
+        .with_context(|| name.clone())?;
     if align(&mut subject.description.instructions, &build.instructions) == 0 {
-        subject
-            .assumptions
-            .push(format!("{name} did not build this image: none of its instructions is in the history"));
+        subject.assumptions.push(format!(
+            "{name} did not build this image: none of its instructions is in the history"
+        ));
     }
     Ok(())
 }

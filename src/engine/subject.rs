@@ -51,7 +51,11 @@ impl Subject {
         };
         let image = Image::new(basis, &read.description, data);
         match pulled {
-            Some(_) => look(&Image::new(Basis::Dockerfile(Base::Pulled(&image)), &self.description, data)),
+            Some(_) => look(&Image::new(
+                Basis::Dockerfile(Base::Pulled(&image)),
+                &self.description,
+                data,
+            )),
             None => look(&image),
         }
     }

@@ -66,13 +66,21 @@ impl Findings {
             origin: Origin::default(),
             stakes: Stakes::default(),
         };
-        Self { blank, drafts: Vec::new(), doubts: Vec::new() }
+        Self {
+            blank,
+            drafts: Vec::new(),
+            doubts: Vec::new(),
+        }
     }
 
     /// `subject` names the cause, and holds no version, so that a baseline outlives a rebuild.
     pub fn add(&mut self, subject: impl Into<String>, message: impl Into<String>) -> &mut Draft {
         let index = self.drafts.len();
-        self.drafts.push(Draft { subject: subject.into(), message: message.into(), ..self.blank.clone() });
+        self.drafts.push(Draft {
+            subject: subject.into(),
+            message: message.into(),
+            ..self.blank.clone()
+        });
         &mut self.drafts[index]
     }
 
@@ -97,7 +105,10 @@ impl Findings {
 impl Draft {
     /// Names the workload, its place and its own wording of the symptom.
     pub fn of(&mut self, workload: &Workload<'_>) -> &mut Self {
-        if let Some(symptom) = workload.known.and_then(|known| known.symptoms.get(&self.rule)) {
+        if let Some(symptom) = workload
+            .known
+            .and_then(|known| known.symptoms.get(&self.rule))
+        {
             self.symptom(symptom);
         }
         self.package(&workload.name).at(workload.origin.clone())
@@ -165,24 +176,40 @@ impl Draft {
         let secrets = analysis.secrets();
         let without_doubts = self.level.weighed(&Stakes::new(self.stakes.importance));
         if without_doubts < self.level {
-            self.evidence.extend(why_lowered(self.stakes.importance).map(str::to_owned));
+            self.evidence
+                .extend(why_lowered(self.stakes.importance).map(str::to_owned));
         }
         for Doubt { why, next, .. } in &self.stakes.doubts {
             self.evidence.push(format!("{why}; {next}"));
         }
-        let origin = Origin { word: self.origin.word.or(self.package.clone()), ..self.origin };
-        let lowering = if without_doubts == Severity::Error { &self.stakes.doubts[..] } else { &[] };
+        let origin = Origin {
+            word: self.origin.word.or(self.package.clone()),
+            ..self.origin
+        };
+        let lowering = if without_doubts == Severity::Error {
+            &self.stakes.doubts[..]
+        } else {
+            &[]
+        };
         Finding {
             severity: self.level.weighed(&self.stakes),
             message: secrets.safe(&self.message),
             package: self.package.as_deref().map(printable),
             subject: secrets.safe(&self.subject),
-            evidence: self.evidence.iter().unique().map(|line| secrets.safe(line)).collect(),
+            evidence: self
+                .evidence
+                .iter()
+                .unique()
+                .map(|line| secrets.safe(line))
+                .collect(),
             symptom: self.symptom.map(|text| secrets.safe(&text)),
             fix: self.fix.map(|text| secrets.safe(&text)),
             fingerprint: fingerprinter.next(&self.rule, &self.subject),
             location: Location::of(&origin, analysis.container.image, secrets),
-            lowered_by: lowering.iter().map(|doubt| secrets.safe_doubt(doubt)).collect(),
+            lowered_by: lowering
+                .iter()
+                .map(|doubt| secrets.safe_doubt(doubt))
+                .collect(),
             rule: self.rule,
         }
     }
@@ -197,7 +224,10 @@ pub struct Fingerprinter {
 
 impl Fingerprinter {
     pub fn new(target: String) -> Self {
-        Self { target, seen: HashMap::new() }
+        Self {
+            target,
+            seen: HashMap::new(),
+        }
     }
 
     fn next(&mut self, rule: &str, subject: &str) -> String {

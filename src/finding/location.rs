@@ -31,12 +31,26 @@ impl Location {
     pub(super) fn of(origin: &Origin, image: &Image<'_>, secrets: &Secrets) -> Self {
         let instruction = match origin.instruction {
             Some(index) => image.instructions.get(index),
-            None => image.instructions.iter().find(|step| step.layer.is_some() && step.layer == origin.layer),
+            None => image
+                .instructions
+                .iter()
+                .find(|step| step.layer.is_some() && step.layer == origin.layer),
         };
-        let mut location = Self { path: origin.path.as_deref().map(printable), ..Self::default() };
-        location.layer = origin.layer.or(instruction.and_then(|step| step.layer)).map(|layer| layer + 1);
-        let Some(instruction) = instruction else { return location };
-        location.instruction = Some(printable(&shorten(&secrets.hide(&instruction.to_string()), MAX_INSTRUCTION)));
+        let mut location = Self {
+            path: origin.path.as_deref().map(printable),
+            ..Self::default()
+        };
+        location.layer = origin
+            .layer
+            .or(instruction.and_then(|step| step.layer))
+            .map(|layer| layer + 1);
+        let Some(instruction) = instruction else {
+            return location;
+        };
+        location.instruction = Some(printable(&shorten(
+            &secrets.hide(&instruction.to_string()),
+            MAX_INSTRUCTION,
+        )));
         if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), secrets) {
             location.file = Some(printable(&line.file));
             location.line = Some(line.number);
@@ -49,7 +63,11 @@ impl Location {
 impl Excerpt {
     fn new(text: String, span: Range<usize>) -> Self {
         let column = |offset: usize| text[..offset].chars().count() + 1;
-        Self { column: column(span.start), end_column: column(span.end), text }
+        Self {
+            column: column(span.start),
+            end_column: column(span.end),
+            text,
+        }
     }
 }
 
@@ -62,7 +80,11 @@ fn point_into<'i>(
     // A word that was built from variables is not in the text, but the name that it starts with may be.
     let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
     for wanted in [word, name].into_iter().flatten() {
-        for line in instruction.lines.iter().filter(|line| line.text.contains(wanted)) {
+        for line in instruction
+            .lines
+            .iter()
+            .filter(|line| line.text.contains(wanted))
+        {
             let text = secrets.safe(&line.text);
             if !text.trim_start().starts_with('#')
                 && let Some(span) = whole_word(&text, wanted)
@@ -80,5 +102,9 @@ fn point_into<'i>(
 fn whole_word(text: &str, word: &str) -> Option<Range<usize>> {
     let joins = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
     let mut spans = text.match_indices(word).map(|(at, _)| at..at + word.len());
-    spans.find(|span| !word.is_empty() && !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+    spans.find(|span| {
+        !word.is_empty()
+            && !text[..span.start].ends_with(joins)
+            && !text[span.end..].starts_with(joins)
+    })
 }

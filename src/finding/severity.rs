@@ -8,7 +8,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Importance, Stakes};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ValueEnum,
+    JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Note,
@@ -31,9 +43,13 @@ impl Severity {
 /// Why a finding of this importance is less grave than its rule's level.
 pub(super) fn why_lowered(importance: Importance) -> Option<&'static str> {
     Some(match importance {
-        Importance::OnRequest => "it is only a note, because nothing is compiled unless your code asks",
+        Importance::OnRequest => {
+            "it is only a note, because nothing is compiled unless your code asks"
+        }
         Importance::Latent => "it is no error, because nothing is seen to fail as the image stands",
-        Importance::Unlisted => "it is no error, because nothing shows that the container imports this package",
+        Importance::Unlisted => {
+            "it is no error, because nothing shows that the container imports this package"
+        }
         Importance::Feature => "it is no error, because only some features need it",
         Importance::Secondary => "it is no error, because the image is built around other GPU work",
         Importance::Essential => return None,

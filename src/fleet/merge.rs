@@ -18,12 +18,24 @@ pub struct ShardReport {
 /// Joins the `count` shards of `scan`. One that is missing is named in the results, and makes them incomplete.
 pub fn merge(scan: Scan, count: u32, reports: Vec<ShardReport>) -> Result<ScanResults> {
     let mut shards = BTreeMap::new();
-    for ShardReport { file, scan: own, outcomes } in reports {
+    for ShardReport {
+        file,
+        scan: own,
+        outcomes,
+    } in reports
+    {
         let shard = match own {
-            Some(Scan { id, shard: Some(shard), .. }) if id == scan.id && shard.count == count => shard,
+            Some(Scan {
+                id,
+                shard: Some(shard),
+                ..
+            }) if id == scan.id && shard.count == count => shard,
             _ => bail!("{file} is not a shard of the same scan as the others"),
         };
-        ensure!(shards.insert(shard.index, outcomes).is_none(), "shard {shard} is given twice, once as {file}");
+        ensure!(
+            shards.insert(shard.index, outcomes).is_none(),
+            "shard {shard} is given twice, once as {file}"
+        );
     }
     let mut all = Vec::new();
     for index in 0..count {
@@ -39,5 +51,11 @@ pub fn merge(scan: Scan, count: u32, reports: Vec<ShardReport>) -> Result<ScanRe
             }
         }
     }
-    Ok(ScanResults::new(Scan { shard: None, ..scan }, all))
+    Ok(ScanResults::new(
+        Scan {
+            shard: None,
+            ..scan
+        },
+        all,
+    ))
 }

@@ -64,7 +64,11 @@ pub fn scan(
     for (repository, error) in &listed.failures {
         outcomes.extend(Outcome::all_unread(repository, targets, error));
     }
-    let identity = format!("{} {:?}", selection.identity(), targets.iter().map(Target::key).collect_vec());
+    let identity = format!(
+        "{} {:?}",
+        selection.identity(),
+        targets.iter().map(Target::key).collect_vec()
+    );
     let scan = Scan {
         of: selection.name.clone(),
         id: Digest::sha256(identity.as_bytes()).hex()[..16].into(),
@@ -75,7 +79,12 @@ pub fn scan(
 }
 
 /// `last` holds on to the image, which keeps the layers that the next one shares with it in memory.
-fn lint(engine: &Engine, name: &str, targets: &[Target<'_>], last: &Mutex<Option<Subject>>) -> Vec<Outcome> {
+fn lint(
+    engine: &Engine,
+    name: &str,
+    targets: &[Target<'_>],
+    last: &Mutex<Option<Subject>>,
+) -> Vec<Outcome> {
     let input = match Locator::parse(name) {
         Ok(locator) => Input::Image(locator),
         Err(error) => return Outcome::all_unread(name, targets, &error),

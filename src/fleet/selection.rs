@@ -29,20 +29,32 @@ pub(super) struct Listing {
 /// A reference's repository, with its host, and its tag.
 fn split(reference: &str) -> (&str, &str) {
     match regex!(r"^(.*?)(?::([\w.-]+))?(?:@.*)?$").captures(reference) {
-        Some(parts) => (&reference[..parts[1].len()], parts.get(2).map_or("latest", |tag| tag.as_str())),
+        Some(parts) => (
+            &reference[..parts[1].len()],
+            parts.get(2).map_or("latest", |tag| tag.as_str()),
+        ),
         None => (reference, "latest"),
     }
 }
 
 impl Selection {
     pub(super) fn identity(&self) -> String {
-        let source = self.listed.as_ref().map_or(self.name.clone(), |listed| listed.join(" "));
-        format!("{source} {:?} {:?} {:?}", self.repositories.0, self.tags.0, self.newest)
+        let source = self
+            .listed
+            .as_ref()
+            .map_or(self.name.clone(), |listed| listed.join(" "));
+        format!(
+            "{source} {:?} {:?} {:?}",
+            self.repositories.0, self.tags.0, self.newest
+        )
     }
 
     /// A pattern may leave out any leading part of the name.
     fn matches(&self, repository: &str) -> bool {
-        let mut tails = repository.match_indices('/').map(|(at, _)| &repository[at + 1..]).chain([repository]);
+        let mut tails = repository
+            .match_indices('/')
+            .map(|(at, _)| &repository[at + 1..])
+            .chain([repository]);
         self.repositories.0.is_empty() || tails.any(|tail| self.repositories.matches(tail))
     }
 
@@ -52,23 +64,35 @@ impl Selection {
 
     fn takes(&self, reference: &str) -> bool {
         let (repository, tag) = split(reference);
-        self.matches(repository) && self.is_in_shard(repository) && (self.tags.0.is_empty() || self.tags.matches(tag))
+        self.matches(repository)
+            && self.is_in_shard(repository)
+            && (self.tags.0.is_empty() || self.tags.matches(tag))
     }
 
     /// The references to lint.
     pub(super) fn resolve(&self, reader: &Reader, platform: &PlatformChoice) -> Result<Listing> {
         let mut listing = match &self.listed {
-            Some(images) => Listing { images: images.clone(), failures: Vec::new() },
+            Some(images) => Listing {
+                images: images.clone(),
+                failures: Vec::new(),
+            },
             None => self.list_registry(reader)?,
         };
         listing.images.retain(|name| self.takes(name));
         let is_empty = listing.images.is_empty() && listing.failures.is_empty();
-        ensure!(self.shard.is_some() || !is_empty, "no image matches; check --repo and --tag");
-        listing.images.sort_by(|a, b| (split(a), a).cmp(&(split(b), b)));
+        ensure!(
+            self.shard.is_some() || !is_empty,
+            "no image matches; check --repo and --tag"
+        );
+        listing
+            .images
+            .sort_by(|a, b| (split(a), a).cmp(&(split(b), b)));
         listing.images.dedup();
         if let Some(count) = self.newest {
             let repositories = listing.images.chunk_by(|a, b| split(a).0 == split(b).0);
-            listing.images = repositories.flat_map(|tags| newest(tags, count, reader, platform)).collect();
+            listing.images = repositories
+                .flat_map(|tags| newest(tags, count, reader, platform))
+                .collect();
         }
         Ok(listing)
     }
@@ -97,8 +121,12 @@ impl Selection {
         let mut listing = Listing::default();
         for (repository, tags) in repositories.iter().zip(tags_of_each) {
             match tags {
-                Ok(tags) => listing.images.extend(tags.iter().map(|tag| format!("{host}/{repository}:{tag}"))),
-                Err(error) => listing.failures.push((format!("{host}/{repository}"), error)),
+                Ok(tags) => listing
+                    .images
+                    .extend(tags.iter().map(|tag| format!("{host}/{repository}:{tag}"))),
+                Err(error) => listing
+                    .failures
+                    .push((format!("{host}/{repository}"), error)),
             }
         }
         Ok(listing)
@@ -106,21 +134,35 @@ impl Selection {
 }
 
 /// The time in an image's configuration.
-fn created(name: &str, reader: &Reader, platform: &PlatformChoice) -> Result<Option<DateTime<FixedOffset>>> {
-    Ok(match reader.open(&Locator::parse(name)?, platform)?.delivery {
-        Delivery::Stored(manifest, _) => {
-            manifest.config.created.and_then(|time| DateTime::parse_from_rfc3339(&time).ok())
-        }
-        Delivery::Streamed(_) => None,
-    })
+fn created(
+    name: &str,
+    reader: &Reader,
+    platform: &PlatformChoice,
+) -> Result<Option<DateTime<FixedOffset>>> {
+    Ok(
+        match reader.open(&Locator::parse(name)?, platform)?.delivery {
+            Delivery::Stored(manifest, _) => manifest
+                .config
+                .created
+                .and_then(|time| DateTime::parse_from_rfc3339(&time).ok()),
+            Delivery::Streamed(_) => None,
+        },
+    )
 }
 
 /// An image that cannot be read is kept, so that it gets reported.
-fn newest(names: &[String], count: usize, reader: &Reader, platform: &PlatformChoice) -> Vec<String> {
+fn newest(
+    names: &[String],
+    count: usize,
+    reader: &Reader,
+    platform: &PlatformChoice,
+) -> Vec<String> {
     if names.len() <= count {
         return names.to_vec();
     }
-    let times = parallel(names, reader.layers.jobs, |name| created(name, reader, platform));
+    let times = parallel(names, reader.layers.jobs, |name| {
+        created(name, reader, platform)
+    });
     let mut dated = Vec::new();
     let mut unread = Vec::new();
     for (name, time) in names.iter().zip(times) {
@@ -131,5 +173,11 @@ fn newest(names: &[String], count: usize, reader: &Reader, platform: &PlatformCh
         }
     }
     dated.sort();
-    dated.into_iter().rev().take(count).map(|(_, name)| name).chain(unread).collect()
+    dated
+        .into_iter()
+        .rev()
+        .take(count)
+        .map(|(_, name)| name)
+        .chain(unread)
+        .collect()
 }

@@ -29,12 +29,17 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self> {
         let (index, count) = match text.split_once('/') {
             Some((index, count)) => (index.to_owned(), count),
-            None => {
-                (std::env::var("JOB_COMPLETION_INDEX").ok().context("give I/N, or set JOB_COMPLETION_INDEX")?, text)
-            }
+            None => (
+                std::env::var("JOB_COMPLETION_INDEX")
+                    .ok()
+                    .context("give I/N, or set JOB_COMPLETION_INDEX")?,
+                text,
+            ),
         };
         match (index.parse(), count.parse()) {
-            (Ok(index), Ok(count)) if index < count && count <= MAX_SHARDS => Ok(Self { index, count }),
+            (Ok(index), Ok(count)) if index < count && count <= MAX_SHARDS => {
+                Ok(Self { index, count })
+            }
             _ => bail!("a shard is I/N, with I from 0 to N-1"),
         }
     }

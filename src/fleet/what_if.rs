@@ -43,24 +43,49 @@ impl WhatIf {
             .collect_vec();
         let [from, to] = pairs.first()?;
         let mut changes = BTreeMap::new();
-        for [before, after] in pairs.iter().filter(|pair| pair.iter().all(|outcome| outcome.unread.is_empty())) {
-            for change in ChangeKind::ALL.iter().flat_map(|kind| kind.changes(before, after)) {
-                let cause = (change.kind, change.rule.clone(), change.message.clone(), change.layer.clone());
-                changes.entry(cause).or_insert(change).images.push(after.input.clone());
+        for [before, after] in pairs
+            .iter()
+            .filter(|pair| pair.iter().all(|outcome| outcome.unread.is_empty()))
+        {
+            for change in ChangeKind::ALL
+                .iter()
+                .flat_map(|kind| kind.changes(before, after))
+            {
+                let cause = (
+                    change.kind,
+                    change.rule.clone(),
+                    change.message.clone(),
+                    change.layer.clone(),
+                );
+                changes
+                    .entry(cause)
+                    .or_insert(change)
+                    .images
+                    .push(after.input.clone());
             }
         }
-        let changes =
-            changes.into_values().sorted_by_key(|change| (change.kind, std::cmp::Reverse(change.images.len())));
-        Some(Self { from: from.target.clone(), to: to.target.clone(), changes: changes.collect() })
+        let changes = changes
+            .into_values()
+            .sorted_by_key(|change| (change.kind, std::cmp::Reverse(change.images.len())));
+        Some(Self {
+            from: from.target.clone(),
+            to: to.target.clone(),
+            changes: changes.collect(),
+        })
     }
 
     pub fn of_kind(&self, kind: ChangeKind) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(move |change| change.kind == kind)
+        self.changes
+            .iter()
+            .filter(move |change| change.kind == kind)
     }
 
     /// How many images have a change of this kind.
     pub fn images(&self, kind: ChangeKind) -> usize {
-        self.of_kind(kind).flat_map(|change| &change.images).unique().count()
+        self.of_kind(kind)
+            .flat_map(|change| &change.images)
+            .unique()
+            .count()
     }
 }
 
@@ -76,15 +101,27 @@ impl ChangeKind {
 
     /// The changes of this kind in one image, with no image listed yet.
     fn changes(self, before: &Outcome, after: &Outcome) -> Vec<Change> {
-        let (having, lacking) = if self == Self::Fixed { (before, after) } else { (after, before) };
+        let (having, lacking) = if self == Self::Fixed {
+            (before, after)
+        } else {
+            (after, before)
+        };
         let mut changes = Vec::new();
-        for finding in having.findings.iter().filter(|finding| self.counts(finding)) {
-            let is_twin =
-                |other: &Finding| self.counts(other) && other.rule == finding.rule && other.subject == finding.subject;
+        for finding in having
+            .findings
+            .iter()
+            .filter(|finding| self.counts(finding))
+        {
+            let is_twin = |other: &Finding| {
+                self.counts(other) && other.rule == finding.rule && other.subject == finding.subject
+            };
             if lacking.findings.iter().any(is_twin) {
                 continue;
             }
-            let layer = finding.location.layer.and_then(|number| having.layers.get(number.checked_sub(1)?));
+            let layer = finding
+                .location
+                .layer
+                .and_then(|number| having.layers.get(number.checked_sub(1)?));
             changes.push(Change {
                 kind: self,
                 rule: finding.rule.clone(),

@@ -8,8 +8,12 @@ use anyhow::{Result, anyhow};
 pub fn isolate<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let formatted = panic.downcast_ref::<String>().map(String::as_str);
-        let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(anyhow!("imagelint has a bug ({message}); please report it, with the output of -v"))
+        let message = formatted
+            .or(panic.downcast_ref::<&str>().copied())
+            .unwrap_or("no message");
+        Err(anyhow!(
+            "imagelint has a bug ({message}); please report it, with the output of -v"
+        ))
     })
 }
 
@@ -25,7 +29,9 @@ mod tests {
 
     #[test]
     fn a_panic_costs_only_its_own_item() {
-        let results = parallel(&[4, 0, 2], 2, |divisor| isolate(|| Ok(8 / divisor)).map_err(|error| error.to_string()));
+        let results = parallel(&[4, 0, 2], 2, |divisor| {
+            isolate(|| Ok(8 / divisor)).map_err(|error| error.to_string())
+        });
         assert_eq!(results[0], Ok(2));
         assert!(results[1].as_ref().unwrap_err().contains("divide by zero"));
         assert_eq!(results[2], Ok(4));

@@ -9,7 +9,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Maps items on up to `threads` threads, starting them in order, and keeps that order.
-pub fn parallel<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn parallel<T: Sync, R: Send>(
+    items: &[T],
+    threads: usize,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let mut done = std::thread::scope(|scope| {
         let mut others = Vec::new();
@@ -18,7 +22,11 @@ pub fn parallel<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T)
         }
         let mut done = drain(items, &next, &work);
         for thread in others {
-            done.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            done.extend(
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         done
     });
@@ -31,7 +39,9 @@ fn drain<T, R>(items: &[T], next: &AtomicUsize, work: impl Fn(&T) -> R) -> Vec<(
     let mut done = Vec::new();
     loop {
         let index = next.fetch_add(1, Relaxed);
-        let Some(item) = items.get(index) else { return done };
+        let Some(item) = items.get(index) else {
+            return done;
+        };
         done.push((index, work(item)));
     }
 }

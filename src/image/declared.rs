@@ -28,10 +28,16 @@ fn steps(instructions: &[Instruction]) -> Vec<Step> {
                     continue;
                 }
                 let environment = match install.manager {
-                    Manager::Pip | Manager::Conda => environments.changed_by(invocation, instruction),
+                    Manager::Pip | Manager::Conda => {
+                        environments.changed_by(invocation, instruction)
+                    }
                     Manager::Dpkg | Manager::Rpm => None,
                 };
-                steps.push(Step { instruction: index, install, environment });
+                steps.push(Step {
+                    instruction: index,
+                    install,
+                    environment,
+                });
             }
         }
     }
@@ -53,10 +59,19 @@ impl Step {
             source,
             extras: request.extras.clone(),
             environment: self.environment.clone(),
-            ..Package::named(self.install.manager, PackageName::exact(&request.name), origin)
+            ..Package::named(
+                self.install.manager,
+                PackageName::exact(&request.name),
+                origin,
+            )
         };
         let is_unknown = |text: &str| text.contains(UNKNOWN);
-        if package.flavour().is_none() && package.source.label().is_some_and(|label| is_unknown(&label)) {
+        if package.flavour().is_none()
+            && package
+                .source
+                .label()
+                .is_some_and(|label| is_unknown(&label))
+        {
             package.source = PackageSource::Unknown;
         }
         if request.version.as_deref().is_some_and(is_unknown) {
@@ -67,7 +82,9 @@ impl Step {
 
     /// Whether a request of this step is about a package that is already there.
     fn names(&self, request: &Request, old: &Package<'_>) -> bool {
-        old.manager == self.install.manager && old.environment == self.environment && wildcard(&request.name, &old.name)
+        old.manager == self.install.manager
+            && old.environment == self.environment
+            && wildcard(&request.name, &old.name)
     }
 
     /// Whether the package manager would leave `old` alone.
@@ -76,21 +93,33 @@ impl Step {
             return false;
         }
         if let Some(wanted) = &request.version {
-            return old.version.as_ref().is_some_and(|old| old.as_str() == wanted || old.public() == wanted);
+            return old
+                .version
+                .as_ref()
+                .is_some_and(|old| old.as_str() == wanted || old.public() == wanted);
         }
-        let is_out_of_range =
-            Requirement::parse(&request.word).is_some_and(|range| range.excludes(old.version.as_ref()));
+        let is_out_of_range = Requirement::parse(&request.word)
+            .is_some_and(|range| range.excludes(old.version.as_ref()));
         !self.install.upgrades && !is_out_of_range
     }
 
     fn remove_from(&self, packages: &mut Vec<Package<'_>>) {
-        packages.retain(|old| !self.install.requests.iter().any(|request| self.names(request, old)));
+        packages.retain(|old| {
+            !self
+                .install
+                .requests
+                .iter()
+                .any(|request| self.names(request, old))
+        });
     }
 
     fn add_to(&self, packages: &mut Vec<Package<'_>>) {
         // Once a command replaces one package, the resolver may replace any other that it names.
-        let replaces =
-            |request| packages.iter().any(|old| self.names(request, old) && !self.is_satisfied_by(request, old));
+        let replaces = |request| {
+            packages
+                .iter()
+                .any(|old| self.names(request, old) && !self.is_satisfied_by(request, old))
+        };
         let replaces_any = self.install.requests.iter().any(replaces);
         for request in &self.install.requests {
             let mut new = self.package(request);
@@ -116,17 +145,34 @@ impl Step {
     fn add_dependencies(&self, request: &Request, packages: &mut Vec<Package<'_>>, data: &Data) {
         let known = data.framework_of(&request.name);
         let host = known.and_then(|known| known.built_for.as_ref());
-        let brought = data.brings.iter().filter(|(_, users)| users.matches(&request.name)).map(|(name, _)| name);
+        let brought = data
+            .brings
+            .iter()
+            .filter(|(_, users)| users.matches(&request.name))
+            .map(|(name, _)| name);
         for name in brought.chain(host) {
-            if self.install.requests.iter().any(|other| other.name == *name) {
+            if self
+                .install
+                .requests
+                .iter()
+                .any(|other| other.name == *name)
+            {
                 continue;
             }
-            let mut dependency =
-                self.package(&Request { word: request.word.clone(), name: name.clone(), ..Request::default() });
-            let is_same = |old: &&mut Package<'_>| old.name == dependency.name && old.environment == self.environment;
+            let mut dependency = self.package(&Request {
+                word: request.word.clone(),
+                name: name.clone(),
+                ..Request::default()
+            });
+            let is_same = |old: &&mut Package<'_>| {
+                old.name == dependency.name && old.environment == self.environment
+            };
             match packages.iter_mut().find(is_same) {
                 None => packages.push(dependency),
-                Some(old) if Some(name) == host && known.is_some_and(|known| swaps_host(request, known, old)) => {
+                Some(old)
+                    if Some(name) == host
+                        && known.is_some_and(|known| swaps_host(request, known, old)) =>
+                {
                     forget_release(&mut dependency);
                     *old = dependency;
                 }
@@ -160,8 +206,16 @@ fn forget_release(package: &mut Package<'_>) {
 /// Each package that is asked for, in order.
 pub fn requests<'a>(instructions: &[Instruction]) -> Vec<Package<'a>> {
     let mut packages = Vec::new();
-    for step in steps(instructions).iter().filter(|step| !step.install.removes) {
-        packages.extend(step.install.requests.iter().map(|request| step.package(request)));
+    for step in steps(instructions)
+        .iter()
+        .filter(|step| !step.install.removes)
+    {
+        packages.extend(
+            step.install
+                .requests
+                .iter()
+                .map(|request| step.package(request)),
+        );
     }
     packages
 }

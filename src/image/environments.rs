@@ -16,7 +16,9 @@ fn last_name(prefix: &str) -> &str {
 
 /// The environment that a program such as `/opt/venv/bin/pip` belongs to.
 fn holding(program: &str) -> Option<&str> {
-    program.rsplit_once("/bin/").map(|(prefix, _)| last_name(prefix))
+    program
+        .rsplit_once("/bin/")
+        .map(|(prefix, _)| last_name(prefix))
 }
 
 /// The value of the first of these options, given as `--name X` or `--name=X`.
@@ -24,7 +26,9 @@ fn option<'w>(words: &'w [String], names: &[&str]) -> Option<&'w str> {
     for (index, word) in words.iter().enumerate() {
         match word.split_once('=') {
             Some((name, value)) if names.contains(&name) => return Some(value),
-            None if names.contains(&word.as_str()) => return words.get(index + 1).map(String::as_str),
+            None if names.contains(&word.as_str()) => {
+                return words.get(index + 1).map(String::as_str);
+            }
             _ => {}
         }
     }
@@ -42,8 +46,12 @@ fn named_by_conda(invocation: &Invocation) -> Option<&str> {
 /// The folder that `python -m venv`, `uv venv` or `virtualenv` makes.
 fn made_as_venv(invocation: &Invocation) -> Option<&str> {
     let words = &invocation.words;
-    let is_tool = matches!(invocation.program(), "uv" | "virtualenv") || invocation.program().starts_with("python");
-    let command = words.iter().take(3).position(|word| matches!(path::name(word), "venv" | "virtualenv"))?;
+    let is_tool = matches!(invocation.program(), "uv" | "virtualenv")
+        || invocation.program().starts_with("python");
+    let command = words
+        .iter()
+        .take(3)
+        .position(|word| matches!(path::name(word), "venv" | "virtualenv"))?;
     // One that sees the default environment's packages is one with it.
     if !is_tool || words.iter().any(|word| word == "--system-site-packages") {
         return None;
@@ -66,8 +74,13 @@ impl Environments {
 
     pub(super) fn note_creation(&mut self, invocation: &Invocation) {
         let creates = invocation.words.iter().take(3).any(|word| word == "create");
-        let made = if creates { named_by_conda(invocation) } else { made_as_venv(invocation) };
-        self.0.extend(made.filter(|name| *name != "base").map(str::to_owned));
+        let made = if creates {
+            named_by_conda(invocation)
+        } else {
+            made_as_venv(invocation)
+        };
+        self.0
+            .extend(made.filter(|name| *name != "base").map(str::to_owned));
     }
 
     fn known(&self, name: &str) -> Option<String> {
@@ -75,7 +88,11 @@ impl Environments {
     }
 
     /// The environment that an installing command changes; `None` for the default one.
-    pub(super) fn changed_by(&self, invocation: &Invocation, instruction: &Instruction) -> Option<String> {
+    pub(super) fn changed_by(
+        &self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+    ) -> Option<String> {
         let words = &invocation.words;
         if let Some(name) = named_by_conda(invocation) {
             return self.known(name);
@@ -89,11 +106,18 @@ impl Environments {
         if let Some(name) = holding(words.first()?).filter(|_name| invocation.program() != "uv") {
             return self.known(name);
         }
-        let mentioned_at = words.last().and_then(|last| instruction.text.find(last.as_str()));
+        let mentioned_at = words
+            .last()
+            .and_then(|last| instruction.text.find(last.as_str()));
         let before = &instruction.text[..mentioned_at.unwrap_or(instruction.text.len())];
-        let active = self.activated_in(before).or_else(|| self.on_path(&invocation.variables));
+        let active = self
+            .activated_in(before)
+            .or_else(|| self.on_path(&invocation.variables));
         if invocation.program() == "uv" {
-            let named = invocation.variables.get("VIRTUAL_ENV").and_then(|prefix| self.known(last_name(prefix)));
+            let named = invocation
+                .variables
+                .get("VIRTUAL_ENV")
+                .and_then(|prefix| self.known(last_name(prefix)));
             return active.or(named).or_else(|| self.known(".venv"));
         }
         active
@@ -102,8 +126,12 @@ impl Environments {
     /// The environment that a container's command runs in, where the command or `PATH` says.
     pub fn started_by(&self, command: &[String], variables: &Variables) -> Option<String> {
         let text = command.join(" ");
-        let by_program = text.split_whitespace().find_map(|word| self.known(holding(word)?));
-        by_program.or_else(|| self.activated_in(&text)).or_else(|| self.on_path(variables))
+        let by_program = text
+            .split_whitespace()
+            .find_map(|word| self.known(holding(word)?));
+        by_program
+            .or_else(|| self.activated_in(&text))
+            .or_else(|| self.on_path(variables))
     }
 
     /// The last environment that shell text activates or runs a command in.
@@ -118,6 +146,10 @@ impl Environments {
 
     fn on_path(&self, variables: &Variables) -> Option<String> {
         let mut folders = variables.get("PATH")?.split(':');
-        folders.find_map(|folder| self.known(last_name(folder.trim_end_matches('/').strip_suffix("/bin")?)))
+        folders.find_map(|folder| {
+            self.known(last_name(
+                folder.trim_end_matches('/').strip_suffix("/bin")?,
+            ))
+        })
     }
 }

@@ -19,7 +19,12 @@ pub struct File<'a> {
 /// Two names of one file, as hard links are, compare equal.
 impl PartialEq for File<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id || self.node().entry.zip(other.node().entry).is_some_and(|(a, b)| std::ptr::eq(a, b))
+        self.id == other.id
+            || self
+                .node()
+                .entry
+                .zip(other.node().entry)
+                .is_some_and(|(a, b)| std::ptr::eq(a, b))
     }
 }
 
@@ -40,7 +45,11 @@ pub(super) fn permits(node: &Node<'_>, user: &Identity, access: u32) -> bool {
         // Even root cannot run a file that nobody may run.
         return access != EXECUTE || node.is_dir() || entry.mode & 0o111 != 0;
     }
-    let shift = if entry.uid == user.uid { 6 } else { 3 * u32::from(user.groups.contains(&entry.gid)) };
+    let shift = if entry.uid == user.uid {
+        6
+    } else {
+        3 * u32::from(user.groups.contains(&entry.gid))
+    };
     entry.mode >> shift & access != 0
 }
 
@@ -54,12 +63,16 @@ impl<'a> File<'a> {
     }
 
     pub fn parent(self) -> Self {
-        Self { id: self.node().parent, ..self }
+        Self {
+            id: self.node().parent,
+            ..self
+        }
     }
 
     /// Its real path, with no link in it.
     pub fn path(self) -> String {
-        let line = std::iter::successors(Some(self), |file| Some(file.parent())).take_while(|file| file.id != ROOT);
+        let line = std::iter::successors(Some(self), |file| Some(file.parent()))
+            .take_while(|file| file.id != ROOT);
         let mut names: Vec<&str> = line.map(Self::name).collect();
         names.reverse();
         format!("/{}", names.join("/"))
@@ -70,7 +83,11 @@ impl<'a> File<'a> {
     }
 
     pub fn origin(self) -> Origin {
-        Origin { path: Some(self.path()), layer: Some(self.layer()), ..Origin::default() }
+        Origin {
+            path: Some(self.path()),
+            layer: Some(self.layer()),
+            ..Origin::default()
+        }
     }
 
     pub fn is_dir(self) -> bool {
@@ -82,12 +99,18 @@ impl<'a> File<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.node().children.values().map(move |id| Self { id: *id, ..self })
+        self.node()
+            .children
+            .values()
+            .map(move |id| Self { id: *id, ..self })
     }
 
     /// What `path` leads to from this folder.
     pub fn get(self, path: &str) -> Option<Self> {
-        self.tree.walk(self.id, path, true, &Identity::default(), &mut 0).ok().map(|id| Self { id, ..self })
+        self.tree
+            .walk(self.id, path, true, &Identity::default(), &mut 0)
+            .ok()
+            .map(|id| Self { id, ..self })
     }
 
     /// What a link leads to; anything else is itself.

@@ -63,7 +63,13 @@ impl Description {
         for instruction in &instructions {
             secrets.add_variables(&instruction.variables);
         }
-        Self { platform, config, instructions, unread_sources: Vec::new(), secrets }
+        Self {
+            platform,
+            config,
+            instructions,
+            unread_sources: Vec::new(),
+            secrets,
+        }
     }
 }
 
@@ -81,12 +87,27 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(basis: Basis<'a>, description: &'a Description, data: &Data) -> Self {
-        let Description { platform, config, instructions, unread_sources, secrets } = description;
+        let Description {
+            platform,
+            config,
+            instructions,
+            unread_sources,
+            secrets,
+        } = description;
         let packages = match basis {
             Basis::Layers(files) => installed::packages(files, data),
             Basis::History | Basis::Dockerfile(_) => declared::packages(instructions, data),
         };
-        Self { basis, platform, config, instructions, unread_sources, secrets, packages, owners: OnceCell::new() }
+        Self {
+            basis,
+            platform,
+            config,
+            instructions,
+            unread_sources,
+            secrets,
+            packages,
+            owners: OnceCell::new(),
+        }
     }
 
     /// `None` if no layer was read.
@@ -99,7 +120,10 @@ impl<'a> Image<'a> {
 
     /// The instructions whose effects are all in the image, each with its index.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Instruction)> + use<'a> {
-        self.instructions.iter().enumerate().filter(|(_, instruction)| instruction.reach == Reach::All)
+        self.instructions
+            .iter()
+            .enumerate()
+            .filter(|(_, instruction)| instruction.reach == Reach::All)
     }
 
     /// Every package that an instruction asks for, in order.
@@ -109,12 +133,18 @@ impl<'a> Image<'a> {
 
     /// Whether a package is there only because the base image's name implies it.
     pub fn is_implied(&self, package: &Package<'_>) -> bool {
-        package.origin.instruction.is_some_and(|index| self.instructions[index].is_implied)
+        package
+            .origin
+            .instruction
+            .is_some_and(|index| self.instructions[index].is_implied)
     }
 
     /// The last instruction that set a variable. In a Dockerfile, one that none sets comes with the base image.
     pub fn origin_of_variable(&self, name: &str) -> Origin {
-        match self.steps().rfind(|(_, instruction)| instruction.sets(name)) {
+        match self
+            .steps()
+            .rfind(|(_, instruction)| instruction.sets(name))
+        {
             Some((index, _)) => Origin::instruction(index, name),
             None => self.origin_of_base(),
         }
@@ -122,14 +152,24 @@ impl<'a> Image<'a> {
 
     /// The `FROM` line that names the base image, if there is one.
     pub fn origin_of_base(&self) -> Origin {
-        let from = self.steps().find(|(_, instruction)| instruction.keyword == "FROM");
-        Origin { instruction: from.map(|(index, _)| index), ..Origin::default() }
+        let from = self
+            .steps()
+            .find(|(_, instruction)| instruction.keyword == "FROM");
+        Origin {
+            instruction: from.map(|(index, _)| index),
+            ..Origin::default()
+        }
     }
 
     /// The last instruction with one of these keywords.
     pub fn origin_of_keyword(&self, keywords: &[&str]) -> Origin {
-        let last = self.steps().rfind(|(_, instruction)| keywords.contains(&instruction.keyword.as_str()));
-        Origin { instruction: last.map(|(index, _)| index), ..Origin::default() }
+        let last = self
+            .steps()
+            .rfind(|(_, instruction)| keywords.contains(&instruction.keyword.as_str()));
+        Origin {
+            instruction: last.map(|(index, _)| index),
+            ..Origin::default()
+        }
     }
 
     pub fn system_packages(&self) -> impl Iterator<Item = &Package<'a>> {
@@ -145,7 +185,8 @@ impl<'a> Image<'a> {
     fn find_owners(&self) -> FxHashMap<NodeId, usize> {
         let mut claims: Vec<_> = self.packages.iter().enumerate().collect();
         // Later claims win: pip's over conda's, and a later layer's over an earlier one's.
-        claims.sort_by_key(|(_, package)| (std::cmp::Reverse(package.manager), package.origin.layer));
+        claims
+            .sort_by_key(|(_, package)| (std::cmp::Reverse(package.manager), package.origin.layer));
         let mut owners = FxHashMap::default();
         for (index, package) in claims {
             owners.extend(package.intact_files().map(|file| (file.id, index)));
@@ -155,6 +196,7 @@ impl<'a> Image<'a> {
 
     /// The conda package that a Python distribution was installed as.
     pub fn conda_twin(&self, package: &Package<'a>) -> Option<&Package<'a>> {
-        self.owner(package.metadata?).filter(|owner| owner.manager == Manager::Conda)
+        self.owner(package.metadata?)
+            .filter(|owner| owner.manager == Manager::Conda)
     }
 }

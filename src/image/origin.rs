@@ -13,6 +13,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn instruction(index: usize, word: &str) -> Self {
-        Self { instruction: Some(index), word: Some(word.into()), ..Self::default() }
+        Self {
+            instruction: Some(index),
+            word: Some(word.into()),
+            ..Self::default()
+        }
     }
 }

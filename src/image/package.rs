@@ -36,7 +36,10 @@ pub struct FlavourLabel {
 
 impl FlavourLabel {
     pub fn read(text: &str) -> Option<Self> {
-        Some(Self { flavour: Flavour::in_text(text)?, text: text.to_owned() })
+        Some(Self {
+            flavour: Flavour::in_text(text)?,
+            text: text.to_owned(),
+        })
     }
 }
 
@@ -64,31 +67,45 @@ impl<'a> Package<'a> {
     }
 
     pub fn is_between_releases(&self) -> bool {
-        self.version.as_ref().is_some_and(PackageVersion::is_between_releases)
+        self.version
+            .as_ref()
+            .is_some_and(PackageVersion::is_between_releases)
     }
 
     pub fn requirements(&self) -> Vec<Requirement> {
-        self.requires.iter().filter_map(|line| Requirement::parse(line)).collect()
+        self.requires
+            .iter()
+            .filter_map(|line| Requirement::parse(line))
+            .collect()
     }
 
     /// The first of its labels that names a flavour.
     pub fn flavour(&self) -> Option<FlavourLabel> {
         let local = self.version.as_ref().and_then(PackageVersion::local);
         let source = self.source.label();
-        let labels = [local, self.build.as_deref(), source.as_deref(), Some(self.name.as_str())];
+        let labels = [
+            local,
+            self.build.as_deref(),
+            source.as_deref(),
+            Some(self.name.as_str()),
+        ];
         labels.into_iter().flatten().find_map(FlavourLabel::read)
     }
 
     /// Each listed file that exists, with what the list says about it.
     pub fn files(&self) -> impl Iterator<Item = (&'a Listed, File<'a>)> + use<'a> {
         let root = self.root;
-        self.listed.iter().filter_map(move |listed| Some((listed, root?.get(&listed.path)?)))
+        self.listed
+            .iter()
+            .filter_map(move |listed| Some((listed, root?.get(&listed.path)?)))
     }
 
     /// The listed files that no other package has replaced, its own metadata aside.
     pub fn intact_files(&self) -> impl Iterator<Item = File<'a>> + use<'a> {
         let metadata = self.metadata;
-        let intact = self.files().filter(move |(listed, file)| is_intact(listed, *file) && Some(*file) != metadata);
+        let intact = self
+            .files()
+            .filter(move |(listed, file)| is_intact(listed, *file) && Some(*file) != metadata);
         intact.map(|(_, file)| file)
     }
 

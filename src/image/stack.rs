@@ -13,18 +13,36 @@ const OPAQUE: &str = ".wh..wh..opq";
 /// AUFS kept hard link targets here.
 const AUFS_LINKS: &str = ".wh..wh.plnk";
 /// eStargz's own files, which runtimes do not show.
-const STARGZ: [&str; 3] = ["stargz.index.json", ".prefetch.landmark", ".no.prefetch.landmark"];
+const STARGZ: [&str; 3] = [
+    "stargz.index.json",
+    ".prefetch.landmark",
+    ".no.prefetch.landmark",
+];
 
 impl<'a> FileTree<'a> {
     pub fn stack(layers: impl IntoIterator<Item = &'a LayerFacts>) -> Self {
-        let root = Node { parent: ROOT, name: "", layer: 0, entry: None, children: BTreeMap::new() };
-        let mut tree =
-            Self { nodes: vec![root], libraries: OnceCell::new(), sonames: OnceCell::new(), notable: OnceCell::new() };
+        let root = Node {
+            parent: ROOT,
+            name: "",
+            layer: 0,
+            entry: None,
+            children: BTreeMap::new(),
+        };
+        let mut tree = Self {
+            nodes: vec![root],
+            libraries: OnceCell::new(),
+            sonames: OnceCell::new(),
+            notable: OnceCell::new(),
+        };
         for (layer, facts) in layers.into_iter().enumerate() {
             // A whiteout affects only lower layers, wherever it stands in the tar.
-            let (whiteouts, entries): (Vec<_>, Vec<_>) =
-                facts.entries.iter().partition(|entry| path::name(&entry.path).starts_with(WHITEOUT));
-            whiteouts.into_iter().for_each(|entry| tree.white_out(entry));
+            let (whiteouts, entries): (Vec<_>, Vec<_>) = facts
+                .entries
+                .iter()
+                .partition(|entry| path::name(&entry.path).starts_with(WHITEOUT));
+            whiteouts
+                .into_iter()
+                .for_each(|entry| tree.white_out(entry));
             let mut last_parent = ("/", ROOT);
             for entry in entries.into_iter().filter(|entry| &*entry.path != "/") {
                 let parent = path::parent(&entry.path);
@@ -33,14 +51,20 @@ impl<'a> FileTree<'a> {
                 }
                 tree.add(last_parent.1, entry, layer);
             }
-            tree.nodes[ROOT].children.retain(|name, _| *name != AUFS_LINKS && !STARGZ.contains(name));
+            tree.nodes[ROOT]
+                .children
+                .retain(|name, _| *name != AUFS_LINKS && !STARGZ.contains(name));
         }
         tree
     }
 
     fn white_out(&mut self, marker: &Entry) {
-        let mut names = path::parent(&marker.path).split('/').filter(|name| !name.is_empty());
-        let Some(folder) = names.try_fold(ROOT, |folder, name| self.nodes[folder].children.get(name).copied()) else {
+        let mut names = path::parent(&marker.path)
+            .split('/')
+            .filter(|name| !name.is_empty());
+        let Some(folder) = names.try_fold(ROOT, |folder, name| {
+            self.nodes[folder].children.get(name).copied()
+        }) else {
             return;
         };
         match path::name(&marker.path) {
@@ -51,15 +75,23 @@ impl<'a> FileTree<'a> {
 
     /// Each layer is unpacked alone, so it follows its own links, and a folder of its own hides a lower layer's link.
     fn make_folders(&mut self, path: &'a str, layer: usize) -> NodeId {
-        path.split('/').filter(|name| !name.is_empty()).fold(ROOT, |parent, name| {
-            let existing = self.nodes[parent].children.get(name).map(|id| match self.nodes[*id].link() {
-                Some(to) if self.nodes[*id].layer == layer => {
-                    self.walk(parent, to, true, &Identity::default(), &mut 0).unwrap_or(*id)
-                }
-                _ => *id,
-            });
-            existing.filter(|id| self.nodes[*id].is_dir()).unwrap_or_else(|| self.insert(parent, name, None, layer))
-        })
+        path.split('/')
+            .filter(|name| !name.is_empty())
+            .fold(ROOT, |parent, name| {
+                let existing =
+                    self.nodes[parent]
+                        .children
+                        .get(name)
+                        .map(|id| match self.nodes[*id].link() {
+                            Some(to) if self.nodes[*id].layer == layer => self
+                                .walk(parent, to, true, &Identity::default(), &mut 0)
+                                .unwrap_or(*id),
+                            _ => *id,
+                        });
+                existing
+                    .filter(|id| self.nodes[*id].is_dir())
+                    .unwrap_or_else(|| self.insert(parent, name, None, layer))
+            })
     }
 
     fn add(&mut self, parent: NodeId, entry: &'a Entry, layer: usize) {
@@ -69,17 +101,34 @@ impl<'a> FileTree<'a> {
                 self.nodes[folder].entry = Some(entry)
             }
             (EntryKind::Hardlink(to), _) => {
-                let target = self.walk(ROOT, to, false, &Identity::default(), &mut 0).ok().map(|id| &self.nodes[id]);
-                let shared = target.filter(|target| !target.is_dir()).and_then(|target| target.entry);
+                let target = self
+                    .walk(ROOT, to, false, &Identity::default(), &mut 0)
+                    .ok()
+                    .map(|id| &self.nodes[id]);
+                let shared = target
+                    .filter(|target| !target.is_dir())
+                    .and_then(|target| target.entry);
                 self.insert(parent, name, shared.or(Some(entry)), layer);
             }
             _ => drop(self.insert(parent, name, Some(entry), layer)),
         }
     }
 
-    fn insert(&mut self, parent: NodeId, name: &'a str, entry: Option<&'a Entry>, layer: usize) -> NodeId {
+    fn insert(
+        &mut self,
+        parent: NodeId,
+        name: &'a str,
+        entry: Option<&'a Entry>,
+        layer: usize,
+    ) -> NodeId {
         let id = self.nodes.len();
-        self.nodes.push(Node { parent, name, layer, entry, children: BTreeMap::new() });
+        self.nodes.push(Node {
+            parent,
+            name,
+            layer,
+            entry,
+            children: BTreeMap::new(),
+        });
         self.nodes[parent].children.insert(name, id);
         id
     }
@@ -97,11 +146,22 @@ mod tests {
                 (">", to) => EntryKind::Symlink(to.into()),
                 ("=", to) => EntryKind::Hardlink(path::clean(to).into()),
                 _ if name.ends_with('/') => EntryKind::Directory,
-                (_, size) => EntryKind::File { size: size.parse().unwrap_or(0), content: None },
+                (_, size) => EntryKind::File {
+                    size: size.parse().unwrap_or(0),
+                    content: None,
+                },
             };
-            Entry { path: path::clean(name).into(), kind, mode: 0o755, uid: 0, gid: 0 }
+            Entry {
+                path: path::clean(name).into(),
+                kind,
+                mode: 0o755,
+                uid: 0,
+                gid: 0,
+            }
         };
-        LayerFacts { entries: entries.split(' ').map(entry).collect() }
+        LayerFacts {
+            entries: entries.split(' ').map(entry).collect(),
+        }
     }
 
     fn sizes<const N: usize>(layers: &[&str], paths: [&str; N]) -> [Option<u64>; N] {
@@ -112,7 +172,10 @@ mod tests {
 
     #[test]
     fn whiteouts_affect_only_lower_layers_wherever_they_stand() {
-        let layers = ["d/old:1 e/x:1 f/y:1", "d/new:2 d/.wh..wh..opq e/x:2 e/.wh.x .wh.f"];
+        let layers = [
+            "d/old:1 e/x:1 f/y:1",
+            "d/new:2 d/.wh..wh..opq e/x:2 e/.wh.x .wh.f",
+        ];
         assert_eq!(
             sizes(&layers, ["/d/old", "/d/new", "/e/x", "/f/y", "/.wh.f"]),
             [None, Some(2), Some(2), None, None]
@@ -121,22 +184,34 @@ mod tests {
 
     #[test]
     fn a_hard_link_keeps_the_content_it_was_made_with() {
-        assert_eq!(sizes(&["a:1 b=a", "a:2 c=b", ".wh.b"], ["/a", "/b", "/c"]), [Some(2), None, Some(1)]);
+        assert_eq!(
+            sizes(&["a:1 b=a", "a:2 c=b", ".wh.b"], ["/a", "/b", "/c"]),
+            [Some(2), None, Some(1)]
+        );
     }
 
     #[test]
     fn a_folder_hides_a_lower_link_but_a_layer_follows_its_own() {
         assert_eq!(
-            sizes(&["usr/lib/a:1 lib>usr/lib", "lib/b:2"], ["/lib/a", "/lib/b", "/usr/lib/b"]),
+            sizes(
+                &["usr/lib/a:1 lib>usr/lib", "lib/b:2"],
+                ["/lib/a", "/lib/b", "/usr/lib/b"]
+            ),
             [None, Some(2), None]
         );
-        assert_eq!(sizes(&["usr/lib/ lib>usr/lib lib/b:2"], ["/usr/lib/b"]), [Some(2)]);
+        assert_eq!(
+            sizes(&["usr/lib/ lib>usr/lib lib/b:2"], ["/usr/lib/b"]),
+            [Some(2)]
+        );
         assert_eq!(sizes(&["d/x:1", "d:5"], ["/d", "/d/x"]), [Some(5), None]);
     }
 
     #[test]
     fn links_resolve_inside_the_root_and_loops_end() {
         let layers = ["a/b/c:1 a/x:2 up>../../a deep>/a/b p>q q>p"];
-        assert_eq!(sizes(&layers, ["/up/b/c", "/deep/../x", "/p"]), [Some(1), Some(2), None]);
+        assert_eq!(
+            sizes(&layers, ["/up/b/c", "/deep/../x", "/p"]),
+            [Some(1), Some(2), None]
+        );
     }
 }

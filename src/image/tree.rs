@@ -28,7 +28,8 @@ pub(super) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn is_dir(&self) -> bool {
-        self.entry.is_none_or(|entry| matches!(entry.kind, EntryKind::Directory))
+        self.entry
+            .is_none_or(|entry| matches!(entry.kind, EntryKind::Directory))
     }
 
     pub fn link(&self) -> Option<&'a str> {
@@ -71,12 +72,16 @@ impl<'a> FileTree<'a> {
 
     /// The file that a path leads to, links followed.
     pub fn get(&'a self, path: &str) -> Option<File<'a>> {
-        self.walk(ROOT, path, true, &Identity::default(), &mut 0).ok().map(|id| self.file(id))
+        self.walk(ROOT, path, true, &Identity::default(), &mut 0)
+            .ok()
+            .map(|id| self.file(id))
     }
 
     /// The same, but a link at the end is not followed.
     pub fn entry(&'a self, path: &str) -> Option<File<'a>> {
-        self.walk(ROOT, path, false, &Identity::default(), &mut 0).ok().map(|id| self.file(id))
+        self.walk(ROOT, path, false, &Identity::default(), &mut 0)
+            .ok()
+            .map(|id| self.file(id))
     }
 
     pub fn look_up(&'a self, path: &str, user: &Identity) -> Lookup<'a> {
@@ -115,7 +120,10 @@ impl<'a> FileTree<'a> {
                 ".." => folder.parent,
                 _ => *folder.children.get(name).ok_or(None)?,
             };
-            current = match self.nodes[next].link().filter(|_| follow || names.peek().is_some()) {
+            current = match self.nodes[next]
+                .link()
+                .filter(|_| follow || names.peek().is_some())
+            {
                 Some(_) if *hops >= MAX_LINK_HOPS => return Err(None),
                 Some(to) => {
                     *hops += 1;
@@ -135,8 +143,15 @@ impl<'a> FileTree<'a> {
                 if !part.contains('*') {
                     return vec![format!("{dir}/{part}")];
                 }
-                let names = self.get(dir).into_iter().flat_map(File::children).map(File::name);
-                names.filter(|name| wildcard(part, name)).map(|name| format!("{dir}/{name}")).collect()
+                let names = self
+                    .get(dir)
+                    .into_iter()
+                    .flat_map(File::children)
+                    .map(File::name);
+                names
+                    .filter(|name| wildcard(part, name))
+                    .map(|name| format!("{dir}/{name}"))
+                    .collect()
             };
             paths = paths.iter().flat_map(extend).take(MAX_MATCHES).collect();
         }
@@ -181,7 +196,9 @@ impl<'a> FileTree<'a> {
         while let Some((path, file)) = pending.pop() {
             if file.is_dir() && seen.insert(file.id) {
                 pending.extend(
-                    file.children().filter_map(|child| Some((path::join(&path, child.name()), child.follow()?))),
+                    file.children().filter_map(|child| {
+                        Some((path::join(&path, child.name()), child.follow()?))
+                    }),
                 );
             } else if file.elf().is_some() && path::is_library(path::name(&path)) {
                 paths.push(path);
@@ -199,10 +216,16 @@ impl<'a> FileTree<'a> {
     /// The sonames in the image that start with `stem` and `.so`, each once.
     pub fn sonames_of(&'a self, stem: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let index = self.sonames.get_or_init(|| {
-            let sonames = self.scanned().filter_map(|file| file.elf()?.soname.clone()).unique();
+            let sonames = self
+                .scanned()
+                .filter_map(|file| file.elf()?.soname.clone())
+                .unique();
             let mut index = FxHashMap::<_, Vec<_>>::default();
             for soname in sonames {
-                index.entry(soname.split(".so").next().unwrap_or_default().to_owned()).or_default().push(soname);
+                index
+                    .entry(soname.split(".so").next().unwrap_or_default().to_owned())
+                    .or_default()
+                    .push(soname);
             }
             index
         });
@@ -214,13 +237,20 @@ impl<'a> FileTree<'a> {
         let index = self.libraries.get_or_init(|| {
             let mut index = FxHashMap::<_, Vec<_>>::default();
             for file in self.notable().filter(|file| path::is_library(file.name())) {
-                let soname = file.elf().and_then(|elf| elf.soname.as_deref()).filter(|soname| *soname != file.name());
+                let soname = file
+                    .elf()
+                    .and_then(|elf| elf.soname.as_deref())
+                    .filter(|soname| *soname != file.name());
                 for name in [file.name()].into_iter().chain(soname) {
                     index.entry(name.to_owned()).or_default().push(file.id);
                 }
             }
             index
         });
-        index.get(name).into_iter().flatten().map(|id| self.file(*id))
+        index
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|id| self.file(*id))
     }
 }

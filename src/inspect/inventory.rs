@@ -62,19 +62,44 @@ impl Inventory {
         let first = selected.first();
         let container = &first.container;
         let secrets = first.secrets();
-        let workloads = selected.analyses.iter().flat_map(|analysis| &analysis.workloads);
+        let workloads = selected
+            .analyses
+            .iter()
+            .flat_map(|analysis| &analysis.workloads);
         let listed = workloads.filter(|workload| workload.known.is_some() || workload.uses_cuda());
         Self {
             input: secrets.safe(&subject.input),
             source: printable(&subject.source),
             digest: subject.digest.clone(),
             platform: printable(&container.image.platform.to_string()),
-            python: container.python.as_ref().map(|python| printable(&format!("{} ({})", python.path, python.version))),
-            lowest_driver: selected.analyses.iter().filter_map(|analysis| analysis.lowest_driver()).max().cloned(),
-            needs: selected.needs().iter().map(|need| secrets.safe(need)).collect(),
-            workloads: selected.workloads().into_iter().map(WorkloadSummary::of).collect(),
-            undecided: selected.doubts_on_any_gpu().iter().map(|doubt| secrets.safe_doubt(doubt)).collect(),
-            components: listed.map(|workload| Component::of(workload, container.data)).collect(),
+            python: container
+                .python
+                .as_ref()
+                .map(|python| printable(&format!("{} ({})", python.path, python.version))),
+            lowest_driver: selected
+                .analyses
+                .iter()
+                .filter_map(|analysis| analysis.lowest_driver())
+                .max()
+                .cloned(),
+            needs: selected
+                .needs()
+                .iter()
+                .map(|need| secrets.safe(need))
+                .collect(),
+            workloads: selected
+                .workloads()
+                .into_iter()
+                .map(WorkloadSummary::of)
+                .collect(),
+            undecided: selected
+                .doubts_on_any_gpu()
+                .iter()
+                .map(|doubt| secrets.safe_doubt(doubt))
+                .collect(),
+            components: listed
+                .map(|workload| Component::of(workload, container.data))
+                .collect(),
             cuda_packages: nvidia_packages(selected),
             binaries: binaries(selected),
             layers: subject.layers.clone(),
@@ -89,27 +114,53 @@ impl Component {
             summary: WorkloadSummary::of(workload),
             family: printable(workload.family()),
             cuda: workload.known_cuda().map(|cuda| cuda.version),
-            lowest_driver: workload.known_cuda().and_then(|cuda| data.driver_floor(cuda.version)).cloned(),
-            code: workload.known_kernels().map(|kernels| kernels.code.clone()).unwrap_or_default(),
+            lowest_driver: workload
+                .known_cuda()
+                .and_then(|cuda| data.driver_floor(cuda.version))
+                .cloned(),
+            code: workload
+                .known_kernels()
+                .map(|kernels| kernels.code.clone())
+                .unwrap_or_default(),
         }
     }
 }
 
 fn nvidia_packages(selected: &Selected<'_, '_>) -> Vec<NvidiaPackage> {
-    let is_nvidias = regex!("^(nvidia-|cuda|cudnn|nccl|libcu(blas|dnn|fft|rand|solver|sparse|da)|libnccl|libnv)");
+    let is_nvidias = regex!(
+        "^(nvidia-|cuda|cudnn|nccl|libcu(blas|dnn|fft|rand|solver|sparse|da)|libnccl|libnv)"
+    );
     let mut packages = Vec::new();
-    for package in selected.first().container.image.packages.iter().filter(|package| is_nvidias.is_match(&package.name))
+    for package in selected
+        .first()
+        .container
+        .image
+        .packages
+        .iter()
+        .filter(|package| is_nvidias.is_match(&package.name))
     {
-        let version = package.version.as_ref().map(|version| printable(version.as_str()));
-        packages.push(NvidiaPackage { name: printable(&package.name), version });
+        let version = package
+            .version
+            .as_ref()
+            .map(|version| printable(version.as_str()));
+        packages.push(NvidiaPackage {
+            name: printable(&package.name),
+            version,
+        });
     }
     packages
 }
 
 fn binaries(selected: &Selected<'_, '_>) -> Vec<GpuBinary> {
     let container = &selected.first().container;
-    let Some(files) = container.image.files() else { return Vec::new() };
-    let objects = selected.analyses.iter().flat_map(|analysis| &analysis.loaded).flat_map(|loaded| loaded.own());
+    let Some(files) = container.image.files() else {
+        return Vec::new();
+    };
+    let objects = selected
+        .analyses
+        .iter()
+        .flat_map(|analysis| &analysis.loaded)
+        .flat_map(|loaded| loaded.own());
     let loaded: FxHashSet<File<'_>> = objects.filter_map(|(_, object)| object.file).collect();
     let is_cuda = |name: &String| name == LIBCUDA || container.data.is_cuda_library(name);
 

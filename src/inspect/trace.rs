@@ -31,7 +31,10 @@ pub struct Searched {
 
 /// Whether a name is the one asked for: a soname, a name without its version, or a pattern with `*`.
 fn is_meant(library: &str, name: &str) -> bool {
-    wildcard(library, name) || name.strip_prefix(library).is_some_and(|rest| rest.starts_with(['.', '-']))
+    wildcard(library, name)
+        || name
+            .strip_prefix(library)
+            .is_some_and(|rest| rest.starts_with(['.', '-']))
 }
 
 /// `None` if no layer was read.
@@ -39,19 +42,37 @@ pub fn trace(selected: &Selected<'_, '_>, library: &str) -> Option<Trace> {
     let mut copies = Vec::new();
     for file in selected.first().container.image.files()?.scanned() {
         let Some(elf) = file.elf() else { continue };
-        if [Some(file.name()), elf.soname.as_deref()].into_iter().flatten().any(|name| is_meant(library, name)) {
+        if [Some(file.name()), elf.soname.as_deref()]
+            .into_iter()
+            .flatten()
+            .any(|name| is_meant(library, name))
+        {
             copies.push(printable(&file.path()));
         }
     }
-    let loads = selected.analyses.iter().flat_map(|analysis| loads(analysis, library)).collect();
-    Some(Trace { library: printable(library), loads, copies })
+    let loads = selected
+        .analyses
+        .iter()
+        .flat_map(|analysis| loads(analysis, library))
+        .collect();
+    Some(Trace {
+        library: printable(library),
+        loads,
+        copies,
+    })
 }
 
 fn loads(analysis: &Analysis<'_>, library: &str) -> Vec<Load> {
     let mut loads = Vec::new();
-    let Some(loader) = analysis.container.loader() else { return loads };
+    let Some(loader) = analysis.container.loader() else {
+        return loads;
+    };
     for (workload, loaded) in analysis.workloads.iter().zip(&analysis.loaded) {
-        let tracer = Tracer { by: printable(&workload.to_string()), loaded, loader: &loader };
+        let tracer = Tracer {
+            by: printable(&workload.to_string()),
+            loaded,
+            loader: &loader,
+        };
         for (_, object) in loaded.own() {
             if let Some(requester) = object.requester
                 && (is_meant(library, object.name()) || is_meant(library, path::name(&object.path)))
@@ -101,7 +122,11 @@ impl<'a> Tracer<'_, 'a> {
                 _ if is_over => "comes too late",
                 Some(object) if object.path == path => {
                     is_over = true;
-                    if object.file.is_some() { "wins" } else { "wins, mounted from the host" }
+                    if object.file.is_some() {
+                        "wins"
+                    } else {
+                        "wins, mounted from the host"
+                    }
                 }
                 _ if holds_file => "is for another CPU, or no library",
                 _ => "not there",
@@ -118,7 +143,10 @@ impl<'a> Tracer<'_, 'a> {
     fn describe(&self, via: Via) -> String {
         match via {
             Via::Rpath(holder) | Via::Runpath(holder) => {
-                format!("{via} of {}", path::name(&self.loaded.process.objects[holder].path))
+                format!(
+                    "{via} of {}",
+                    path::name(&self.loaded.process.objects[holder].path)
+                )
             }
             _ => via.to_string(),
         }

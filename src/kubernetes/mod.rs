@@ -29,7 +29,10 @@ pub fn lint(engine: &Engine, input: &str, text: &str, specs: &[TargetSpec]) -> V
         let name = format!("{} ({})", container.name, container.image());
         let placed = placement::targets(container, specs, &engine.data);
         // The pods of one controller are all the same.
-        if placed.as_ref().is_ok_and(|placed| !seen.insert((name.clone(), placed.clone()))) {
+        if placed
+            .as_ref()
+            .is_ok_and(|placed| !seen.insert((name.clone(), placed.clone())))
+        {
             continue;
         }
         match placed.and_then(|placed| lint_container(engine, &name, container, &placed)) {
@@ -46,7 +49,10 @@ fn lint_container(
     container: &PodContainer<'_>,
     specs: &[TargetSpec],
 ) -> Result<Vec<Outcome>> {
-    ensure!(!container.image().is_empty(), "the container has no `image`");
+    ensure!(
+        !container.image().is_empty(),
+        "the container has no `image`"
+    );
     let input = Input::Image(Locator::reference(container.image())?);
     let overrides = overrides::of(container, &engine.request.overrides);
     Ok(engine.lint(name, &input, &engine.targets(specs)?, &overrides))

@@ -64,8 +64,15 @@ pub fn gpu_containers(documents: &[Value]) -> Vec<PodContainer<'_>> {
 fn name_of(object: &Value) -> Option<String> {
     let metadata = &object["metadata"];
     let controller = &metadata["ownerReferences"][0];
-    let named = if controller.is_object() { controller } else { metadata };
-    let kind = named["kind"].as_str().or(object["kind"].as_str())?.to_lowercase();
+    let named = if controller.is_object() {
+        controller
+    } else {
+        metadata
+    };
+    let kind = named["kind"]
+        .as_str()
+        .or(object["kind"].as_str())?
+        .to_lowercase();
     let name = named["name"].as_str()?;
     Some(match metadata["namespace"].as_str() {
         Some(namespace) => format!("{namespace}/{kind}/{name}"),
@@ -75,7 +82,10 @@ fn name_of(object: &Value) -> Option<String> {
 
 fn wants_gpu(container: &Value) -> bool {
     let resources = &container["resources"];
-    let mut amounts = ["limits", "requests"].iter().filter_map(|kind| resources[kind].as_object()).flatten();
+    let mut amounts = ["limits", "requests"]
+        .iter()
+        .filter_map(|kind| resources[kind].as_object())
+        .flatten();
     amounts.any(|(name, count)| name.starts_with("nvidia.com/") && *count != 0 && count != "0")
         || resources["claims"].is_array()
 }
@@ -85,13 +95,29 @@ fn find<'v>(value: &'v Value, outer_owner: Option<&str>, found: &mut Vec<PodCont
     let own_name = name_of(value);
     let owner = outer_owner.or(own_name.as_deref());
     if !value["containers"].is_array() {
-        for child in items(value).chain(value.as_object().into_iter().flat_map(|object| object.values())) {
+        for child in items(value).chain(
+            value
+                .as_object()
+                .into_iter()
+                .flat_map(|object| object.values()),
+        ) {
             find(child, owner, found);
         }
         return;
     }
-    for spec in items(&value["initContainers"]).chain(items(&value["containers"])).filter(|spec| wants_gpu(spec)) {
-        let name = format!("{}/{}", owner.unwrap_or_default(), spec["name"].as_str().unwrap_or("container"));
-        found.push(PodContainer { name, pod: value, spec });
+    for spec in items(&value["initContainers"])
+        .chain(items(&value["containers"]))
+        .filter(|spec| wants_gpu(spec))
+    {
+        let name = format!(
+            "{}/{}",
+            owner.unwrap_or_default(),
+            spec["name"].as_str().unwrap_or("container")
+        );
+        found.push(PodContainer {
+            name,
+            pod: value,
+            spec,
+        });
     }
 }

@@ -16,12 +16,15 @@ impl Flavour {
         if regex!(r"(?:^|[/+_. -])(?:rocm|xpu|tpu\b)").is_match(text) {
             return Some(Self::OtherVendor);
         }
-        let cuda = regex!(r"(?:^|[/+_. -])cu(?:da)?([0-9]{1,2}\.[0-9]|[0-9]{2}x|[0-9]{2,3})(?:[^0-9]|$)");
+        let cuda =
+            regex!(r"(?:^|[/+_. -])cu(?:da)?([0-9]{1,2}\.[0-9]|[0-9]{2}x|[0-9]{2,3})(?:[^0-9]|$)");
         if let Some(found) = cuda.captures(text)
             && let Some(version) = CudaVersion::from_label(&found[1])
         {
             return Some(Self::Cuda(version));
         }
-        regex!(r"(?:^|[/+_. *-])cpu(?:[^a-z]|only|$)").is_match(text).then_some(Self::Cpu)
+        regex!(r"(?:^|[/+_. *-])cpu(?:[^a-z]|only|$)")
+            .is_match(text)
+            .then_some(Self::Cpu)
     }
 }

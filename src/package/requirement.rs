@@ -42,7 +42,10 @@ impl Requirement {
     /// The release that it pins.
     pub fn exact(&self) -> Option<Release> {
         let pins = [Operator::Equal, Operator::EqualStar, Operator::ExactEqual];
-        let pin = self.versions.iter().find(|specifier| pins.contains(specifier.operator()))?;
+        let pin = self
+            .versions
+            .iter()
+            .find(|specifier| pins.contains(specifier.operator()))?;
         Release::leading(&pin.version().to_string()).filter(|release| release.0.len() > 1)
     }
 

@@ -23,13 +23,18 @@ impl PackageVersion {
 
     /// The numbers that it starts with: 2.6.0 for `2.6.0a0+nv`, and for Debian's `1:2.6.0-3`.
     pub fn release(&self) -> Option<Release> {
-        let after_epoch = self.0.split_once(':').map_or(self.as_str(), |(_, rest)| rest);
+        let after_epoch = self
+            .0
+            .split_once(':')
+            .map_or(self.as_str(), |(_, rest)| rest);
         Release::leading(after_epoch)
     }
 
     /// All before the local label: `2.5.1` for `2.5.1+cu124`.
     pub fn public(&self) -> &str {
-        self.0.split_once('+').map_or(self.as_str(), |(public, _)| public)
+        self.0
+            .split_once('+')
+            .map_or(self.as_str(), |(public, _)| public)
     }
 
     /// The local label with its plus sign: `+cu124`.
@@ -59,7 +64,8 @@ impl VersionRange {
     }
 
     pub fn contains(&self, release: &Release) -> bool {
-        self.0.contains(&Version::new(release.0.iter().copied().map(u64::from)))
+        self.0
+            .contains(&Version::new(release.0.iter().copied().map(u64::from)))
     }
 
     /// Goes by the release numbers alone. `None` if the answer depends on a version that is not known.
@@ -72,7 +78,8 @@ impl VersionRange {
 
     /// The same, but a version that is not known is taken to be the newest.
     pub fn admits_or_newest(&self, version: Option<&PackageVersion>) -> bool {
-        self.admits(version).unwrap_or_else(|| self.contains(&Release(vec![u32::MAX])))
+        self.admits(version)
+            .unwrap_or_else(|| self.contains(&Release(vec![u32::MAX])))
     }
 
     /// Whether a release is newer than every release that the range names.

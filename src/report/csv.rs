@@ -62,7 +62,10 @@ impl Item {
 
 fn items(outcome: &Outcome) -> Vec<Item> {
     let mut items = Vec::new();
-    items.extend(outcome.unread.iter().map(|unread| Item { message: unread.to_string(), ..Item::default() }));
+    items.extend(outcome.unread.iter().map(|unread| Item {
+        message: unread.to_string(),
+        ..Item::default()
+    }));
     items.extend(outcome.findings.iter().map(Item::of));
     for doubt in &outcome.undecided {
         items.push(Item {
@@ -104,7 +107,11 @@ fn row(outcome: &Outcome, item: Item) -> [String; HEADER.len()] {
 /// A spreadsheet runs a cell that starts like a formula.
 fn cell(text: &str) -> String {
     let text = printable(text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
+    } else {
+        text
+    }
 }
 
 pub fn render(report: &Report) -> Result<String> {

@@ -30,7 +30,11 @@ fn property(text: &str) -> String {
 }
 
 fn command(level: &str, place: &str, title: &str, message: &str) -> String {
-    format!("::{level} {place}title={}::{}\n", property(title), escape(message, IN_MESSAGE))
+    format!(
+        "::{level} {place}title={}::{}\n",
+        property(title),
+        escape(message, IN_MESSAGE)
+    )
 }
 
 fn annotate(outcome: &Outcome, finding: &Finding) -> String {
@@ -43,10 +47,17 @@ fn annotate(outcome: &Outcome, finding: &Finding) -> String {
     let mut place = String::new();
     if let (Some(line), Some(excerpt)) = (location.line, &location.excerpt) {
         let file = property(&source_path(outcome, location.file.as_deref()));
-        place =
-            format!("file={file},line={line},endLine={line},col={},endColumn={},", excerpt.column, excerpt.end_column);
+        place = format!(
+            "file={file},line={line},endLine={line},col={},endColumn={},",
+            excerpt.column, excerpt.end_column
+        );
     }
-    command(level, &place, &finding.rule, &wording::annotation(outcome, finding))
+    command(
+        level,
+        &place,
+        &finding.rule,
+        &wording::annotation(outcome, finding),
+    )
 }
 
 pub fn render(report: &Report) -> String {
@@ -57,15 +68,26 @@ pub fn render(report: &Report) -> String {
             text += &annotate(outcome, finding);
         }
         for doubt in &outcome.undecided {
-            text += &command("warning", "", "undecided", &format!("{}\nin {title}", wording::doubt(doubt)));
+            text += &command(
+                "warning",
+                "",
+                "undecided",
+                &format!("{}\nin {title}", wording::doubt(doubt)),
+            );
         }
         for unread in &outcome.unread {
             text += &command("error", "", "incomplete", &printable(&unread.to_string()));
         }
         if let Some(headline) = outcome.headline() {
-            let judged =
-                wording::judged(outcome).map(|workloads| format!("\nworkloads: {workloads}")).unwrap_or_default();
-            text += &command("notice", "", &headline.to_string(), &format!("{}: {title}{judged}", outcome.verdict));
+            let judged = wording::judged(outcome)
+                .map(|workloads| format!("\nworkloads: {workloads}"))
+                .unwrap_or_default();
+            text += &command(
+                "notice",
+                "",
+                &headline.to_string(),
+                &format!("{}: {title}{judged}", outcome.verdict),
+            );
         }
     }
     text

@@ -35,14 +35,30 @@ impl<'o> Issue<'o> {
 
     /// One about a whole result.
     fn general(check_name: &'o str, severity: &'static str, description: String) -> Self {
-        Self { check_name, description, severity, file: None, line: None, fingerprint: check_name }
+        Self {
+            check_name,
+            description,
+            severity,
+            file: None,
+            line: None,
+            fingerprint: check_name,
+        }
     }
 }
 
 fn issues(outcome: &Outcome) -> Vec<Issue<'_>> {
-    let mut issues: Vec<Issue<'_>> = outcome.findings.iter().map(|finding| Issue::of(outcome, finding)).collect();
+    let mut issues: Vec<Issue<'_>> = outcome
+        .findings
+        .iter()
+        .map(|finding| Issue::of(outcome, finding))
+        .collect();
     for doubt in &outcome.undecided {
-        let description = format!("{}: {} ({})", Headline::NotFullyJudged, wording::doubt(doubt), outcome.title());
+        let description = format!(
+            "{}: {} ({})",
+            Headline::NotFullyJudged,
+            wording::doubt(doubt),
+            outcome.title()
+        );
         issues.push(Issue::general("undecided", "minor", description));
     }
     if outcome.headline() == Some(Headline::NoWorkload) {
@@ -52,7 +68,12 @@ fn issues(outcome: &Outcome) -> Vec<Issue<'_>> {
             format!("{} ({})", Headline::NoWorkload, outcome.title()),
         ));
     }
-    issues.extend(outcome.unread.iter().map(|unread| Issue::general("incomplete", "blocker", unread.to_string())));
+    issues.extend(
+        outcome
+            .unread
+            .iter()
+            .map(|unread| Issue::general("incomplete", "blocker", unread.to_string())),
+    );
     issues
 }
 

@@ -29,7 +29,13 @@ fn code(code: &CodeSet) -> String {
     let mut parts = Vec::new();
     for (label, names) in [("sm", code.cubin_names()), ("PTX", code.ptx_names())] {
         if !names.is_empty() {
-            parts.push(format!("{label} {}", names.iter().filter_map(|name| name.split('_').nth(1)).join(" ")));
+            parts.push(format!(
+                "{label} {}",
+                names
+                    .iter()
+                    .filter_map(|name| name.split('_').nth(1))
+                    .join(" ")
+            ));
         }
     }
     parts.join(", ")
@@ -42,7 +48,11 @@ fn needs(inventory: &Inventory) -> String {
         "not known".into()
     } else if inventory.workloads.is_empty() {
         Headline::NoWorkload.to_string()
-    } else if inventory.workloads.iter().any(|workload| workload.gpu == GpuSupport::Cuda) {
+    } else if inventory
+        .workloads
+        .iter()
+        .any(|workload| workload.gpu == GpuSupport::Cuda)
+    {
         "an NVIDIA GPU".into()
     } else {
         "no NVIDIA GPU, since nothing in it can use one".into()
@@ -50,15 +60,32 @@ fn needs(inventory: &Inventory) -> String {
 }
 
 fn overview(inventory: &Inventory) -> String {
-    let mut rows = vec![("read", format!("{}, {}", inventory.source, inventory.platform))];
+    let mut rows = vec![(
+        "read",
+        format!("{}, {}", inventory.source, inventory.platform),
+    )];
     if let Some(digest) = &inventory.digest {
         let size = bytes(wording::total_size(&inventory.layers));
-        rows.push(("image", format!("{digest}, {size} in {}", count(inventory.layers.len(), "layer"))));
+        rows.push((
+            "image",
+            format!(
+                "{digest}, {size} in {}",
+                count(inventory.layers.len(), "layer")
+            ),
+        ));
     }
     rows.extend(inventory.python.clone().map(|python| ("python", python)));
     rows.push(("needs", needs(inventory)));
-    rows.extend(inventory.undecided.iter().map(|doubt| ("undecided", wording::doubt(doubt))));
-    let rows = rows.into_iter().map(|(label, text)| vec![label.to_owned(), text]).collect_vec();
+    rows.extend(
+        inventory
+            .undecided
+            .iter()
+            .map(|doubt| ("undecided", wording::doubt(doubt))),
+    );
+    let rows = rows
+        .into_iter()
+        .map(|(label, text)| vec![label.to_owned(), text])
+        .collect_vec();
     format!("{BOLD}{}{BOLD:#}\n{}", inventory.input, table(&rows))
 }
 
@@ -90,13 +117,29 @@ fn binary_row(binary: &GpuBinary) -> Vec<String> {
 
 pub fn text(inventory: &Inventory) -> String {
     let components = inventory.components.iter().map(component_row).collect();
-    let packages =
-        inventory.cuda_packages.iter().map(|package| vec![package.name.clone(), or_dash(&package.version)]).collect();
-    let binaries = inventory.binaries.iter().filter(|binary| !binary.code.0.is_empty()).map(binary_row).collect();
+    let packages = inventory
+        .cuda_packages
+        .iter()
+        .map(|package| vec![package.name.clone(), or_dash(&package.version)])
+        .collect();
+    let binaries = inventory
+        .binaries
+        .iter()
+        .filter(|binary| !binary.code.0.is_empty())
+        .map(binary_row)
+        .collect();
     let mut text = overview(inventory);
-    text += &section("Workloads", &["name", "version", "CUDA", "lowest driver", "GPU code"], components);
+    text += &section(
+        "Workloads",
+        &["name", "version", "CUDA", "lowest driver", "GPU code"],
+        components,
+    );
     text += &section("NVIDIA packages", &[], packages);
-    text += &section("Binaries with GPU code", &["file", "size", "CUDA", "loaded", "GPU code"], binaries);
+    text += &section(
+        "Binaries with GPU code",
+        &["file", "size", "CUDA", "loaded", "GPU code"],
+        binaries,
+    );
     text.extend(inventory.matrix.iter().map(matrix));
     text
 }
@@ -110,7 +153,11 @@ fn cell_text(cell: &Cell, causes: &[&String]) -> String {
         NodeState::NoSuchNode => "-".into(),
         NodeState::Fails => format!(
             "fails {}",
-            causes.iter().positions(|rule| cell.rules.contains(rule)).map(|place| place + 1).join(",")
+            causes
+                .iter()
+                .positions(|rule| cell.rules.contains(rule))
+                .map(|place| place + 1)
+                .join(",")
         ),
     }
 }
@@ -118,19 +165,39 @@ fn cell_text(cell: &Cell, causes: &[&String]) -> String {
 fn matrix(matrix: &Matrix) -> String {
     let cells = matrix.rows.iter().flat_map(|row| &row.cells).collect_vec();
     let in_state = |state: NodeState| cells.iter().filter(move |cell| cell.state == state);
-    let causes = in_state(NodeState::Fails).flat_map(|cell| &cell.rules).unique().collect_vec();
+    let causes = in_state(NodeState::Fails)
+        .flat_map(|cell| &cell.rules)
+        .unique()
+        .collect_vec();
 
     let mut header = vec!["GPU \\ driver"];
     header.extend(matrix.drivers.iter().map(String::as_str));
     let mut rows = Vec::new();
     for row in &matrix.rows {
-        rows.push([row.gpu.clone()].into_iter().chain(row.cells.iter().map(|cell| cell_text(cell, &causes))).collect());
+        rows.push(
+            [row.gpu.clone()]
+                .into_iter()
+                .chain(row.cells.iter().map(|cell| cell_text(cell, &causes)))
+                .collect(),
+        );
     }
-    let mut text = section(&format!("Where it runs, with the runtime {}", matrix.runtime), &header, rows) + "\n";
+    let mut text = section(
+        &format!("Where it runs, with the runtime {}", matrix.runtime),
+        &header,
+        rows,
+    ) + "\n";
     for (place, rule) in causes.iter().enumerate() {
-        let example = cells.iter().find(|cell| cell.rules.first() == Some(rule)).and_then(|cell| cell.why.as_ref());
-        text +=
-            &format!("  {}: {rule}{}\n", place + 1, example.map(|why| format!(", as in: {why}")).unwrap_or_default());
+        let example = cells
+            .iter()
+            .find(|cell| cell.rules.first() == Some(rule))
+            .and_then(|cell| cell.why.as_ref());
+        text += &format!(
+            "  {}: {rule}{}\n",
+            place + 1,
+            example
+                .map(|why| format!(", as in: {why}"))
+                .unwrap_or_default()
+        );
     }
     if let Some(why) = in_state(NodeState::Unknown).find_map(|cell| cell.why.as_ref()) {
         text += &format!("  unknown: {why}\n");
@@ -139,20 +206,37 @@ fn matrix(matrix: &Matrix) -> String {
 }
 
 fn load(load: &Load) -> String {
-    let asker = if load.chain.is_empty() { "Python" } else { &load.chain };
+    let asker = if load.chain.is_empty() {
+        "Python"
+    } else {
+        &load.chain
+    };
     let rows = load
         .searched
         .iter()
         .map(|place| vec![place.via.clone(), place.path.clone(), place.result.into()])
         .collect_vec();
-    let result = load.winner.as_ref().map_or("no copy is found".into(), |winner| format!("it gets {winner}"));
-    format!("{BOLD}{} loads {}{BOLD:#}\n  asked for by {asker}\n{}  {result}\n\n", load.by, load.name, table(&rows))
+    let result = load
+        .winner
+        .as_ref()
+        .map_or("no copy is found".into(), |winner| {
+            format!("it gets {winner}")
+        });
+    format!(
+        "{BOLD}{} loads {}{BOLD:#}\n  asked for by {asker}\n{}  {result}\n\n",
+        load.by,
+        load.name,
+        table(&rows)
+    )
 }
 
 pub fn trace(trace: &Trace) -> String {
     let mut text: String = trace.loads.iter().map(load).collect();
     if trace.loads.is_empty() {
-        text += &format!("nothing that the container can run is seen to load {}\n\n", trace.library);
+        text += &format!(
+            "nothing that the container can run is seen to load {}\n\n",
+            trace.library
+        );
     }
     text += &format!("{BOLD}Copies in the image{BOLD:#}\n");
     text.extend(trace.copies.iter().map(|copy| format!("  {copy}\n")));

@@ -13,17 +13,32 @@ fn lines(outcome: &Outcome) -> Vec<String> {
     let mut lines: Vec<String> = outcome.unread.iter().map(ToString::to_string).collect();
     lines.extend(outcome.headline().map(|headline| headline.to_string()));
     for finding in &outcome.findings {
-        lines.push(format!("{}[{}]: {}", finding.severity, finding.rule, finding.message));
-        lines.extend(wording::details(finding).iter().map(|line| format!("  {line}")));
+        lines.push(format!(
+            "{}[{}]: {}",
+            finding.severity, finding.rule, finding.message
+        ));
+        lines.extend(
+            wording::details(finding)
+                .iter()
+                .map(|line| format!("  {line}")),
+        );
     }
-    lines.extend(outcome.undecided.iter().map(|doubt| format!("undecided: {}", wording::doubt(doubt))));
+    lines.extend(
+        outcome
+            .undecided
+            .iter()
+            .map(|doubt| format!("undecided: {}", wording::doubt(doubt))),
+    );
     lines.extend(wording::judged(outcome).map(|workloads| format!("workloads: {workloads}")));
     lines.iter().map(|line| printable(line)).collect()
 }
 
 fn case(outcome: &Outcome) -> TestCase {
     let lines = lines(outcome);
-    let mut case = TestCase::new(printable(&outcome.target.to_string()), TestCaseStatus::success());
+    let mut case = TestCase::new(
+        printable(&outcome.target.to_string()),
+        TestCaseStatus::success(),
+    );
     case.set_classname(printable(&outcome.input));
     let kind = match outcome.verdict {
         Verdict::Pass => {
@@ -34,7 +49,9 @@ fn case(outcome: &Outcome) -> TestCase {
         Verdict::Incomplete => NonSuccessKind::Error,
     };
     case.status = TestCaseStatus::non_success(kind);
-    case.status.set_message(lines.first().cloned().unwrap_or_default()).set_description(lines.join("\n"));
+    case.status
+        .set_message(lines.first().cloned().unwrap_or_default())
+        .set_description(lines.join("\n"));
     case
 }
 

@@ -10,10 +10,16 @@ use crate::fleet::{ChangeKind, WhatIf};
 /// Text that renders as itself: no markup, no mention and no automatic link.
 pub fn escape(text: &str) -> String {
     let mut safe = String::new();
-    for c in printable(text).replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.").chars() {
+    for c in printable(text)
+        .replace("://", ":\u{200b}//")
+        .replace("www.", "www\u{200b}.")
+        .chars()
+    {
         match c {
             '@' | '#' => safe.extend(['\\', c, '\u{200b}']),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '!' | '$' => safe.extend(['\\', c]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '!' | '$' => {
+                safe.extend(['\\', c])
+            }
             _ => safe.push(c),
         }
     }
@@ -21,11 +27,20 @@ pub fn escape(text: &str) -> String {
 }
 
 pub fn finding_line(finding: &Finding) -> String {
-    format!("- **{}** ({}): {}\n", finding.severity, escape(&finding.rule), escape(&finding.message))
+    format!(
+        "- **{}** ({}): {}\n",
+        finding.severity,
+        escape(&finding.rule),
+        escape(&finding.message)
+    )
 }
 
 pub fn doubt_line(doubt: &Doubt) -> String {
-    format!("- **undecided**: {}\n  - next: {}\n", escape(&doubt.why), escape(&doubt.next))
+    format!(
+        "- **undecided**: {}\n  - next: {}\n",
+        escape(&doubt.why),
+        escape(&doubt.next)
+    )
 }
 
 fn section(outcome: &Outcome) -> String {
@@ -47,7 +62,11 @@ fn section(outcome: &Outcome) -> String {
 }
 
 fn changes(what_if: &WhatIf) -> String {
-    let mut text = format!("\nFrom {} to {}:\n", escape(&what_if.from.to_string()), escape(&what_if.to.to_string()));
+    let mut text = format!(
+        "\nFrom {} to {}:\n",
+        escape(&what_if.from.to_string()),
+        escape(&what_if.to.to_string())
+    );
     for kind in ChangeKind::ALL {
         text += &format!("\n### {kind}: {}\n\n", count(what_if.images(kind), "image"));
         for change in what_if.of_kind(kind) {
@@ -79,7 +98,10 @@ pub fn render(report: &Report) -> String {
     text += "\n| Input | Target | Verdict | Findings | Workloads |\n|---|---|---|---|---|\n";
     text.extend(report.results.iter().map(row));
     for outcome in &report.results {
-        if !outcome.findings.is_empty() || !outcome.unread.is_empty() || !outcome.undecided.is_empty() {
+        if !outcome.findings.is_empty()
+            || !outcome.unread.is_empty()
+            || !outcome.undecided.is_empty()
+        {
             text += &section(outcome);
         }
     }

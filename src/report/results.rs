@@ -23,20 +23,41 @@ pub struct Shared<'r, Cause> {
 
 impl Report {
     pub fn new(results: Vec<Outcome>) -> Self {
-        Self { results, scan: None, what_if: None }
+        Self {
+            results,
+            scan: None,
+            what_if: None,
+        }
     }
 
     pub fn of_scan(ScanResults { scan, outcomes }: ScanResults) -> Self {
-        let what_if = if scan.is_what_if { WhatIf::of(&outcomes) } else { None };
-        Self { results: outcomes, scan: Some(scan), what_if }
+        let what_if = if scan.is_what_if {
+            WhatIf::of(&outcomes)
+        } else {
+            None
+        };
+        Self {
+            results: outcomes,
+            scan: Some(scan),
+            what_if,
+        }
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.results.iter().map(|outcome| outcome.verdict).max().unwrap_or(Verdict::Pass)
+        self.results
+            .iter()
+            .map(|outcome| outcome.verdict)
+            .max()
+            .unwrap_or(Verdict::Pass)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&Outcome, &Finding)> {
-        self.results.iter().flat_map(|outcome| outcome.findings.iter().map(move |finding| (outcome, finding)))
+        self.results.iter().flat_map(|outcome| {
+            outcome
+                .findings
+                .iter()
+                .map(move |finding| (outcome, finding))
+        })
     }
 
     /// The results of each input.
@@ -48,8 +69,19 @@ impl Report {
     pub fn shared_findings(&self) -> Vec<Shared<'_, Finding>> {
         let mut causes = BTreeMap::new();
         for (outcome, finding) in self.findings() {
-            let key = (std::cmp::Reverse(finding.severity), &finding.rule, &finding.message);
-            causes.entry(key).or_insert(Shared { cause: finding, results: Vec::new() }).results.push(outcome);
+            let key = (
+                std::cmp::Reverse(finding.severity),
+                &finding.rule,
+                &finding.message,
+            );
+            causes
+                .entry(key)
+                .or_insert(Shared {
+                    cause: finding,
+                    results: Vec::new(),
+                })
+                .results
+                .push(outcome);
         }
         causes.into_values().collect()
     }
@@ -59,9 +91,19 @@ impl Report {
         let mut causes = BTreeMap::new();
         for outcome in &self.results {
             for doubt in &outcome.undecided {
-                causes.entry(doubt).or_insert(Shared { cause: doubt, results: Vec::new() }).results.push(outcome);
+                causes
+                    .entry(doubt)
+                    .or_insert(Shared {
+                        cause: doubt,
+                        results: Vec::new(),
+                    })
+                    .results
+                    .push(outcome);
             }
         }
-        causes.into_values().sorted_by_key(|shared| std::cmp::Reverse(shared.results.len())).collect()
+        causes
+            .into_values()
+            .sorted_by_key(|shared| std::cmp::Reverse(shared.results.len()))
+            .collect()
     }
 }

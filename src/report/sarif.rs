@@ -12,7 +12,12 @@ use crate::finding::Finding;
 use crate::rules::{RulePage, Rules};
 
 const MAX_DESCRIPTION: usize = 1000;
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 fn rule(page: &RulePage) -> Value {
     let why = page.why.as_ref().unwrap_or(&page.summary);
@@ -27,7 +32,10 @@ fn rule(page: &RulePage) -> Value {
 
 /// In a SARIF message, brackets make links and braces make placeholders.
 fn message(text: &str) -> Value {
-    let escaped = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]");
     json!({"text": escaped.replace('{', "{{").replace('}', "}}")})
 }
 
@@ -35,7 +43,10 @@ fn result(outcome: &Outcome, finding: &Finding, fingerprints: &mut UniqueFingerp
     let location = &finding.location;
     let path = source_path(outcome, location.file.as_deref());
     let line = location.line.unwrap_or(1);
-    let (column, end_column) = location.excerpt.as_ref().map_or((1, 1), |excerpt| (excerpt.column, excerpt.end_column));
+    let (column, end_column) = location
+        .excerpt
+        .as_ref()
+        .map_or((1, 1), |excerpt| (excerpt.column, excerpt.end_column));
     json!({
         "ruleId": finding.rule,
         "level": finding.severity.to_string(),
@@ -50,20 +61,27 @@ fn result(outcome: &Outcome, finding: &Finding, fingerprints: &mut UniqueFingerp
 
 /// What is said of a result as a whole: what was not read, what is undecided, and what a pass means.
 fn notifications(outcome: &Outcome) -> Vec<Value> {
-    let notification = |level: &str, text: String| json!({"level": level, "message": message(&text)});
+    let notification =
+        |level: &str, text: String| json!({"level": level, "message": message(&text)});
     let title = outcome.title();
     let mut all = Vec::new();
     for unread in &outcome.unread {
         all.push(notification("error", unread.to_string()));
     }
     for doubt in &outcome.undecided {
-        all.push(notification("warning", format!("{title}: undecided: {}", wording::doubt(doubt))));
+        all.push(notification(
+            "warning",
+            format!("{title}: undecided: {}", wording::doubt(doubt)),
+        ));
     }
     if let Some(headline) = outcome.headline() {
         all.push(notification("note", format!("{title}: {headline}")));
     }
     if let Some(workloads) = wording::judged(outcome) {
-        all.push(notification("note", format!("{title}: workloads: {workloads}")));
+        all.push(notification(
+            "note",
+            format!("{title}: workloads: {workloads}"),
+        ));
     }
     all
 }

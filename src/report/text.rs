@@ -31,7 +31,11 @@ fn section(outcome: &Outcome) -> String {
 /// The bytes of an excerpt that matter.
 fn span(excerpt: &Excerpt) -> std::ops::Range<usize> {
     let offset = |column: usize| {
-        excerpt.text.char_indices().nth(column.saturating_sub(1)).map_or(excerpt.text.len(), |(at, _)| at)
+        excerpt
+            .text
+            .char_indices()
+            .nth(column.saturating_sub(1))
+            .map_or(excerpt.text.len(), |(at, _)| at)
     };
     offset(excerpt.column)..offset(excerpt.end_column.max(excerpt.column))
 }
@@ -44,18 +48,33 @@ pub fn finding(finding: &Finding) -> String {
     };
     let location = &finding.location;
     let mut group = Group::with_title(level.primary_title(&finding.message).id(&finding.rule));
-    if let (Some(excerpt), Some(file), Some(line)) = (&location.excerpt, &location.file, location.line) {
+    if let (Some(excerpt), Some(file), Some(line)) =
+        (&location.excerpt, &location.file, location.line)
+    {
         let mark = AnnotationKind::Primary.span(span(excerpt));
-        group = group.element(Snippet::source(&excerpt.text).path(file).line_start(line).annotation(mark));
+        group = group.element(
+            Snippet::source(&excerpt.text)
+                .path(file)
+                .line_start(line)
+                .annotation(mark),
+        );
     } else if let Some(place) = wording::place(finding) {
         group = group.element(Origin::path(shorten(&place, 160)));
     }
-    let symptom = finding.symptom.as_ref().map(|symptom| format!("you would see: {symptom}"));
+    let symptom = finding
+        .symptom
+        .as_ref()
+        .map(|symptom| format!("you would see: {symptom}"));
     for line in finding.evidence.iter().chain(&symptom) {
         group = group.element(Level::NOTE.no_name().message(printable(line)));
     }
     let mut groups = vec![group];
-    groups.extend(finding.fix.as_ref().map(|fix| Group::with_title(Level::HELP.secondary_title(printable(fix)))));
+    groups.extend(
+        finding
+            .fix
+            .as_ref()
+            .map(|fix| Group::with_title(Level::HELP.secondary_title(printable(fix)))),
+    );
     Renderer::styled().render(&groups) + "\n\n"
 }
 
@@ -80,20 +99,43 @@ pub fn coloured(word: &str, verdict: Verdict, headline: Option<Headline>) -> Str
 fn summary(outcome: &Outcome) -> String {
     let mut rows: Vec<(&str, String)> = Vec::new();
     if let (Some(source), Some(digest)) = (&outcome.source, &outcome.digest) {
-        rows.push(("read", format!("{source}, {}, {digest:.19}", outcome.platform.as_deref().unwrap_or_default())));
+        rows.push((
+            "read",
+            format!(
+                "{source}, {}, {digest:.19}",
+                outcome.platform.as_deref().unwrap_or_default()
+            ),
+        ));
     }
     rows.extend(wording::judged(outcome).map(|workloads| ("judged", workloads)));
     if !outcome.needs.is_empty() {
         rows.push(("needs", outcome.needs.join("; ")));
     }
-    rows.extend(outcome.assumptions.iter().map(|assumption| ("assumed", assumption.clone())));
+    rows.extend(
+        outcome
+            .assumptions
+            .iter()
+            .map(|assumption| ("assumed", assumption.clone())),
+    );
     for why in outcome.skipped.iter().map(|skipped| &skipped.why).unique() {
-        let rules =
-            outcome.skipped.iter().filter(|skipped| skipped.why == *why).map(|skipped| &skipped.rule).join(", ");
+        let rules = outcome
+            .skipped
+            .iter()
+            .filter(|skipped| skipped.why == *why)
+            .map(|skipped| &skipped.rule)
+            .join(", ");
         rows.push(("skipped", format!("{rules}: {why}")));
     }
-    let verdict = coloured(&outcome.verdict.to_string(), outcome.verdict, outcome.headline());
-    let mut text = format!("{verdict}: {}: {}\n", printable(&outcome.title()), wording::summary(outcome));
+    let verdict = coloured(
+        &outcome.verdict.to_string(),
+        outcome.verdict,
+        outcome.headline(),
+    );
+    let mut text = format!(
+        "{verdict}: {}: {}\n",
+        printable(&outcome.title()),
+        wording::summary(outcome)
+    );
     for (label, row) in rows {
         text += &format!("  {DIM}{label:8}{}{DIM:#}\n", printable(&row));
     }
@@ -102,7 +144,11 @@ fn summary(outcome: &Outcome) -> String {
 
 /// "2 results: a and b".
 fn sharers<Cause>(shared: &Shared<'_, Cause>) -> String {
-    format!("{}: {}", count(shared.results.len(), "result"), list(shared.results.iter().map(|outcome| outcome.title())))
+    format!(
+        "{}: {}",
+        count(shared.results.len(), "result"),
+        list(shared.results.iter().map(|outcome| outcome.title()))
+    )
 }
 
 /// Each cause once, with the images that share it, and then the totals.
@@ -118,12 +164,20 @@ fn fleet(report: &Report) -> String {
         }
     }
     for shared in report.shared_doubts() {
-        text += &format!("{} = {}\n\n", doubt(shared.cause), printable(&sharers(&shared)));
+        text += &format!(
+            "{} = {}\n\n",
+            doubt(shared.cause),
+            printable(&sharers(&shared))
+        );
     }
     let verdict = report.verdict();
     let weakest = report.results.iter().filter_map(Outcome::headline).max();
     let images = count(report.by_input().len(), "image");
-    format!("{text}{}: {images}\n{}", coloured(&verdict.to_string(), verdict, weakest), totals(report))
+    format!(
+        "{text}{}: {images}\n{}",
+        coloured(&verdict.to_string(), verdict, weakest),
+        totals(report)
+    )
 }
 
 fn totals(report: &Report) -> String {
@@ -132,13 +186,26 @@ fn totals(report: &Report) -> String {
     header.extend(VERDICTS.map(|verdict| verdict.to_string()));
     header.push("of those that do not fail".into());
     let mut rows = vec![header];
-    let targets: Vec<&TargetName> = report.results.iter().map(|outcome| &outcome.target).unique().collect();
+    let targets: Vec<&TargetName> = report
+        .results
+        .iter()
+        .map(|outcome| &outcome.target)
+        .unique()
+        .collect();
     for target in targets {
-        let outcomes = report.results.iter().filter(|outcome| outcome.target == *target).collect_vec();
+        let outcomes = report
+            .results
+            .iter()
+            .filter(|outcome| outcome.target == *target)
+            .collect_vec();
         let mut row = vec![printable(&target.to_string())];
-        row.extend(
-            VERDICTS.map(|verdict| outcomes.iter().filter(|outcome| outcome.verdict == verdict).count().to_string()),
-        );
+        row.extend(VERDICTS.map(|verdict| {
+            outcomes
+                .iter()
+                .filter(|outcome| outcome.verdict == verdict)
+                .count()
+                .to_string()
+        }));
         row.push(wording::headline_counts(outcomes.iter().copied()));
         rows.push(row);
     }
@@ -149,7 +216,10 @@ fn changes(what_if: &WhatIf) -> String {
     let title = printable(&format!("From {} to {}", what_if.from, what_if.to));
     let mut text = format!("{BOLD}{title}{BOLD:#}\n\n");
     for kind in ChangeKind::ALL {
-        text += &format!("{BOLD}{kind}: {}{BOLD:#}\n", count(what_if.images(kind), "image"));
+        text += &format!(
+            "{BOLD}{kind}: {}{BOLD:#}\n",
+            count(what_if.images(kind), "image")
+        );
         text.extend(what_if.of_kind(kind).map(change));
         text += "\n";
     }
@@ -159,13 +229,28 @@ fn changes(what_if: &WhatIf) -> String {
 fn change(change: &Change) -> String {
     let mut lines = Vec::new();
     if let Some(digest) = &change.layer {
-        lines.push(format!("layer {digest:.19}: {}", shorten(change.instruction.as_deref().unwrap_or_default(), 100)));
+        lines.push(format!(
+            "layer {digest:.19}: {}",
+            shorten(change.instruction.as_deref().unwrap_or_default(), 100)
+        ));
     }
-    lines.push(format!("{}: {}", count(change.images.len(), "image"), list(&change.images)));
+    lines.push(format!(
+        "{}: {}",
+        count(change.images.len(), "image"),
+        list(&change.images)
+    ));
     if change.kind != ChangeKind::Fixed {
         lines.extend(change.fix.as_ref().map(|fix| format!("help: {fix}")));
     }
-    let mut text = format!("  {}: {}\n", printable(&change.rule), printable(&change.message));
-    text.extend(lines.iter().map(|line| format!("    = {}\n", printable(line))));
+    let mut text = format!(
+        "  {}: {}\n",
+        printable(&change.rule),
+        printable(&change.message)
+    );
+    text.extend(
+        lines
+            .iter()
+            .map(|line| format!("    = {}\n", printable(line))),
+    );
     text
 }

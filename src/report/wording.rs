@@ -29,16 +29,30 @@ pub fn details(finding: &Finding) -> Vec<String> {
     if finding.location.file.is_none() {
         lines.extend(place(finding).map(|place| format!("from {place}")));
     }
-    lines.extend(finding.location.path.as_ref().map(|path| format!("at {path}")));
+    lines.extend(
+        finding
+            .location
+            .path
+            .as_ref()
+            .map(|path| format!("at {path}")),
+    );
     lines.extend_from_slice(&finding.evidence);
-    lines.extend(finding.symptom.as_ref().map(|symptom| format!("you would see: {symptom}")));
+    lines.extend(
+        finding
+            .symptom
+            .as_ref()
+            .map(|symptom| format!("you would see: {symptom}")),
+    );
     lines.extend(finding.fix.as_ref().map(|fix| format!("fix: {fix}")));
     lines.iter().map(|line| printable(line)).collect()
 }
 
 /// A finding's message and details, for a service that shows it apart from its result.
 pub fn annotation(outcome: &Outcome, finding: &Finding) -> String {
-    let start = [printable(&finding.message), printable(&format!("in {}", outcome.title()))];
+    let start = [
+        printable(&finding.message),
+        printable(&format!("in {}", outcome.title())),
+    ];
     start.into_iter().chain(details(finding)).join("\n")
 }
 
@@ -53,14 +67,22 @@ pub fn workloads(workloads: &[WorkloadSummary]) -> String {
 
 /// What was judged, in one line; `None` if nothing was.
 pub fn judged(outcome: &Outcome) -> Option<String> {
-    outcome.workloads.as_deref().filter(|all| !all.is_empty()).map(workloads)
+    outcome
+        .workloads
+        .as_deref()
+        .filter(|all| !all.is_empty())
+        .map(workloads)
 }
 
 /// "1 error, 2 warnings".
 pub fn tally(outcome: &Outcome) -> String {
     let mut parts = Vec::new();
     for level in [Severity::Error, Severity::Warning, Severity::Note] {
-        let number = outcome.findings.iter().filter(|finding| finding.severity == level).count();
+        let number = outcome
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == level)
+            .count();
         if number > 0 {
             parts.push(count(number, &level.to_string()));
         }
@@ -74,7 +96,11 @@ pub fn tally(outcome: &Outcome) -> String {
     if !outcome.unread.is_empty() {
         parts.push("not fully read".into());
     }
-    if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
+    if parts.is_empty() {
+        "no findings".into()
+    } else {
+        parts.join(", ")
+    }
 }
 
 /// The headline, if there is one, and the tally.
@@ -88,20 +114,35 @@ pub fn summary(outcome: &Outcome) -> String {
 /// "3 judged and fine, 1 not fully judged", of those that do not fail.
 pub fn headline_counts<'o>(outcomes: impl Iterator<Item = &'o Outcome>) -> String {
     let counts = outcomes.filter_map(Outcome::headline).counts();
-    Headline::ALL.iter().filter_map(|headline| Some(format!("{} {headline}", counts.get(headline)?))).join(", ")
+    Headline::ALL
+        .iter()
+        .filter_map(|headline| Some(format!("{} {headline}", counts.get(headline)?)))
+        .join(", ")
 }
 
 pub fn total_size(layers: &[LayerSummary]) -> u64 {
-    layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add)
+    layers
+        .iter()
+        .map(|layer| layer.size)
+        .fold(0, u64::saturating_add)
 }
 
 /// A report's verdict, and what its results that do not fail mean.
 pub fn overall(report: &Report) -> String {
-    let meaning = match report.results.iter().map(Outcome::headline).all_equal_value() {
+    let meaning = match report
+        .results
+        .iter()
+        .map(Outcome::headline)
+        .all_equal_value()
+    {
         Ok(Some(headline)) => headline.to_string(),
         _ => headline_counts(report.results.iter()),
     };
-    if meaning.is_empty() { report.verdict().to_string() } else { format!("{} ({meaning})", report.verdict()) }
+    if meaning.is_empty() {
+        report.verdict().to_string()
+    } else {
+        format!("{} ({meaning})", report.verdict())
+    }
 }
 
 /// Columns padded to line up.
@@ -115,7 +156,11 @@ pub fn table(rows: &[Vec<String>]) -> String {
     }
     let mut text = String::new();
     for row in rows {
-        let line: String = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        let line: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("  {cell:width$}"))
+            .collect();
         text += line.trim_end();
         text += "\n";
     }

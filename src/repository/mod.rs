@@ -37,7 +37,10 @@ pub fn updates(lines: &str) -> Vec<Update> {
         if let [remote, _, local, _] = line.rsplitn(4, ' ').collect_vec()[..]
             && local.bytes().any(|digit| digit != b'0')
         {
-            updates.push(Update { local: local.into(), remote: remote.into() });
+            updates.push(Update {
+                local: local.into(),
+                remote: remote.into(),
+            });
         }
     }
     updates.into_iter().unique().collect()
@@ -57,48 +60,112 @@ pub fn lint(engine: &Engine, updates: &[Update], targets: &[Target<'_>]) -> Resu
 /// The paths that a git command lists.
 fn paths(arguments: &[&str]) -> Result<BTreeSet<String>> {
     let listed = git(arguments)?;
-    Ok(String::from_utf8_lossy(&listed).split('\0').map(|path| path.trim_start_matches('\n').to_owned()).collect())
+    Ok(String::from_utf8_lossy(&listed)
+        .split('\0')
+        .map(|path| path.trim_start_matches('\n').to_owned())
+        .collect())
 }
 
 fn changed_paths(Update { local, remote }: &Update) -> Result<BTreeSet<String>> {
     // For a new branch, or a remote commit that was never fetched, what counts is all that no remote has yet.
-    paths(&["diff", "--name-only", "--no-renames", "-z", remote, local, "--"]).or_else(|_| {
-        paths(&["log", "--format=", "--name-only", "--no-renames", "-c", "-z", local, "--not", "--remotes", "--"])
+    paths(&[
+        "diff",
+        "--name-only",
+        "--no-renames",
+        "-z",
+        remote,
+        local,
+        "--",
+    ])
+    .or_else(|_| {
+        paths(&[
+            "log",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "-c",
+            "-z",
+            local,
+            "--not",
+            "--remotes",
+            "--",
+        ])
     })
 }
 
 fn has_dockerfile_name(file: &str) -> bool {
     regex!(r"(?i)^(.*[._-])?(docker|container)file([._-].*)?$").is_match(path::name(file))
-        && !regex!(r"\.(dockerignore|md|txt|j2|jinja|in|tmpl|tpl|template|py|rs|go|sh|js|ts|ya?ml|json)$")
-            .is_match(file)
+        && !regex!(
+            r"\.(dockerignore|md|txt|j2|jinja|in|tmpl|tpl|template|py|rs|go|sh|js|ts|ya?ml|json)$"
+        )
+        .is_match(file)
 }
 
-fn lint_update(engine: &Engine, update: &Update, targets: &[Target<'_>], pushed: &mut Pushed) -> Result<()> {
+fn lint_update(
+    engine: &Engine,
+    update: &Update,
+    targets: &[Target<'_>],
+    pushed: &mut Pushed,
+) -> Result<()> {
     let changed = changed_paths(update)?;
-    let all = paths(&["ls-tree", "-r", "--full-tree", "--name-only", "-z", &update.local])?;
+    let all = paths(&[
+        "ls-tree",
+        "-r",
+        "--full-tree",
+        "--name-only",
+        "-z",
+        &update.local,
+    ])?;
     for name in all.iter().filter(|file| has_dockerfile_name(file)) {
-        let context = Commit { id: update.local.clone(), folder: path::parent(name).into() };
-        let Some((_, text)) = context.read(path::name(name)) else { continue };
+        let context = Commit {
+            id: update.local.clone(),
+            folder: path::parent(name).into(),
+        };
+        let Some((_, text)) = context.read(path::name(name)) else {
+            continue;
+        };
         if let Some(why) = why_no_dockerfile(&text) {
             if changed.contains(name) {
-                pushed.warnings.push(format!("{name} was not linted, because it is no Dockerfile: {why}"));
+                pushed.warnings.push(format!(
+                    "{name} was not linted, because it is no Dockerfile: {why}"
+                ));
             }
             continue;
         }
-        let dockerfile = Dockerfile { name, text: &text, context: &context };
+        let dockerfile = Dockerfile {
+            name,
+            text: &text,
+            context: &context,
+        };
         if changed.contains(name) || reads_any(&dockerfile, &changed, engine, &targets[0]) {
-            let input = Input::Dockerfile { text, context: Some(Box::new(context)) };
-            pushed.outcomes.extend(engine.lint(name, &input, targets, &engine.request.overrides));
+            let input = Input::Dockerfile {
+                text,
+                context: Some(Box::new(context)),
+            };
+            pushed
+                .outcomes
+                .extend(engine.lint(name, &input, targets, &engine.request.overrides));
         }
     }
     Ok(())
 }
 
 /// Whether a Dockerfile installs from one of these files.
-fn reads_any(dockerfile: &Dockerfile<'_>, files: &BTreeSet<String>, engine: &Engine, target: &Target<'_>) -> bool {
+fn reads_any(
+    dockerfile: &Dockerfile<'_>,
+    files: &BTreeSet<String>,
+    engine: &Engine,
+    target: &Target<'_>,
+) -> bool {
     let platform = target.platform_choice().platform;
-    let Ok(build) = isolate(|| dockerfile.build(&engine.request.build, &platform, None, &engine.data)) else {
+    let Ok(build) =
+        isolate(|| dockerfile.build(&engine.request.build, &platform, None, &engine.data))
+    else {
         return false;
     };
-    build.instructions.iter().flat_map(|instruction| &instruction.lines).any(|line| files.contains(&line.file))
+    build
+        .instructions
+        .iter()
+        .flat_map(|instruction| &instruction.lines)
+        .any(|line| files.contains(&line.file))
 }

@@ -21,8 +21,13 @@ use crate::data::{Data, EMBEDDED, embedded_files, from_yaml};
 use crate::finding::Fingerprinter;
 
 /// Each rule's id and its code.
-const CHECKS: &[&[(&str, Check)]] =
-    &[driver::CHECKS, gpu_code::CHECKS, libraries::CHECKS, python::CHECKS, build::CHECKS];
+const CHECKS: &[&[(&str, Check)]] = &[
+    driver::CHECKS,
+    gpu_code::CHECKS,
+    libraries::CHECKS,
+    python::CHECKS,
+    build::CHECKS,
+];
 
 pub struct Rules(Vec<Rule>);
 
@@ -31,8 +36,16 @@ impl Rules {
         let mut rules = Vec::new();
         for (id, text) in embedded_files(&EMBEDDED) {
             let page: RulePage = from_yaml(id, text)?;
-            let check = CHECKS.iter().copied().flatten().find(|(name, _)| *name == id).map(|(_, check)| *check);
-            ensure!(page.id == id && check.is_some() != page.when.is_some(), "{id} needs either code or a condition");
+            let check = CHECKS
+                .iter()
+                .copied()
+                .flatten()
+                .find(|(name, _)| *name == id)
+                .map(|(_, check)| *check);
+            ensure!(
+                page.id == id && check.is_some() != page.when.is_some(),
+                "{id} needs either code or a condition"
+            );
             rules.push(Rule { page, check });
         }
         rules.sort_by_key(|rule| rule.page.group);
@@ -42,11 +55,25 @@ impl Rules {
     /// Adds a user's rule.
     pub fn extend(&mut self, name: &str, text: &str, data: &Data) -> Result<()> {
         let page: RulePage = from_yaml(name, text)?;
-        let condition = page.when.as_ref().with_context(|| format!("{name}: a rule needs a `when` condition"))?;
+        let condition = page
+            .when
+            .as_ref()
+            .with_context(|| format!("{name}: a rule needs a `when` condition"))?;
         condition.validate(data).with_context(|| name.to_owned())?;
-        let is_id = !page.id.is_empty() && page.id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-        ensure!(is_id, "{name}: a rule's id may hold only lower-case letters, digits and hyphens");
-        ensure!(self.page(&page.id).is_none(), "{name}: there is already a rule named `{}`", page.id);
+        let is_id = !page.id.is_empty()
+            && page
+                .id
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        ensure!(
+            is_id,
+            "{name}: a rule's id may hold only lower-case letters, digits and hyphens"
+        );
+        ensure!(
+            self.page(&page.id).is_none(),
+            "{name}: there is already a rule named `{}`",
+            page.id
+        );
         self.0.push(Rule { page, check: None });
         Ok(())
     }
@@ -77,9 +104,24 @@ mod tests {
     fn code_and_data_name_only_rules_that_have_a_page() {
         let rules = Rules::built_in().unwrap();
         let data = Data::built_in().unwrap();
-        let mut ids: Vec<&str> = CHECKS.iter().copied().flatten().map(|(id, _)| *id).collect();
-        ids.extend(data.errors.iter().flat_map(|error| &error.rules).map(String::as_str));
-        ids.extend(data.frameworks.iter().flat_map(|known| known.symptoms.keys()).map(String::as_str));
+        let mut ids: Vec<&str> = CHECKS
+            .iter()
+            .copied()
+            .flatten()
+            .map(|(id, _)| *id)
+            .collect();
+        ids.extend(
+            data.errors
+                .iter()
+                .flat_map(|error| &error.rules)
+                .map(String::as_str),
+        );
+        ids.extend(
+            data.frameworks
+                .iter()
+                .flat_map(|known| known.symptoms.keys())
+                .map(String::as_str),
+        );
         ids.retain(|id| rules.page(id).is_none());
         assert_eq!(ids, [""; 0]);
         for condition in rules.pages().filter_map(|page| page.when.as_ref()) {

@@ -23,19 +23,34 @@ pub struct Answers {
 }
 
 impl Rule {
-    pub fn run(&self, selected: &Selected<'_, '_>, fingerprinter: &mut Fingerprinter, answers: &mut Answers) {
+    pub fn run(
+        &self,
+        selected: &Selected<'_, '_>,
+        fingerprinter: &mut Fingerprinter,
+        answers: &mut Answers,
+    ) {
         if !self.page.applies_to(selected.first()) {
             return;
         }
-        let said = selected.analyses.iter().map(|analysis| Ok((*analysis, self.say(analysis)?)));
+        let said = selected
+            .analyses
+            .iter()
+            .map(|analysis| Ok((*analysis, self.say(analysis)?)));
         let mut said: Vec<(&Analysis<'_>, Findings)> = match said.collect::<Result<_, &str>>() {
             Ok(said) => said,
-            Err(why) => return answers.skipped.push(Skipped { rule: self.page.id.clone(), why: why.into() }),
+            Err(why) => {
+                return answers.skipped.push(Skipped {
+                    rule: self.page.id.clone(),
+                    why: why.into(),
+                });
+            }
         };
         // What holds on every path is certain, though it is not known which path is taken.
-        let mut alternatives = said.iter().filter(|(analysis, _)| analysis.only_if.is_some());
-        let holds_anyway =
-            selected.covers_every_path() && alternatives.all(|(_, findings)| !findings.drafts.is_empty());
+        let mut alternatives = said
+            .iter()
+            .filter(|(analysis, _)| analysis.only_if.is_some());
+        let holds_anyway = selected.covers_every_path()
+            && alternatives.all(|(_, findings)| !findings.drafts.is_empty());
         let is_fatal_anyway = holds_anyway
             && said.iter().all(|(analysis, findings)| {
                 analysis.only_if.is_none() || findings.drafts.iter().any(|draft| draft.is_fatal())
@@ -45,9 +60,10 @@ impl Rule {
         let mut seen = HashSet::new();
         for (analysis, findings) in said {
             for doubt in &findings.doubts {
-                answers
-                    .undecided
-                    .push(Undecided { rule: self.page.id.clone(), doubt: analysis.secrets().safe_doubt(doubt) });
+                answers.undecided.push(Undecided {
+                    rule: self.page.id.clone(),
+                    doubt: analysis.secrets().safe_doubt(doubt),
+                });
             }
             let earlier = seen.clone();
             for mut draft in findings.drafts {
@@ -66,10 +82,19 @@ impl Rule {
     /// The error says why the rule is skipped.
     fn say(&self, analysis: &Analysis<'_>) -> Result<Findings, &'static str> {
         let page = &self.page;
-        if let Some(why) = page.needs.iter().find_map(|needs| needs.lacked_by(analysis)) {
+        if let Some(why) = page
+            .needs
+            .iter()
+            .find_map(|needs| needs.lacked_by(analysis))
+        {
             return Err(why);
         }
-        let mut findings = Findings::new(&page.id, page.severity, page.symptom.as_deref(), page.fix.as_deref());
+        let mut findings = Findings::new(
+            &page.id,
+            page.severity,
+            page.symptom.as_deref(),
+            page.fix.as_deref(),
+        );
         if let Some(check) = self.check {
             check(analysis, &mut findings);
         }

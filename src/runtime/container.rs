@@ -51,7 +51,12 @@ pub struct Started<'a> {
 }
 
 impl<'a> Started<'a> {
-    pub fn new(image: &'a Image<'a>, target: &Target<'a>, overrides: &Overrides, data: &'a Data) -> Self {
+    pub fn new(
+        image: &'a Image<'a>,
+        target: &Target<'a>,
+        overrides: &Overrides,
+        data: &'a Data,
+    ) -> Self {
         let env = overrides.variables(image.config);
         let mut config = overrides.apply(image.config);
         let injection = Injection::new(image, &env, target, data);
@@ -61,7 +66,13 @@ impl<'a> Started<'a> {
             config.user = CALLER.into();
             injected_env.insert("HOME".into(), CALLERS_HOME.into());
         }
-        let start = Start::new(image.files(), &config, injected_env, overrides.unknown_env.clone(), data);
+        let start = Start::new(
+            image.files(),
+            &config,
+            injected_env,
+            overrides.unknown_env.clone(),
+            data,
+        );
 
         let mut secrets = image.secrets.clone();
         secrets.add_variables(&env);
@@ -86,37 +97,79 @@ impl<'a> Started<'a> {
             }
             containers.push(container);
         }
-        Self { containers, fault: start.fault }
+        Self {
+            containers,
+            fault: start.fault,
+        }
     }
 }
 
 impl<'a> Container<'a> {
     fn set_python(&mut self, python: Option<Python<'a>>) {
-        let program = self.launch.program.as_ref().map_or("no known program", |program| &program.path);
-        info!("the container runs {program} as {} in {}", self.launch.user.name, self.launch.cwd);
+        let program = self
+            .launch
+            .program
+            .as_ref()
+            .map_or("no known program", |program| &program.path);
+        info!(
+            "the container runs {program} as {} in {}",
+            self.launch.user.name, self.launch.cwd
+        );
         if let Some(python) = &python {
-            let folders = python.search_path.iter().map(|folder| folder.path()).join(":");
-            info!("Python is {} ({}), and imports from {folders}", python.path, python.version);
+            let folders = python
+                .search_path
+                .iter()
+                .map(|folder| folder.path())
+                .join(":");
+            info!(
+                "Python is {} ({}), and imports from {folders}",
+                python.path, python.version
+            );
         }
-        self.distributions = python.as_ref().map(|python| python.distributions(self.image)).unwrap_or_default();
+        self.distributions = python
+            .as_ref()
+            .map(|python| python.distributions(self.image))
+            .unwrap_or_default();
         self.python = python;
         self.extend_library_path();
     }
 
     /// Some packages change `LD_LIBRARY_PATH` on request, for the processes that they start to do the work.
     fn extend_library_path(&mut self) {
-        let Some(files) = self.image.files() else { return };
+        let Some(files) = self.image.files() else {
+            return;
+        };
         for known in &self.data.frameworks {
-            let Some(addition) = &known.library_path else { continue };
-            let is_asked =
-                self.launch.variable(&addition.variable).is_some_and(|value| addition.pattern.is_match(value));
-            if !is_asked || !self.distributions.all().any(|package| known.distributions.matches(&package.name)) {
+            let Some(addition) = &known.library_path else {
+                continue;
+            };
+            let is_asked = self
+                .launch
+                .variable(&addition.variable)
+                .is_some_and(|value| addition.pattern.is_match(value));
+            if !is_asked
+                || !self
+                    .distributions
+                    .all()
+                    .any(|package| known.distributions.matches(&package.name))
+            {
                 continue;
             }
-            let patterns = addition.folders.iter().filter_map(|pattern| self.launch.expand(pattern));
-            let Some(folder) = patterns.flat_map(|pattern| files.glob(&pattern)).next() else { continue };
-            info!("{} puts {folder} on LD_LIBRARY_PATH, as {} asks", known.name, addition.variable);
-            let path = [folder].into_iter().chain(self.launch.library_path()).join(":");
+            let patterns = addition
+                .folders
+                .iter()
+                .filter_map(|pattern| self.launch.expand(pattern));
+            let Some(folder) = patterns.flat_map(|pattern| files.glob(&pattern)).next() else {
+                continue;
+            };
+            info!(
+                "{} puts {folder} on LD_LIBRARY_PATH, as {} asks",
+                known.name, addition.variable
+            );
+            let path = [folder]
+                .into_iter()
+                .chain(self.launch.library_path())
+                .join(":");
             self.launch.env.insert("LD_LIBRARY_PATH".into(), path);
         }
     }
@@ -126,13 +179,25 @@ impl<'a> Container<'a> {
         if self.launch.is_python() {
             return Python::new(files, &self.launch.program.as_ref()?.path, &self.launch);
         }
-        let on_path = ["python3", "python"].into_iter().filter_map(|name| self.python_typed_as(name, files));
+        let on_path = ["python3", "python"]
+            .into_iter()
+            .filter_map(|name| self.python_typed_as(name, files));
         on_path.min_by_key(|python| !python.distributions(self.image).has_framework(self.data))
     }
 
     fn python_typed_as(&self, name: &str, files: &'a FileTree<'a>) -> Option<Python<'a>> {
-        let config = RunConfig { entrypoint: vec![name.into()], cmd: Vec::new(), ..self.config.clone() };
-        let start = Start::new(Some(files), &config, self.launch.env.clone(), BTreeMap::new(), self.data);
+        let config = RunConfig {
+            entrypoint: vec![name.into()],
+            cmd: Vec::new(),
+            ..self.config.clone()
+        };
+        let start = Start::new(
+            Some(files),
+            &config,
+            self.launch.env.clone(),
+            BTreeMap::new(),
+            self.data,
+        );
         let typed = start.launches.iter().find(|launch| launch.is_python())?;
         Python::new(files, &typed.program.as_ref()?.path, &self.launch)
     }
@@ -144,7 +209,13 @@ impl<'a> Container<'a> {
     }
 
     pub(super) fn loader_of(&self, program: Option<File<'a>>) -> Option<Loader<'a>> {
-        Some(Loader::new(self.image.files()?, self.data, &self.injection, &self.launch, program))
+        Some(Loader::new(
+            self.image.files()?,
+            self.data,
+            &self.injection,
+            &self.launch,
+            program,
+        ))
     }
 
     /// The CUDA release that the base image says it has.
@@ -154,13 +225,21 @@ impl<'a> Container<'a> {
 
     /// The frameworks that are installed in environments from which it does not import.
     pub fn frameworks_elsewhere(&self) -> Vec<&'a Package<'a>> {
-        let search_path = self.python.as_ref().map(|python| &python.search_path[..]).unwrap_or_default();
+        let search_path = self
+            .python
+            .as_ref()
+            .map(|python| &python.search_path[..])
+            .unwrap_or_default();
         let mut elsewhere = Vec::new();
         for package in &self.image.packages {
-            let is_framework = package.manager == Manager::Pip && self.data.is_framework(&package.name);
-            let is_apart = package.root.is_some_and(|root| is_site(root) && !search_path.contains(&root));
+            let is_framework =
+                package.manager == Manager::Pip && self.data.is_framework(&package.name);
+            let is_apart = package
+                .root
+                .is_some_and(|root| is_site(root) && !search_path.contains(&root));
             let imported = self.distributions.get(&package.name);
-            let is_linked_in = imported.is_some_and(|own| own.metadata.is_some() && own.metadata == package.metadata);
+            let is_linked_in = imported
+                .is_some_and(|own| own.metadata.is_some() && own.metadata == package.metadata);
             if is_framework && is_apart && !is_linked_in {
                 elsewhere.push(package);
             }
@@ -173,8 +252,11 @@ impl<'a> Container<'a> {
         let mut container = self.instead(None, doubt);
         let prefix = site.parent().parent().parent().path();
         let names = [site.parent().name(), "python3", "python"];
-        let interpreters = names.iter().map(|name| path::join(&prefix, &format!("bin/{name}")));
-        let mut pythons = interpreters.filter_map(|path| Python::new(self.image.files()?, &path, &container.launch));
+        let interpreters = names
+            .iter()
+            .map(|name| path::join(&prefix, &format!("bin/{name}")));
+        let mut pythons = interpreters
+            .filter_map(|path| Python::new(self.image.files()?, &path, &container.launch));
         let python = pythons.find(|python| python.search_path.contains(&site));
         container.set_python(Some(python.unwrap_or_else(|| Python::for_site(site))));
         container
@@ -182,7 +264,13 @@ impl<'a> Container<'a> {
 
     /// The same container, had it started this program.
     pub fn with_program(&self, file: File<'a>, doubt: &Doubt) -> Self {
-        let mut container = self.instead(Some(Program { path: file.path(), file }), doubt);
+        let mut container = self.instead(
+            Some(Program {
+                path: file.path(),
+                file,
+            }),
+            doubt,
+        );
         container.set_python(None);
         container
     }

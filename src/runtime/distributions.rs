@@ -15,7 +15,11 @@ pub struct Distributions<'a> {
 
 impl<'a> Distributions<'a> {
     pub fn new(all: Vec<&'a Package<'a>>) -> Self {
-        let first = all.iter().rev().map(|package| (package.name.as_str(), *package)).collect();
+        let first = all
+            .iter()
+            .rev()
+            .map(|package| (package.name.as_str(), *package))
+            .collect();
         Self { all, first }
     }
 
@@ -30,16 +34,23 @@ impl<'a> Distributions<'a> {
 
     /// Those that no earlier copy hides.
     pub fn imported(&self) -> impl Iterator<Item = &'a Package<'a>> {
-        self.all().filter(|package| self.get(&package.name).is_some_and(|first| std::ptr::eq(first, *package)))
+        self.all().filter(|package| {
+            self.get(&package.name)
+                .is_some_and(|first| std::ptr::eq(first, *package))
+        })
     }
 
     pub fn has_framework(&self, data: &Data) -> bool {
-        self.all().any(|package| package.manager == Manager::Pip && data.is_framework(&package.name))
+        self.all()
+            .any(|package| package.manager == Manager::Pip && data.is_framework(&package.name))
     }
 }
 
 /// Whether a folder is an environment's own, not a package cache or a copy bundled in another package.
 pub fn is_site(folder: File<'_>) -> bool {
-    let is_in_cache = folder.path().split('/').any(|name| matches!(name, "pkgs" | "archive-v0"));
+    let is_in_cache = folder
+        .path()
+        .split('/')
+        .any(|name| matches!(name, "pkgs" | "archive-v0"));
     folder.name().ends_with("-packages") && !is_in_cache
 }

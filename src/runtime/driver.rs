@@ -22,9 +22,16 @@ impl DriverFile {
     pub fn of(file: File<'_>) -> Option<Self> {
         let elf = file.elf()?;
         let path = file.path();
-        let is_in_folder = |name: &str| path.split('/').rev().skip(1).take(3).any(|folder| folder.contains(name));
+        let is_in_folder = |name: &str| {
+            path.split('/')
+                .rev()
+                .skip(1)
+                .take(3)
+                .any(|folder| folder.contains(name))
+        };
         // A real driver library has to talk to the kernel module.
-        let works = version_of(file).is_some() || elf.symbols.imports().any(|import| import.name == "ioctl");
+        let works = version_of(file).is_some()
+            || elf.symbols.imports().any(|import| import.name == "ioctl");
         Some(if is_in_folder("stubs") || !works {
             Self::Stub
         } else if is_in_folder("compat") {
@@ -63,22 +70,37 @@ impl Compat {
         if DriverFile::of(file)? == DriverFile::Stub {
             return None;
         }
-        Some(Self { version: version_of(file)?, accepted: file.elf()?.accepted_branches.clone() })
+        Some(Self {
+            version: version_of(file)?,
+            accepted: file.elf()?.accepted_branches.clone(),
+        })
     }
 
     /// The one that a folder holds. The container toolkit, too, gives up if there are several.
     pub fn in_folder(folder: File<'_>) -> Option<Self> {
         let versioned = regex!(r"^libcuda\.so\.[0-9]+\.[0-9.]+$");
-        let only = folder.children().filter(|file| versioned.is_match(file.name())).exactly_one().ok()?;
+        let only = folder
+            .children()
+            .filter(|file| versioned.is_match(file.name()))
+            .exactly_one()
+            .ok()?;
         Self::of(only.follow()?)
     }
 
     /// One with no list of its own accepts its own branch, and those that the image's requirement makes an exception for.
     pub fn or_accepting(mut self, requirement: &str) -> Self {
         let exceptions = regex!("driver>=([0-9]+),driver<").captures_iter(requirement);
-        let branches: Vec<u32> = exceptions.filter_map(|found| found[1].parse().ok()).collect();
+        let branches: Vec<u32> = exceptions
+            .filter_map(|found| found[1].parse().ok())
+            .collect();
         if self.accepted.is_none() && !branches.is_empty() {
-            self.accepted = Some(branches.into_iter().chain([self.version.branch()]).unique().collect());
+            self.accepted = Some(
+                branches
+                    .into_iter()
+                    .chain([self.version.branch()])
+                    .unique()
+                    .collect(),
+            );
         }
         self
     }
@@ -86,7 +108,9 @@ impl Compat {
     /// Whether it accepts any host in the range. With no list, only a newer host is known to fail.
     pub fn accepts(&self, host: &DriverRange) -> bool {
         match &self.accepted {
-            Some(branches) => branches.iter().any(|branch| (host.min.branch()..=host.max.branch()).contains(branch)),
+            Some(branches) => branches
+                .iter()
+                .any(|branch| (host.min.branch()..=host.max.branch()).contains(branch)),
             None => host.min.branch() <= self.version.branch(),
         }
     }
@@ -105,6 +129,8 @@ impl Compat {
         if gpu.forward_compatible == Some(false) {
             return Some(CompatFault::Gpu);
         }
-        gpu.last_driver.filter(|last| self.version.branch() > *last).map(CompatFault::PastGpu)
+        gpu.last_driver
+            .filter(|last| self.version.branch() > *last)
+            .map(CompatFault::PastGpu)
     }
 }

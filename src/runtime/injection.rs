@@ -28,7 +28,11 @@ pub struct Injection<'a> {
 
 /// The toolkit treats an image with `CUDA_VERSION` and no requirement as one of NVIDIA's oldest.
 pub fn legacy_cuda_version(env: &Variables) -> Option<&str> {
-    let set = |name: &str| env.get(name).map(String::as_str).filter(|value| !value.is_empty());
+    let set = |name: &str| {
+        env.get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
+    };
     set("CUDA_VERSION").filter(|_| set("NVIDIA_REQUIRE_CUDA").is_none())
 }
 
@@ -38,14 +42,21 @@ fn capabilities(env: &Variables) -> Option<Vec<String>> {
         None | Some("") => "utility,compute",
         Some(words) => words,
     };
-    let words: Vec<String> = words.split(',').map(|word| word.trim().to_owned()).collect();
+    let words: Vec<String> = words
+        .split(',')
+        .map(|word| word.trim().to_owned())
+        .collect();
     (!words.iter().any(|word| word == "all")).then_some(words)
 }
 
 /// CDI mounts the libraries where the host has them. A host of no known family is taken to be like the image.
 fn system_folder(runtime: &Runtime, files: Option<&FileTree<'_>>, machine: Machine) -> String {
     let is_debian = files.is_none_or(|files| files.get("/etc/debian_version").is_some());
-    match runtime.host.unwrap_or(if is_debian { LinuxFamily::Debian } else { LinuxFamily::RedHat }) {
+    match runtime.host.unwrap_or(if is_debian {
+        LinuxFamily::Debian
+    } else {
+        LinuxFamily::RedHat
+    }) {
         LinuxFamily::Debian => format!("/usr/lib/{}", triplet(machine)),
         LinuxFamily::RedHat => "/usr/lib64".into(),
     }
@@ -53,10 +64,16 @@ fn system_folder(runtime: &Runtime, files: Option<&FileTree<'_>>, machine: Machi
 
 /// The toolkit looks only at the host's driver, and never at the GPU.
 fn is_activated(compat: &Compat, target: &Target<'_>) -> bool {
-    let Some(host) = &target.driver else { return false };
+    let Some(host) = &target.driver else {
+        return false;
+    };
     match target.compat_activation() {
-        CompatActivation::IfListed if compat.accepted.is_some() => compat.accepts(host) && compat.version > host.min,
-        CompatActivation::IfListed | CompatActivation::NewerBranch => compat.version.branch() > host.min.branch(),
+        CompatActivation::IfListed if compat.accepted.is_some() => {
+            compat.accepts(host) && compat.version > host.min
+        }
+        CompatActivation::IfListed | CompatActivation::NewerBranch => {
+            compat.version.branch() > host.min.branch()
+        }
         CompatActivation::Never => false,
     }
 }
@@ -65,10 +82,29 @@ impl<'a> Injection<'a> {
     pub fn new(image: &Image<'a>, env: &Variables, target: &Target<'a>, data: &'a Data) -> Self {
         let runtime = target.runtime;
         let files = image.files();
-        let machine = if image.platform.architecture == "arm64" { Machine::ARM64 } else { Machine::AMD64 };
-        let mount = runtime.mount.clone().unwrap_or_else(|| system_folder(runtime, files, machine));
-        let capabilities = if runtime.legacy_hook { capabilities(env) } else { None };
-        let mut injection = Self { runtime, machine, mount, compat: None, capabilities, data, files };
+        let machine = if image.platform.architecture == "arm64" {
+            Machine::ARM64
+        } else {
+            Machine::AMD64
+        };
+        let mount = runtime
+            .mount
+            .clone()
+            .unwrap_or_else(|| system_folder(runtime, files, machine));
+        let capabilities = if runtime.legacy_hook {
+            capabilities(env)
+        } else {
+            None
+        };
+        let mut injection = Self {
+            runtime,
+            machine,
+            mount,
+            compat: None,
+            capabilities,
+            data,
+            files,
+        };
         if let Some(compat) = files.and_then(|files| Compat::in_folder(files.get(COMPAT_DIR)?))
             && injection.mounts("compute")
             && is_activated(&compat, target)
@@ -84,29 +120,40 @@ impl<'a> Injection<'a> {
     }
 
     pub fn mounts(&self, capability: &str) -> bool {
-        self.capabilities.as_ref().is_none_or(|words| words.iter().any(|word| word == capability))
+        self.capabilities
+            .as_ref()
+            .is_none_or(|words| words.iter().any(|word| word == capability))
     }
 
     /// Changes the environment as the runtime does.
     pub fn apply(&self, env: &mut Variables) {
         if self.runtime.found_by == FoundBy::LibraryPath {
             let own = env.get("LD_LIBRARY_PATH").filter(|value| !value.is_empty());
-            env.insert("LD_LIBRARY_PATH".into(), own.map_or(self.mount.clone(), |own| format!("{own}:{}", self.mount)));
+            env.insert(
+                "LD_LIBRARY_PATH".into(),
+                own.map_or(self.mount.clone(), |own| format!("{own}:{}", self.mount)),
+            );
         }
     }
 
     /// Whether the host's driver puts a library at `path`.
     pub fn provides(&self, path: &str) -> bool {
-        self.data.driver_capability(path::name(path)).is_some_and(|word| self.mounts(word))
+        self.data
+            .driver_capability(path::name(path))
+            .is_some_and(|word| self.mounts(word))
             && self.is_mount(path::parent(path))
     }
 
     pub fn is_mount(&self, dir: &str) -> bool {
         let real = |dir: &str| self.files.and_then(|files| files.get(dir));
-        path::clean(dir) == self.mount || real(dir).is_some_and(|dir| Some(dir) == real(&self.mount))
+        path::clean(dir) == self.mount
+            || real(dir).is_some_and(|dir| Some(dir) == real(&self.mount))
     }
 
     pub fn hides(&self, file: File<'_>) -> bool {
-        self.runtime.hides.as_ref().is_some_and(|dir| path::below(&file.path(), dir).is_some())
+        self.runtime
+            .hides
+            .as_ref()
+            .is_some_and(|dir| path::below(&file.path(), dir).is_some())
     }
 }

@@ -61,7 +61,8 @@ impl LoadFailure<'_> {
     }
 
     pub fn is_about_driver(&self, data: &Data) -> bool {
-        self.missing().is_some_and(|name| data.driver_capability(name).is_some())
+        self.missing()
+            .is_some_and(|name| data.driver_capability(name).is_some())
     }
 }
 
@@ -78,7 +79,11 @@ impl<'a> Loaded<'a> {
             if let (Some(file), Some(elf)) = (object.file, object.elf())
                 && !data.is_nvidia_library(object.name())
             {
-                binaries.push(Binary { object: index, file, elf });
+                binaries.push(Binary {
+                    object: index,
+                    file,
+                    elf,
+                });
             }
         }
         binaries
@@ -86,8 +91,9 @@ impl<'a> Loaded<'a> {
 
     /// The `libcuda` that it gets.
     pub fn driver(&self) -> Option<&Object<'a>> {
-        let is_driver =
-            |object: &&Object<'a>| object.name() == LIBCUDA || object.aliases.iter().any(|alias| alias == LIBCUDA);
+        let is_driver = |object: &&Object<'a>| {
+            object.name() == LIBCUDA || object.aliases.iter().any(|alias| alias == LIBCUDA)
+        };
         self.process.objects.iter().find(is_driver)
     }
 
@@ -106,7 +112,11 @@ impl<'a> Loaded<'a> {
         if self.package.is_some() && line.len() > 1 {
             line.pop();
         }
-        let names: Vec<&str> = line.iter().rev().map(|index| path::name(&self.process.objects[*index].path)).collect();
+        let names: Vec<&str> = line
+            .iter()
+            .rev()
+            .map(|index| path::name(&self.process.objects[*index].path))
+            .collect();
         names.join(" -> ")
     }
 }

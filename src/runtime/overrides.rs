@@ -49,7 +49,9 @@ impl Overrides {
         }
         config.user = self.user.clone().unwrap_or(config.user);
         config.working_dir = self.working_dir.clone().unwrap_or(config.working_dir);
-        config.volumes.extend(self.volumes.iter().map(|volume| (volume.clone(), None)));
+        config
+            .volumes
+            .extend(self.volumes.iter().map(|volume| (volume.clone(), None)));
         config
     }
 }

@@ -55,7 +55,10 @@ fn flags(launch: &Launch<'_>) -> String {
         if !word.starts_with('-') || word == "-c" || word == "-m" {
             break;
         }
-        if !["--", "-W", "-X"].iter().any(|start| word.starts_with(start)) {
+        if !["--", "-W", "-X"]
+            .iter()
+            .any(|start| word.starts_with(start))
+        {
             flags.push_str(word);
         }
     }
@@ -65,17 +68,26 @@ fn flags(launch: &Launch<'_>) -> String {
 impl<'a> Startup<'_, 'a> {
     /// One of Python's own variables, unless an option has it ignored.
     fn variable(&self, name: &str) -> Option<&str> {
-        if self.flags.contains(['I', 'E']) { None } else { self.launch.variable(name) }
+        if self.flags.contains(['I', 'E']) {
+            None
+        } else {
+            self.launch.variable(name)
+        }
     }
 
     fn venv_setting(&self, key: &str) -> Option<&'a str> {
         let mut settings = self.venv?.lines().filter_map(|line| line.split_once('='));
-        settings.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+        settings
+            .find(|(name, _)| name.trim() == key)
+            .map(|(_, value)| value.trim())
     }
 
     /// The version that the `site-packages` beside its folder is for.
     fn version_by_site(&self) -> Option<String> {
-        let site = self.files.glob(&format!("{}/../lib/python*/*-packages", self.bin)).pop()?;
+        let site = self
+            .files
+            .glob(&format!("{}/../lib/python*/*-packages", self.bin))
+            .pop()?;
         Some(version_of_folder(path::parent(&site)))
     }
 
@@ -86,14 +98,21 @@ impl<'a> Startup<'_, 'a> {
             version = self.version_by_site();
         }
         let real_bin = self.executable.parent().path();
-        let homes = [self.variable("PYTHONHOME"), Some(&real_bin), self.venv_setting("home")];
+        let homes = [
+            self.variable("PYTHONHOME"),
+            Some(&real_bin),
+            self.venv_setting("home"),
+        ];
         for home in homes.into_iter().flatten() {
             if let Some(found) = self.standard_library_above(home, version.as_deref()) {
                 return Some(found);
             }
         }
         let version = version.or_else(|| self.version_by_site())?;
-        Some(Installation { base: path::parent(&real_bin).to_owned(), version })
+        Some(Installation {
+            base: path::parent(&real_bin).to_owned(),
+            version,
+        })
     }
 
     /// The nearest prefix at or above `folder` that holds a standard library.
@@ -103,7 +122,10 @@ impl<'a> Startup<'_, 'a> {
             let pattern = format!("{prefix}/lib*/python{}/os.py", version.unwrap_or("*"));
             if let Some(landmark) = self.files.glob(&pattern).pop() {
                 let library = self.files.get(path::parent(&landmark))?;
-                return Some(Installation { base: prefix.to_owned(), version: version_of_folder(library.name()) });
+                return Some(Installation {
+                    base: prefix.to_owned(),
+                    version: version_of_folder(library.name()),
+                });
             }
             if prefix == "/" {
                 return None;
@@ -114,7 +136,9 @@ impl<'a> Startup<'_, 'a> {
 
     /// The folders that `site` adds, whether or not they exist.
     fn sites(&self, Installation { base, version }: &Installation) -> Vec<String> {
-        let below = |prefix: &str| ["lib64", "lib"].map(|lib| format!("{prefix}/{lib}/python{version}/site-packages"));
+        let below = |prefix: &str| {
+            ["lib64", "lib"].map(|lib| format!("{prefix}/{lib}/python{version}/site-packages"))
+        };
         let mut sites = Vec::new();
         if self.flags.contains('S') {
             return sites;
@@ -127,9 +151,14 @@ impl<'a> Startup<'_, 'a> {
             return sites;
         }
         if self.variable("PYTHONNOUSERSITE").is_none() && !self.flags.contains(['I', 's']) {
-            let home = self.launch.variable("HOME").unwrap_or(&self.launch.user.home);
+            let home = self
+                .launch
+                .variable("HOME")
+                .unwrap_or(&self.launch.user.home);
             let local = path::join(home, ".local");
-            sites.extend(below(self.launch.variable("PYTHONUSERBASE").unwrap_or(&local)));
+            sites.extend(below(
+                self.launch.variable("PYTHONUSERBASE").unwrap_or(&local),
+            ));
         }
         // Distributions patch their own interpreter.
         if base != "/usr" {
@@ -151,8 +180,15 @@ impl<'a> Startup<'_, 'a> {
         if !self.launch.is_python() || self.flags.contains(['I', 'P']) {
             return None;
         }
-        match self.launch.arguments.iter().find(|word| !word.starts_with('-')) {
-            Some(script) if script.starts_with('/') || (script.ends_with(".py") && script.contains('/')) => {
+        match self
+            .launch
+            .arguments
+            .iter()
+            .find(|word| !word.starts_with('-'))
+        {
+            Some(script)
+                if script.starts_with('/') || (script.ends_with(".py") && script.contains('/')) =>
+            {
                 Some(path::parent(script))
             }
             _ => Some("."),
@@ -161,7 +197,10 @@ impl<'a> Startup<'_, 'a> {
 
     fn readable_folder(&self, folder: &str) -> Option<File<'a>> {
         let identity = &self.launch.user.identity;
-        match self.files.look_up(&path::join(&self.launch.cwd, folder), identity) {
+        match self
+            .files
+            .look_up(&path::join(&self.launch.cwd, folder), identity)
+        {
             Lookup::Found(folder) if folder.is_dir() && folder.can_read(identity) => Some(folder),
             _ => None,
         }
@@ -170,7 +209,10 @@ impl<'a> Startup<'_, 'a> {
     /// The folders that the `.pth` files of a site add.
     fn listed_folders(&self, site: File<'a>) -> Vec<File<'a>> {
         let mut folders = Vec::new();
-        for file in site.children().filter(|file| file.name().ends_with(".pth") && !file.name().starts_with('.')) {
+        for file in site
+            .children()
+            .filter(|file| file.name().ends_with(".pth") && !file.name().starts_with('.'))
+        {
             let text = file.follow().and_then(File::text).unwrap_or_default();
             for line in text.lines().map(str::trim_end) {
                 if !line.is_empty() && !line.starts_with('#') && !line.starts_with("import ") {
@@ -182,10 +224,19 @@ impl<'a> Startup<'_, 'a> {
     }
 
     fn search_path(&self, installation: &Installation) -> Vec<File<'a>> {
-        let python_path = self.variable("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
+        let python_path = self
+            .variable("PYTHONPATH")
+            .into_iter()
+            .flat_map(|list| list.split(':'));
         let given = self.first_folder().into_iter().chain(python_path);
-        let mut folders: Vec<File<'a>> = given.filter_map(|folder| self.readable_folder(folder)).collect();
-        for site in self.sites(installation).iter().filter_map(|site| self.readable_folder(site)) {
+        let mut folders: Vec<File<'a>> = given
+            .filter_map(|folder| self.readable_folder(folder))
+            .collect();
+        for site in self
+            .sites(installation)
+            .iter()
+            .filter_map(|site| self.readable_folder(site))
+        {
             folders.push(site);
             folders.extend(self.listed_folders(site));
         }
@@ -197,9 +248,17 @@ impl<'a> Python<'a> {
     pub fn new(files: &'a FileTree<'a>, started_as: &str, launch: &Launch<'a>) -> Option<Self> {
         let executable = files.get(started_as)?;
         let bin = path::parent(started_as);
-        let venv =
-            [bin, path::parent(bin)].into_iter().find_map(|folder| files.text(&path::join(folder, "pyvenv.cfg")));
-        let startup = Startup { files, launch, executable, bin, venv, flags: flags(launch) };
+        let venv = [bin, path::parent(bin)]
+            .into_iter()
+            .find_map(|folder| files.text(&path::join(folder, "pyvenv.cfg")));
+        let startup = Startup {
+            files,
+            launch,
+            executable,
+            bin,
+            venv,
+            flags: flags(launch),
+        };
         let installation = startup.installation()?;
         Some(Self {
             path: path::clean(started_as),
@@ -223,8 +282,16 @@ impl<'a> Python<'a> {
 
     pub fn distributions(&self, image: &'a Image<'a>) -> Distributions<'a> {
         let mut found = Vec::new();
-        for package in image.packages.iter().filter(|package| package.manager == Manager::Pip) {
-            if let Some(place) = self.search_path.iter().position(|folder| Some(*folder) == package.root) {
+        for package in image
+            .packages
+            .iter()
+            .filter(|package| package.manager == Manager::Pip)
+        {
+            if let Some(place) = self
+                .search_path
+                .iter()
+                .position(|folder| Some(*folder) == package.root)
+            {
                 found.push((place, package));
             }
         }
@@ -236,7 +303,10 @@ impl<'a> Python<'a> {
     /// The folders of the import path that hold a top-level package, in order.
     pub fn holders(&self, module: &str) -> impl Iterator<Item = File<'a>> {
         let marker = format!("{module}/__init__.py");
-        self.search_path.iter().copied().filter(move |folder| folder.get(&marker).is_some())
+        self.search_path
+            .iter()
+            .copied()
+            .filter(move |folder| folder.get(&marker).is_some())
     }
 
     /// The matches of a pattern in the first folder that has any. A regular package is looked for in one folder only.
@@ -249,13 +319,24 @@ impl<'a> Python<'a> {
         {
             return matches_in(holder);
         }
-        self.search_path.iter().copied().map(matches_in).find(|found| !found.is_empty()).unwrap_or_default()
+        self.search_path
+            .iter()
+            .copied()
+            .map(matches_in)
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
     }
 
     /// False for an extension module whose name says that it is for another Python.
     pub fn can_import(&self, file_name: &str) -> bool {
-        let Some((_, tag)) = file_name.split_once(".cpython-") else { return true };
-        let built_for = tag.split(['-', '.']).next().unwrap_or_default().trim_end_matches(['m', 'u', 'd']);
+        let Some((_, tag)) = file_name.split_once(".cpython-") else {
+            return true;
+        };
+        let built_for = tag
+            .split(['-', '.'])
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(['m', 'u', 'd']);
         !self.version.contains('.') || built_for == self.version.replace('.', "")
     }
 }

@@ -23,7 +23,10 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum EntryKind {
     Directory,
-    File { size: u64, content: Option<Box<Content>> },
+    File {
+        size: u64,
+        content: Option<Box<Content>>,
+    },
     Symlink(Box<str>),
     Hardlink(Box<str>),
 }

@@ -22,12 +22,21 @@ fn mend_line(original: &str, redacted: &str) -> String {
     if original.matches(' ').count() != redacted.matches(' ').count() {
         return mend(original, redacted);
     }
-    original.split(' ').zip(redacted.split(' ')).map(|(original, word)| mend(original, word)).join(" ")
+    original
+        .split(' ')
+        .zip(redacted.split(' '))
+        .map(|(original, word)| mend(original, word))
+        .join(" ")
 }
 
 fn mend(original: &str, redacted: &str) -> String {
-    let Some((before, after)) = redacted.split_once(HIDDEN) else { return redacted.into() };
-    let Some(removed) = original.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) else {
+    let Some((before, after)) = redacted.split_once(HIDDEN) else {
+        return redacted.into();
+    };
+    let Some(removed) = original
+        .strip_prefix(before)
+        .and_then(|rest| rest.strip_suffix(after))
+    else {
         return redacted.into();
     };
     // A pattern or a variable's name is no secret: `--token=*)`, `--token "$TOKEN"`.
@@ -35,15 +44,21 @@ fn mend(original: &str, redacted: &str) -> String {
         return original.into();
     }
     let is_open = |quote: char| removed.matches(quote).count() % 2 == 1;
-    let closes_more = |open: char, close: char| removed.matches(close).count() > removed.matches(open).count();
+    let closes_more =
+        |open: char, close: char| removed.matches(close).count() > removed.matches(open).count();
     let is_syntax = |c: &char| match c {
         ';' => true,
         ')' => closes_more('(', ')'),
         '}' => closes_more('{', '}'),
         quote => is_open(*quote),
     };
-    let ending = &removed[removed.trim_end_matches(['"', '\'', '`', ')', '}', ';']).len()..];
-    let opening = removed.chars().next().filter(|c| matches!(c, '"' | '\'' | '`') && is_open(*c));
+    let ending = &removed[removed
+        .trim_end_matches(['"', '\'', '`', ')', '}', ';'])
+        .len()..];
+    let opening = removed
+        .chars()
+        .next()
+        .filter(|c| matches!(c, '"' | '\'' | '`') && is_open(*c));
     format!(
         "{before}{}{HIDDEN}{}{after}",
         String::from_iter(opening),
@@ -62,11 +77,19 @@ pub fn env_file(text: &str) -> String {
             regex!(r"^(\s*(?:export +)?[A-Za-z_][A-Za-z0-9_]*=)(.*?)(?:\s+#.*)?$").captures(line)
         {
             let value = found[2].trim_end();
-            open_quote =
-                value.chars().next().filter(|first| matches!(first, '"' | '\'') && value.matches(*first).count() == 1);
+            open_quote = value
+                .chars()
+                .next()
+                .filter(|first| matches!(first, '"' | '\'') && value.matches(*first).count() == 1);
             kept.push_str(&found[1]);
-            kept.push_str(if is_harmless(value) && open_quote.is_none() { value } else { HIDDEN });
-        } else if regex!(r"^\s*((source|\.|export|unset|set|if|elif|for) |(else|fi|done)$)").is_match(line) {
+            kept.push_str(if is_harmless(value) && open_quote.is_none() {
+                value
+            } else {
+                HIDDEN
+            });
+        } else if regex!(r"^\s*((source|\.|export|unset|set|if|elif|for) |(else|fi|done)$)")
+            .is_match(line)
+        {
             kept.push_str(line);
         }
         kept.push('\n');
@@ -78,23 +101,32 @@ pub fn env_file(text: &str) -> String {
 fn is_harmless(value: &str) -> bool {
     let value = value.trim_matches(['"', '\'']);
     let is_paths = regex!(r"^(/|~/|\.|\$)[A-Za-z0-9_/.:${}+~-]*$").is_match(value);
-    let has_random_part = regex!("[A-Za-z0-9+]{24}|[0-9][A-Z][a-z]|[a-z][0-9][A-Z]|[a-z][A-Z]{2}").is_match(value);
-    let is_short =
-        regex!("^([0-9]{1,6}([.,;][0-9]{1,6})*|[A-Za-z][a-z]{0,11}([_.-]?[0-9]{1,3})?|[A-Z]{1,8}|)$").is_match(value);
+    let has_random_part =
+        regex!("[A-Za-z0-9+]{24}|[0-9][A-Z][a-z]|[a-z][0-9][A-Z]|[a-z][A-Z]{2}").is_match(value);
+    let is_short = regex!(
+        "^([0-9]{1,6}([.,;][0-9]{1,6})*|[A-Za-z][a-z]{0,11}([_.-]?[0-9]{1,3})?|[A-Z]{1,8}|)$"
+    )
+    .is_match(value);
     (is_paths && !has_random_part) || is_short
 }
 
 /// The lines of a sudoers file that set defaults.
 pub fn sudo_defaults(text: &str) -> String {
-    redact(&text.lines().filter(|line| line.starts_with("Defaults")).join("\n"))
+    redact(
+        &text
+            .lines()
+            .filter(|line| line.starts_with("Defaults"))
+            .join("\n"),
+    )
 }
 
 /// The variables that `conda env config vars set` stored, as an env file.
 pub fn conda_variables(state: &str) -> Option<String> {
     let state: serde_json::Value = serde_json::from_str(state).ok()?;
     let variables = state["env_vars"].as_object()?;
-    let lines =
-        variables.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_str()?.lines().next()?)));
+    let lines = variables
+        .iter()
+        .filter_map(|(name, value)| Some(format!("{name}={}", value.as_str()?.lines().next()?)));
     Some(env_file(&lines.collect::<Vec<_>>().join("\n")))
 }
 
@@ -105,15 +137,42 @@ mod tests {
     #[test]
     fn a_script_keeps_its_syntax() {
         let cases = [
-            ("a pattern", "case $1 in --token=*) T=${1#*=};; esac", "case $1 in --token=*) T=${1#*=};; esac"),
-            ("a variable", r#"login --token "$T"; run"#, r#"login --token "$T"; run"#),
-            ("a closing quote", r#"echo "use --token hunter2""#, r#"echo "use --token REDACTED""#),
-            ("a closing bracket", "A=$(login --password hunter2); run", "A=$(login --password REDACTED); run"),
+            (
+                "a pattern",
+                "case $1 in --token=*) T=${1#*=};; esac",
+                "case $1 in --token=*) T=${1#*=};; esac",
+            ),
+            (
+                "a variable",
+                r#"login --token "$T"; run"#,
+                r#"login --token "$T"; run"#,
+            ),
+            (
+                "a closing quote",
+                r#"echo "use --token hunter2""#,
+                r#"echo "use --token REDACTED""#,
+            ),
+            (
+                "a closing bracket",
+                "A=$(login --password hunter2); run",
+                "A=$(login --password REDACTED); run",
+            ),
             ("a default", ": ${API_KEY=hunter2}", ": ${API_KEY=REDACTED}"),
-            ("a quoted secret", "PASSWORD='hunter2 (x)'", "PASSWORD=REDACTED"),
+            (
+                "a quoted secret",
+                "PASSWORD='hunter2 (x)'",
+                "PASSWORD=REDACTED",
+            ),
         ];
-        let wrong = cases.iter().filter(|(_, text, expected)| script(text) != *expected);
-        assert_eq!(wrong.map(|(name, text, _)| format!("{name}: {}", script(text))).collect_vec(), [""; 0]);
+        let wrong = cases
+            .iter()
+            .filter(|(_, text, expected)| script(text) != *expected);
+        assert_eq!(
+            wrong
+                .map(|(name, text, _)| format!("{name}: {}", script(text)))
+                .collect_vec(),
+            [""; 0]
+        );
     }
 
     #[test]

@@ -12,8 +12,12 @@ const MAX_SIZE: u64 = 1 << 20;
 const ISSUER: &[u8] = b"\x09\x10";
 
 pub fn is_keyring(path: &str) -> bool {
-    ["/etc/apt/", "/usr/share/keyrings/"].iter().any(|dir| path.starts_with(dir))
-        && [".gpg", ".asc", ".pgp"].iter().any(|end| path.ends_with(end))
+    ["/etc/apt/", "/usr/share/keyrings/"]
+        .iter()
+        .any(|dir| path.starts_with(dir))
+        && [".gpg", ".asc", ".pgp"]
+            .iter()
+            .any(|end| path.ends_with(end))
 }
 
 pub fn scan(body: impl Read) -> Result<Content> {
@@ -25,6 +29,12 @@ pub fn scan(body: impl Read) -> Result<Content> {
             .flatten()
             .collect();
     }
-    let ids = memchr::memmem::find_iter(&bytes, ISSUER).filter_map(|at| bytes.get(at + 2..at + 10)).map(hex::encode);
-    Ok(Content::Keyring(ids.collect::<std::collections::BTreeSet<_>>().into_iter().collect()))
+    let ids = memchr::memmem::find_iter(&bytes, ISSUER)
+        .filter_map(|at| bytes.get(at + 2..at + 10))
+        .map(hex::encode);
+    Ok(Content::Keyring(
+        ids.collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect(),
+    ))
 }

@@ -14,7 +14,9 @@ const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 
 pub fn scan(body: impl Read) -> Result<Content> {
     // The loader, too, goes on without a cache that it cannot read.
-    Ok(Content::LdCache(parse(&read_start(body, MAX_SIZE)?).unwrap_or_default()))
+    Ok(Content::LdCache(
+        parse(&read_start(body, MAX_SIZE)?).unwrap_or_default(),
+    ))
 }
 
 fn word(bytes: &[u8], offset: usize) -> Option<usize> {
@@ -29,7 +31,12 @@ fn parse(mut bytes: &[u8]) -> Option<Vec<CachedLibrary>> {
     let count = word(bytes, 20).filter(|_| bytes.starts_with(MAGIC))?;
     let string = |offset: usize| {
         let rest = bytes.get(offset..)?;
-        Some(CStr::from_bytes_until_nul(&rest[..rest.len().min(4096)]).ok()?.to_string_lossy().into_owned())
+        Some(
+            CStr::from_bytes_until_nul(&rest[..rest.len().min(4096)])
+                .ok()?
+                .to_string_lossy()
+                .into_owned(),
+        )
     };
     let entries = bytes.get(48..48 + count * 24)?.as_chunks::<24>().0;
     let for_any_cpu = entries.iter().filter(|entry| entry[16..] == [0; 8]);

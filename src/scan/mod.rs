@@ -15,7 +15,9 @@ use std::io::{BufRead, Cursor, Read};
 use anyhow::{Context, Result, ensure};
 
 pub use elf::{Elf, ElfKind, Import, Machine, NumpyAbi};
-pub use facts::{CachedLibrary, Content, Entry, EntryKind, LayerFacts, Listed, Manager, PackageRecord};
+pub use facts::{
+    CachedLibrary, Content, Entry, EntryKind, LayerFacts, Listed, Manager, PackageRecord,
+};
 
 use crate::base::{Glob, path};
 use crate::source::tar::{Kind, Member, Walker};
@@ -41,7 +43,8 @@ impl Scanner {
     }
 
     pub fn scan(&self, tar: impl BufRead) -> Result<LayerFacts> {
-        let (mut walker, mut entries, mut buffers) = (Walker::new(tar), Vec::new(), elf::Buffers::default());
+        let (mut walker, mut entries, mut buffers) =
+            (Walker::new(tar), Vec::new(), elf::Buffers::default());
         let mut kept = 0;
         while let Some(member) = walker.next()? {
             let path = path::clean(&member.path);
@@ -50,21 +53,40 @@ impl Scanner {
                     let content = self
                         .content(&path, &member, &mut walker, &mut buffers)
                         .with_context(|| format!("at {path}"))?;
-                    EntryKind::File { size: member.size, content: content.map(Box::new) }
+                    EntryKind::File {
+                        size: member.size,
+                        content: content.map(Box::new),
+                    }
                 }
                 Kind::Directory => EntryKind::Directory,
                 Kind::Symlink(to) => EntryKind::Symlink(to.as_str().into()),
                 Kind::Hardlink(to) => EntryKind::Hardlink(path::clean(to).into()),
                 Kind::Sparse => {
                     let unread = Content::Unread("it is stored as a sparse file".into());
-                    EntryKind::File { size: member.size, content: Some(Box::new(unread)) }
+                    EntryKind::File {
+                        size: member.size,
+                        content: Some(Box::new(unread)),
+                    }
                 }
-                Kind::Other => EntryKind::File { size: 0, content: None },
+                Kind::Other => EntryKind::File {
+                    size: 0,
+                    content: None,
+                },
             };
-            let entry = Entry { path: path.into(), kind, mode: member.mode, uid: member.uid, gid: member.gid };
-            kept +=
-                size_of::<Entry>() + postcard::serialize_with_flavor(&entry, postcard::ser_flavors::Size::default())?;
-            ensure!(kept <= MAX_FACTS, "its names and metadata are over the limit of {} MiB", MAX_FACTS >> 20);
+            let entry = Entry {
+                path: path.into(),
+                kind,
+                mode: member.mode,
+                uid: member.uid,
+                gid: member.gid,
+            };
+            kept += size_of::<Entry>()
+                + postcard::serialize_with_flavor(&entry, postcard::ser_flavors::Size::default())?;
+            ensure!(
+                kept <= MAX_FACTS,
+                "its names and metadata are over the limit of {} MiB",
+                MAX_FACTS >> 20
+            );
             entries.push(entry);
         }
         Ok(LayerFacts { entries })

@@ -27,10 +27,14 @@ impl Format {
         Some(match name {
             "METADATA" if dir.ends_with(".dist-info") => Self::PythonMetadata,
             "RECORD" if dir.ends_with(".dist-info") => Self::Record,
-            "PKG-INFO" if dir.ends_with(".egg-info") || dir.ends_with("/EGG-INFO") => Self::PythonMetadata,
+            "PKG-INFO" if dir.ends_with(".egg-info") || dir.ends_with("/EGG-INFO") => {
+                Self::PythonMetadata
+            }
             "installed-files.txt" if dir.ends_with(".egg-info") => Self::FileList,
             "status" if dir == "/var/lib/dpkg" => Self::DpkgStatus,
-            "rpmdb.sqlite" | "Packages" | "Packages.db" if matches!(dir, "/var/lib/rpm" | "/usr/lib/sysimage/rpm") => {
+            "rpmdb.sqlite" | "Packages" | "Packages.db"
+                if matches!(dir, "/var/lib/rpm" | "/usr/lib/sysimage/rpm") =>
+            {
                 Self::RpmDatabase
             }
             _ if name.starts_with(".wh.") => return None,
@@ -43,17 +47,28 @@ impl Format {
     }
 
     pub fn scan(self, file: &str, body: impl Read, size: u64) -> Result<Content> {
-        let limit = if self == Self::RpmDatabase { MAX_RPM_DATABASE } else { MAX_METADATA };
+        let limit = if self == Self::RpmDatabase {
+            MAX_RPM_DATABASE
+        } else {
+            MAX_METADATA
+        };
         if size > limit {
-            return Ok(Content::Unread(format!("it is over the limit of {} MiB", limit >> 20)));
+            return Ok(Content::Unread(format!(
+                "it is over the limit of {} MiB",
+                limit >> 20
+            )));
         }
-        let text = |body| read_start(body, limit).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let text = |body| {
+            read_start(body, limit).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
         let packages = match self {
             Self::Record => return Ok(Content::Listing(record(&text(body)?))),
             // An egg's list starts from its metadata folder, one below where the others start.
             Self::FileList => {
                 return Ok(Content::Listing(listed(
-                    text(body)?.lines().map(|line| line.strip_prefix("../").unwrap_or(line)),
+                    text(body)?
+                        .lines()
+                        .map(|line| line.strip_prefix("../").unwrap_or(line)),
                 )));
             }
             Self::PythonMetadata => python(&text(body)?).map(|package| vec![package]),
@@ -61,7 +76,10 @@ impl Format {
             Self::DpkgStatus => Ok(dpkg(&text(body)?)),
             Self::RpmDatabase => rpm(file, body)?,
         };
-        Ok(packages.map_or_else(|error| Content::Unread(format!("{error:#}")), Content::Packages))
+        Ok(packages.map_or_else(
+            |error| Content::Unread(format!("{error:#}")),
+            Content::Packages,
+        ))
     }
 }
 
@@ -75,22 +93,36 @@ fn matters(file: &str) -> bool {
 }
 
 fn listed<'a>(files: impl Iterator<Item = &'a str>) -> Vec<Listed> {
-    files.filter(|file| matters(file)).map(|file| Listed { path: file.into(), size: None }).collect()
+    files
+        .filter(|file| matters(file))
+        .map(|file| Listed {
+            path: file.into(),
+            size: None,
+        })
+        .collect()
 }
 
 fn record(text: &str) -> Vec<Listed> {
     let row = |line: &str| {
         let mut fields = line.rsplitn(3, ',');
         let (size, file) = (fields.next()?, fields.nth(1)?.trim_matches('"'));
-        matters(file).then(|| Listed { path: file.into(), size: size.parse().ok() })
+        matters(file).then(|| Listed {
+            path: file.into(),
+            size: size.parse().ok(),
+        })
     };
     text.lines().filter_map(row).collect()
 }
 
 /// The values of one field in a block of mail-style headers.
 fn fields<'a>(block: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let pairs = block.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(':'));
-    pairs.filter(move |(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+    let pairs = block
+        .lines()
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.split_once(':'));
+    pairs
+        .filter(move |(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.trim())
 }
 
 fn package(manager: Manager, name: &str, version: &str) -> PackageRecord {
@@ -105,9 +137,17 @@ fn package(manager: Manager, name: &str, version: &str) -> PackageRecord {
 }
 
 fn python(text: &str) -> Result<PackageRecord> {
-    let (name, version) =
-        fields(text, "Name").next().zip(fields(text, "Version").next()).context("it has no Name or Version")?;
-    let requirement = |line: &str| if line.contains("://") { redact(line) } else { line.to_owned() };
+    let (name, version) = fields(text, "Name")
+        .next()
+        .zip(fields(text, "Version").next())
+        .context("it has no Name or Version")?;
+    let requirement = |line: &str| {
+        if line.contains("://") {
+            redact(line)
+        } else {
+            line.to_owned()
+        }
+    };
     Ok(PackageRecord {
         requires: fields(text, "Requires-Dist").map(requirement).collect(),
         ..package(Manager::Pip, name, version)
@@ -123,8 +163,13 @@ fn conda(text: &str) -> Result<PackageRecord> {
         depends: Option<Vec<String>>,
         files: Option<Vec<String>>,
     }
-    let Meta { name, version, build, depends, files } =
-        serde_json::from_str(text).context("it is not a conda record")?;
+    let Meta {
+        name,
+        version,
+        build,
+        depends,
+        files,
+    } = serde_json::from_str(text).context("it is not a conda record")?;
     let files = listed(files.iter().flatten().map(String::as_str));
     Ok(PackageRecord {
         build,
@@ -138,10 +183,12 @@ fn dpkg(text: &str) -> Vec<PackageRecord> {
     let installed = |block: &str| {
         let block = block.trim_start();
         // A package whose set-up failed, as a driver's does in a build, still has its files.
-        let is_gone =
-            fields(block, "Status").any(|status| status.ends_with("not-installed") || status.ends_with("config-files"));
-        let (name, version) =
-            fields(block, "Package").next().zip(fields(block, "Version").next()).filter(|_| !is_gone)?;
+        let is_gone = fields(block, "Status")
+            .any(|status| status.ends_with("not-installed") || status.ends_with("config-files"));
+        let (name, version) = fields(block, "Package")
+            .next()
+            .zip(fields(block, "Version").next())
+            .filter(|_| !is_gone)?;
         Some(package(Manager::Dpkg, name, version))
     };
     text.split("\n\n").filter_map(installed).collect()
@@ -150,21 +197,27 @@ fn dpkg(text: &str) -> Vec<PackageRecord> {
 /// The outer error is the stream's or the disk's, and the inner one the database's.
 fn rpm(file: &str, mut body: impl Read) -> Result<Result<Vec<PackageRecord>>> {
     // The reader takes only a path, and SQLite may put files beside it.
-    let folder = tempfile::tempdir().context("cannot make a temporary folder for the rpm database; check TMPDIR")?;
+    let folder = tempfile::tempdir()
+        .context("cannot make a temporary folder for the rpm database; check TMPDIR")?;
     let copy = folder.path().join(path::name(file));
     io::copy(&mut body, &mut std::fs::File::create(&copy)?)?;
     let record = |found: &rpmdb::Package| {
         let names = found.base_names.iter().zip(&found.dir_indexes);
-        let files: Vec<String> =
-            names.filter_map(|(name, dir)| Some(format!("{}{name}", found.dir_names.get(*dir as usize)?))).collect();
+        let files: Vec<String> = names
+            .filter_map(|(name, dir)| {
+                Some(format!("{}{name}", found.dir_names.get(*dir as usize)?))
+            })
+            .collect();
         PackageRecord {
             files: listed(files.iter().map(String::as_str)),
             ..package(Manager::Rpm, &found.name, &found.version)
         }
     };
-    Ok(match std::panic::catch_unwind(|| rpmdb::read_packages(copy)) {
-        Ok(Ok(packages)) => Ok(packages.iter().map(record).collect()),
-        Ok(Err(error)) => Err(anyhow!("it is not a readable rpm database: {error}")),
-        Err(_) => Err(anyhow!("it is not a readable rpm database")),
-    })
+    Ok(
+        match std::panic::catch_unwind(|| rpmdb::read_packages(copy)) {
+            Ok(Ok(packages)) => Ok(packages.iter().map(record).collect()),
+            Ok(Err(error)) => Err(anyhow!("it is not a readable rpm database: {error}")),
+            Err(_) => Err(anyhow!("it is not a readable rpm database")),
+        },
+    )
 }

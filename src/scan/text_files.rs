@@ -37,7 +37,10 @@ impl TextKind {
             Some(Self::Plain)
         } else if size > MAX_FRAGMENT {
             None
-        } else if name.ends_with(".env") || name.starts_with(".env.") || matches!(name, ".envrc" | "environment") {
+        } else if name.ends_with(".env")
+            || name.starts_with(".env.")
+            || matches!(name, ".envrc" | "environment")
+        {
             Some(Self::EnvFile)
         } else if file == "/etc/sudoers" || file.starts_with("/etc/sudoers.d/") {
             Some(Self::Sudoers)
@@ -70,7 +73,12 @@ fn is_always_kept(file: &str, name: &str) -> bool {
         "/etc/os-release",
         "/usr/lib/os-release",
     ];
-    const STARTS: [&str; 4] = ["/etc/ld.so.", "/etc/ld-musl-", "/etc/apt/sources.list", "/etc/shinit"];
+    const STARTS: [&str; 4] = [
+        "/etc/ld.so.",
+        "/etc/ld-musl-",
+        "/etc/apt/sources.list",
+        "/etc/shinit",
+    ];
     const ENDS: [&str; 4] = [".pth", ".sh", ".bash", "pyenv/version"];
     let is_configuration = name.ends_with(".conf") || name.ends_with(".ini");
     NAMES.contains(&name)
@@ -96,7 +104,10 @@ fn may_be_fragment(file: &str, name: &str) -> bool {
     let has_fitting_name = match name.trim_start_matches('.').rsplit_once('.') {
         None => !name.starts_with("Makefile") && !name.ends_with("_history"),
         Some((_, extension)) => {
-            matches!(extension, "rc" | "conf" | "cfg" | "inc" | "vars" | "local" | "bashrc" | "profile")
+            matches!(
+                extension,
+                "rc" | "conf" | "cfg" | "inc" | "vars" | "local" | "bashrc" | "profile"
+            )
         }
     };
     has_fitting_name && !TREES.iter().any(|tree| file.contains(tree))
@@ -107,14 +118,24 @@ pub fn scan(body: impl Read, size: u64, kind: TextKind) -> Result<Option<Content
     let bytes = read_start(body, MAX_TEXT)?;
     // Model weights are also named `.pth`.
     let whole = size <= MAX_TEXT && !bytes.contains(&0);
-    let line_end = memchr::memchr(b'\n', &bytes).map_or(bytes.len(), |at| at + 1).min(MAX_SHEBANG);
+    let line_end = memchr::memchr(b'\n', &bytes)
+        .map_or(bytes.len(), |at| at + 1)
+        .min(MAX_SHEBANG);
     let first_line = String::from_utf8_lossy(&bytes[..line_end]);
-    let is_for_shell = first_line.split_whitespace().any(|word| word.ends_with("sh"));
+    let is_for_shell = first_line
+        .split_whitespace()
+        .any(|word| word.ends_with("sh"));
     if kind == TextKind::Script && !(whole && is_for_shell) {
-        return Ok(Some(Content::Text { text: script(&first_line), whole: false }));
+        return Ok(Some(Content::Text {
+            text: script(&first_line),
+            whole: false,
+        }));
     }
     if !whole {
-        return Ok((kind == TextKind::Plain).then(|| Content::Text { text: String::new(), whole }));
+        return Ok((kind == TextKind::Plain).then(|| Content::Text {
+            text: String::new(),
+            whole,
+        }));
     }
     let text = String::from_utf8_lossy(&bytes);
     let kept = match kind {
@@ -128,12 +149,19 @@ pub fn scan(body: impl Read, size: u64, kind: TextKind) -> Result<Option<Content
 }
 
 fn fragment(text: &str) -> Option<String> {
-    let code = || text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let code = || {
+        text.lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    };
     let assignment = regex!("^(export +)?[A-Z_][A-Z0-9_]*=");
     if code().next().is_some() && code().all(|line| assignment.is_match(line)) {
         return Some(env_file(text));
     }
-    let command =
-        regex!(r#"^(export +[A-Za-z_]+(=|$)|(source|\.) +["/$~]|exec +\S|set +-[a-z]+$|[a-z_]+ *\(\) *\{|fi$)"#);
-    code().any(|line| command.is_match(line)).then(|| script(text))
+    let command = regex!(
+        r#"^(export +[A-Za-z_]+(=|$)|(source|\.) +["/$~]|exec +\S|set +-[a-z]+$|[a-z_]+ *\(\) *\{|fi$)"#
+    );
+    code()
+        .any(|line| command.is_match(line))
+        .then(|| script(text))
 }

@@ -39,21 +39,27 @@ impl Interpreter<'_> {
         match self.test_words(words, shell) {
             Ok(holds) => Ok(holds).into(),
             Err(NoAnswer::Unknown(cause)) => Status::Unknown(cause),
-            Err(NoAnswer::Malformed) => {
-                words.iter().find_map(Text::cause).cloned().map_or(Status::Known(2), Status::Unknown)
-            }
+            Err(NoAnswer::Malformed) => words
+                .iter()
+                .find_map(Text::cause)
+                .cloned()
+                .map_or(Status::Known(2), Status::Unknown),
         }
     }
 
     fn test_words(&self, words: &[Text], shell: &Shell) -> Result<bool, NoAnswer> {
         match words {
-            _ if words.len() > MAX_WORDS => Err(self.cause("has a test that is too long to follow").into()),
+            _ if words.len() > MAX_WORDS => {
+                Err(self.cause("has a test that is too long to follow").into())
+            }
             [] => Ok(false),
             [word] => Ok(!word.is_empty()?),
             [left, operator, right] if is_among(operator, BINARY) => {
                 self.compare(left, operator.known_start(), right, shell)
             }
-            [not, rest @ ..] if not.is("!") && rest.len() <= 3 => Ok(!self.test_words(rest, shell)?),
+            [not, rest @ ..] if not.is("!") && rest.len() <= 3 => {
+                Ok(!self.test_words(rest, shell)?)
+            }
             [operator, word] if is_among(operator, UNARY) => {
                 Ok(self.unary_test(operator.known_start(), word, shell)?)
             }
@@ -64,22 +70,42 @@ impl Interpreter<'_> {
     /// Tests with `-o`, `-a` or brackets.
     fn joined_tests(&self, words: &[Text], shell: &Shell) -> Result<bool, NoAnswer> {
         for (operator, decisive) in [("-o", true), ("-a", false)] {
-            let Some(at) = outside_brackets(words, operator) else { continue };
-            return match (self.test_words(&words[..at], shell), self.test_words(&words[at + 1..], shell)) {
-                (Err(NoAnswer::Malformed), _) | (_, Err(NoAnswer::Malformed)) => Err(NoAnswer::Malformed),
+            let Some(at) = outside_brackets(words, operator) else {
+                continue;
+            };
+            return match (
+                self.test_words(&words[..at], shell),
+                self.test_words(&words[at + 1..], shell),
+            ) {
+                (Err(NoAnswer::Malformed), _) | (_, Err(NoAnswer::Malformed)) => {
+                    Err(NoAnswer::Malformed)
+                }
                 (Ok(holds), _) | (_, Ok(holds)) if holds == decisive => Ok(decisive),
                 (left, right) => left.and(right),
             };
         }
         match words {
             [not, rest @ ..] if not.is("!") => Ok(!self.test_words(rest, shell)?),
-            [open, inside @ .., close] if open.is("(") && close.is(")") => self.test_words(inside, shell),
+            [open, inside @ .., close] if open.is("(") && close.is(")") => {
+                self.test_words(inside, shell)
+            }
             _ => Err(NoAnswer::Malformed),
         }
     }
 
-    fn compare(&self, left: &Text, operator: &str, right: &Text, shell: &Shell) -> Result<bool, NoAnswer> {
-        let number = |word: &Text| word.require()?.trim().parse::<i64>().map_err(|_| NoAnswer::Malformed);
+    fn compare(
+        &self,
+        left: &Text,
+        operator: &str,
+        right: &Text,
+        shell: &Shell,
+    ) -> Result<bool, NoAnswer> {
+        let number = |word: &Text| {
+            word.require()?
+                .trim()
+                .parse::<i64>()
+                .map_err(|_| NoAnswer::Malformed)
+        };
         match operator {
             "==" if shell.dialect == Dialect::Dash => Err(NoAnswer::Malformed),
             "=" | "==" => Ok(are_same(left, right)?),
@@ -89,7 +115,8 @@ impl Interpreter<'_> {
             "-nt" | "-ot" => Err(self.cause("compares the times of files").into()),
             "-ef" => {
                 let left = self.locate(left, LastLink::Follow, shell)?;
-                Ok(left.kind != FileKind::Missing && left.path == self.locate(right, LastLink::Follow, shell)?.path)
+                Ok(left.kind != FileKind::Missing
+                    && left.path == self.locate(right, LastLink::Follow, shell)?.path)
             }
             _ => Ok(compare_numbers(number(left)?, operator, number(right)?)),
         }
@@ -103,7 +130,11 @@ impl Interpreter<'_> {
             "-t" => return Err(self.cause("asks whether there is a terminal")),
             _ => {}
         }
-        let last_link = if matches!(operator, "-h" | "-L") { LastLink::Keep } else { LastLink::Follow };
+        let last_link = if matches!(operator, "-h" | "-L") {
+            LastLink::Keep
+        } else {
+            LastLink::Follow
+        };
         let file = self.locate(word, last_link, shell)?;
         let permits = |access| self.disk(shell).permits(&file.path, &shell.account, access);
         match (operator, &file.kind) {
@@ -133,11 +164,17 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn extended_test(&mut self, test: &ExtendedTestExpr, shell: &mut Shell) -> Expanded<Holds> {
+    pub(super) fn extended_test(
+        &mut self,
+        test: &ExtendedTestExpr,
+        shell: &mut Shell,
+    ) -> Expanded<Holds> {
         match test {
             ExtendedTestExpr::And(left, right) => self.either(left, right, false, shell),
             ExtendedTestExpr::Or(left, right) => self.either(left, right, true, shell),
-            ExtendedTestExpr::Not(inner) => Ok(self.extended_test(inner, shell)?.map(|holds| !holds)),
+            ExtendedTestExpr::Not(inner) => {
+                Ok(self.extended_test(inner, shell)?.map(|holds| !holds))
+            }
             ExtendedTestExpr::Parenthesized(inner) => self.extended_test(inner, shell),
             ExtendedTestExpr::UnaryTest(predicate, word) => {
                 let operand = self.expand_to_text(&word.value, shell)?;
@@ -183,40 +220,68 @@ impl Interpreter<'_> {
         let left = self.expand_to_text(&left.value, shell)?;
         let operator = predicate.to_string();
         match predicate {
-            BinaryPredicate::StringExactlyMatchesPattern => self.matches_pattern(&left, &right.value, shell),
-            BinaryPredicate::StringDoesNotExactlyMatchPattern => {
-                Ok(self.matches_pattern(&left, &right.value, shell)?.map(|matches| !matches))
+            BinaryPredicate::StringExactlyMatchesPattern => {
+                self.matches_pattern(&left, &right.value, shell)
             }
+            BinaryPredicate::StringDoesNotExactlyMatchPattern => Ok(self
+                .matches_pattern(&left, &right.value, shell)?
+                .map(|matches| !matches)),
             BinaryPredicate::StringMatchesRegex | BinaryPredicate::StringContainsSubstring => {
                 let pattern = self.expand_to_regex(&right.value, shell)?;
                 self.spend(left.size() + 4096).map_err(Stop::Lost)?;
                 Ok(self.matches_regex(&left, pattern, shell))
             }
-            _ if matches!(operator.as_str(), "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge") => {
+            _ if matches!(
+                operator.as_str(),
+                "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge"
+            ) =>
+            {
                 let left = self.evaluate_text(&left, shell)?;
                 let right = self.arithmetic(&right.value, shell)?;
                 Ok(left.and_then(|left| Ok(compare_numbers(left, &operator, right?))))
             }
             _ => {
                 let right = self.expand_to_text(&right.value, shell)?;
-                Ok(self.test(&[left, operator.into(), right], shell).is_success())
+                Ok(self
+                    .test(&[left, operator.into(), right], shell)
+                    .is_success())
             }
         }
     }
 
-    fn matches_regex(&self, subject: &Text, pattern: Result<String, Cause>, shell: &mut Shell) -> Holds {
+    fn matches_regex(
+        &self,
+        subject: &Text,
+        pattern: Result<String, Cause>,
+        shell: &mut Shell,
+    ) -> Holds {
         let groups = self.regex_groups(subject, pattern);
-        shell.assign_contents("BASH_REMATCH", groups.clone().map_or_else(Contents::Unknown, Contents::Array));
+        shell.assign_contents(
+            "BASH_REMATCH",
+            groups
+                .clone()
+                .map_or_else(Contents::Unknown, Contents::Array),
+        );
         Ok(!groups?.is_empty())
     }
 
     /// The whole match and its groups; none if there is no match.
-    fn regex_groups(&self, subject: &Text, pattern: Result<String, Cause>) -> Result<Vec<Text>, Cause> {
+    fn regex_groups(
+        &self,
+        subject: &Text,
+        pattern: Result<String, Cause>,
+    ) -> Result<Vec<Text>, Cause> {
         let regex = posix_regex::translate(&pattern?, Syntax::Extended)
             .and_then(|translated| posix_regex::compile(&translated));
-        let regex = regex.ok_or_else(|| self.cause("has a regular expression that is not followed"))?;
-        let Some(groups) = regex.captures(subject.require()?) else { return Ok(Vec::new()) };
-        Ok(groups.iter().map(|group| group.map_or("", |group| group.as_str()).into()).collect())
+        let regex =
+            regex.ok_or_else(|| self.cause("has a regular expression that is not followed"))?;
+        let Some(groups) = regex.captures(subject.require()?) else {
+            return Ok(Vec::new());
+        };
+        Ok(groups
+            .iter()
+            .map(|group| group.map_or("", |group| group.as_str()).into())
+            .collect())
     }
 }
 
@@ -251,14 +316,25 @@ fn outside_brackets(words: &[Text], operator: &str) -> Option<usize> {
 
 /// Two partly unknown texts differ if their known starts or ends do.
 fn are_same(a: &Text, b: &Text) -> Holds {
-    let Some(cause) = a.cause().or(b.cause()) else { return Ok(a == b) };
+    let Some(cause) = a.cause().or(b.cause()) else {
+        return Ok(a == b);
+    };
     let could_be = |open: &Text, other: &Text| match other.known() {
         Some(whole) => whole.starts_with(open.known_start()) && whole.ends_with(open.known_end()),
         None => true,
     };
-    let only_one_is_empty = matches!((a.is_empty(), b.is_empty()), (Ok(ours), Ok(theirs)) if ours != theirs);
-    let fits = if a.cause().is_some() { could_be(a, b) } else { could_be(b, a) };
-    if fits && !only_one_is_empty { Err(cause.clone()) } else { Ok(false) }
+    let only_one_is_empty =
+        matches!((a.is_empty(), b.is_empty()), (Ok(ours), Ok(theirs)) if ours != theirs);
+    let fits = if a.cause().is_some() {
+        could_be(a, b)
+    } else {
+        could_be(b, a)
+    };
+    if fits && !only_one_is_empty {
+        Err(cause.clone())
+    } else {
+        Ok(false)
+    }
 }
 
 fn compare_numbers(left: i64, operator: &str, right: i64) -> bool {

@@ -87,7 +87,9 @@ impl Overlay {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OverlayEntry)> {
-        self.0.iter().map(|(path, written)| (path.as_str(), written))
+        self.0
+            .iter()
+            .map(|(path, written)| (path.as_str(), written))
     }
 
     pub fn count(&self) -> usize {
@@ -102,7 +104,8 @@ impl Overlay {
     }
 
     fn links(&self) -> impl Iterator<Item = (&str, &OverlayEntry)> {
-        self.iter().filter(|(_, written)| matches!(written, OverlayEntry::Link(_)))
+        self.iter()
+            .filter(|(_, written)| matches!(written, OverlayEntry::Link(_)))
     }
 
     pub fn same_links(&self, other: &Self) -> bool {
@@ -118,7 +121,8 @@ impl Overlay {
         for path in self.0.keys().chain(other.0.keys()) {
             let written = match (self.get(path), other.get(path)) {
                 (Some(ours), Some(theirs)) if ours == theirs => ours.clone(),
-                (Some(OverlayEntry::Unknown(earlier)), _) | (_, Some(OverlayEntry::Unknown(earlier))) => {
+                (Some(OverlayEntry::Unknown(earlier)), _)
+                | (_, Some(OverlayEntry::Unknown(earlier))) => {
                     OverlayEntry::Unknown(earlier.clone())
                 }
                 _ => OverlayEntry::Unknown(cause.clone()),
@@ -133,7 +137,8 @@ impl Overlay {
         if self.0.is_empty() {
             return None;
         }
-        path.rmatch_indices('/').find_map(|(slash, _)| self.get(&path[..slash]))
+        path.rmatch_indices('/')
+            .find_map(|(slash, _)| self.get(&path[..slash]))
     }
 }
 
@@ -148,7 +153,9 @@ impl Disk<'_> {
     /// What is at a real path.
     pub fn kind(self, path: &str) -> FileKind {
         match self.overlay.get(path) {
-            Some(OverlayEntry::File { text, .. }) => FileKind::File { is_empty: text.is("") },
+            Some(OverlayEntry::File { text, .. }) => FileKind::File {
+                is_empty: text.is(""),
+            },
             Some(OverlayEntry::Folder) => FileKind::Folder,
             Some(OverlayEntry::Link(to)) => FileKind::Link(to.clone()),
             Some(OverlayEntry::Removed) => FileKind::Missing,
@@ -163,9 +170,15 @@ impl Disk<'_> {
 
     /// Follows an absolute path. Past a part that is missing or unknown, the rest is taken as written.
     pub fn resolve(self, path: &str, last_link: LastLink) -> Resolved {
-        let mut current = Resolved { path: "/".into(), kind: FileKind::Folder };
+        let mut current = Resolved {
+            path: "/".into(),
+            kind: FileKind::Folder,
+        };
         if path.len() > MAX_PATH {
-            return Resolved { kind: FileKind::Missing, ..current };
+            return Resolved {
+                kind: FileKind::Missing,
+                ..current
+            };
         }
         let mut pending: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
         let mut hops = 0;
@@ -184,10 +197,16 @@ impl Disk<'_> {
                 FileKind::Link(to) if last_link == LastLink::Follow || !pending.is_empty() => {
                     hops += 1;
                     if hops > MAX_LINK_HOPS || pending.len() + to.len() > MAX_PATH {
-                        return Resolved { path: next, kind: FileKind::Missing };
+                        return Resolved {
+                            path: next,
+                            kind: FileKind::Missing,
+                        };
                     }
                     if to.starts_with('/') {
-                        current = Resolved { path: "/".into(), kind: FileKind::Folder };
+                        current = Resolved {
+                            path: "/".into(),
+                            kind: FileKind::Folder,
+                        };
                     }
                     pending.extend(to.rsplit('/').map(str::to_owned));
                 }
@@ -234,7 +253,9 @@ impl Disk<'_> {
     /// Whether the account has this access to the existing file with this real path.
     pub fn permits(self, path: &str, account: &Account, access: Access) -> bool {
         match self.overlay.get(path) {
-            Some(OverlayEntry::File { is_executable, .. }) => access != Access::Execute || *is_executable,
+            Some(OverlayEntry::File { is_executable, .. }) => {
+                access != Access::Execute || *is_executable
+            }
             Some(_) => true,
             None => self.files.permits(path, account, access),
         }

@@ -18,14 +18,19 @@ pub fn settle(shells: Vec<Shell>, watched: &[&str]) -> Vec<Shell> {
         shells = merge_where(shells, |a, b| agree_on_essentials(a, b, watched));
     }
     if shells.len() > MANY {
-        shells = merge_where(shells, |a, b| go_on_alike(a, b) && a.events.last == b.events.last);
+        shells = merge_where(shells, |a, b| {
+            go_on_alike(a, b) && a.events.last == b.events.last
+        });
     }
     if shells.len() > MANY {
         shells = merge_where(shells, go_on_alike);
     }
     if shells.len() > MANY {
         let too_many = Flow::Lost(Cause::new("the scripts have too many paths to follow"));
-        let rest = shells.split_off(MANY).into_iter().map(|shell| shell.with_flow(too_many.clone()));
+        let rest = shells
+            .split_off(MANY)
+            .into_iter()
+            .map(|shell| shell.with_flow(too_many.clone()));
         shells.extend(merge_all(rest));
     }
     shells
@@ -70,7 +75,9 @@ pub fn agree_on_essentials(a: &Shell, b: &Shell, watched: &[&str]) -> bool {
         && a.folder == b.folder
         && a.opaque.is_some() == b.opaque.is_some()
         && a.overlay.same_links(&b.overlay)
-        && watched.iter().all(|name| a.variables.get(name) == b.variables.get(name))
+        && watched
+            .iter()
+            .all(|name| a.variables.get(name) == b.variables.get(name))
 }
 
 /// Whether they agree on all that cannot be made unknown.
@@ -87,17 +94,34 @@ pub fn go_on_alike(a: &Shell, b: &Shell) -> bool {
 
 /// The unknown test at which two paths parted.
 pub fn deciding_test(a: &Shell, b: &Shell) -> Cause {
-    let is_disputed = |ours: &&Decision| b.decisions.iter().any(|theirs| theirs.test == ours.test && theirs != *ours);
-    let only_ours = a.decisions.iter().filter(|decision| !b.decisions.contains(decision));
-    let only_theirs = b.decisions.iter().filter(|decision| !a.decisions.contains(decision));
-    match only_ours.clone().find(is_disputed).or(only_ours.chain(only_theirs).next()).or(a.decisions.last()) {
+    let is_disputed = |ours: &&Decision| {
+        b.decisions
+            .iter()
+            .any(|theirs| theirs.test == ours.test && theirs != *ours)
+    };
+    let only_ours = a
+        .decisions
+        .iter()
+        .filter(|decision| !b.decisions.contains(decision));
+    let only_theirs = b
+        .decisions
+        .iter()
+        .filter(|decision| !a.decisions.contains(decision));
+    match only_ours
+        .clone()
+        .find(is_disputed)
+        .or(only_ours.chain(only_theirs).next())
+        .or(a.decisions.last())
+    {
         Some(decision) => decision.test.clone(),
         None => Cause::new("a script has a test whose result is not known"),
     }
 }
 
 pub fn merge_all(shells: impl IntoIterator<Item = Shell>) -> Option<Shell> {
-    shells.into_iter().reduce(|merged, shell| merge(&merged, &shell))
+    shells
+        .into_iter()
+        .reduce(|merged, shell| merge(&merged, &shell))
 }
 
 /// One path that covers both.
@@ -114,14 +138,22 @@ pub fn merge(a: &Shell, b: &Shell) -> Shell {
     merged.output = merge_stream(&a.output, &b.output, &cause);
     merged.overlay = a.overlay.merge(&b.overlay, &cause);
     merged.events = merge_events(&a.events, &b.events, &cause);
-    merged.decisions = Rc::new(a.decisions.iter().filter(|decision| b.decisions.contains(decision)).cloned().collect());
+    merged.decisions = Rc::new(
+        a.decisions
+            .iter()
+            .filter(|decision| b.decisions.contains(decision))
+            .cloned()
+            .collect(),
+    );
     if a.error != b.error {
         merged.error = None;
     }
     merged.status = match (&a.status, &b.status) {
         (ours, theirs) if ours == theirs => ours.clone(),
         (ours, theirs) if ours.is_failure() && theirs.is_failure() => Status::Failure,
-        (Status::Unknown(earlier), _) | (_, Status::Unknown(earlier)) => Status::Unknown(earlier.clone()),
+        (Status::Unknown(earlier), _) | (_, Status::Unknown(earlier)) => {
+            Status::Unknown(earlier.clone())
+        }
         _ => Status::Unknown(cause),
     };
     merged
@@ -148,6 +180,13 @@ fn merge_events(ours: &Events, theirs: &Events, cause: &Cause) -> Events {
         };
         seen.insert(*event, only_if);
     }
-    let last = if ours.last == theirs.last { ours.last } else { None };
-    Events { seen: Rc::new(seen), last }
+    let last = if ours.last == theirs.last {
+        ours.last
+    } else {
+        None
+    };
+    Events {
+        seen: Rc::new(seen),
+        last,
+    }
 }

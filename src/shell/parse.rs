@@ -36,7 +36,11 @@ pub struct Script {
 
 fn options(dialect: Dialect) -> ParserOptions {
     let is_dash = dialect == Dialect::Dash;
-    ParserOptions { sh_mode: is_dash, enable_extended_globbing: !is_dash, ..ParserOptions::default() }
+    ParserOptions {
+        sh_mode: is_dash,
+        enable_extended_globbing: !is_dash,
+        ..ParserOptions::default()
+    }
 }
 
 fn guarded<T, E>(parse: impl FnOnce() -> Result<T, E>) -> Option<T> {
@@ -45,7 +49,13 @@ fn guarded<T, E>(parse: impl FnOnce() -> Result<T, E>) -> Option<T> {
 
 pub fn script(text: &str, dialect: Dialect) -> Script {
     if let Some(lists) = commands(text, dialect) {
-        return Script { chunks: vec![Chunk { lists, lines_before: 0 }], broken_at: None };
+        return Script {
+            chunks: vec![Chunk {
+                lists,
+                lines_before: 0,
+            }],
+            broken_at: None,
+        };
     }
     let mut chunks = Vec::new();
     let mut pending = String::new();
@@ -60,22 +70,32 @@ pub fn script(text: &str, dialect: Dialect) -> Script {
         if !line.ends_with("\\\n")
             && let Some(lists) = commands(&pending, dialect)
         {
-            chunks.push(Chunk { lists, lines_before });
+            chunks.push(Chunk {
+                lists,
+                lines_before,
+            });
             lines_before = index + 1;
             pending.clear();
         }
     }
-    Script { chunks, broken_at: (!pending.is_empty()).then_some(lines_before + 1) }
+    Script {
+        chunks,
+        broken_at: (!pending.is_empty()).then_some(lines_before + 1),
+    }
 }
 
 fn commands(text: &str, dialect: Dialect) -> Option<Vec<CompoundList>> {
     let options = options(dialect);
-    if text.contains(MASK) || expansion_depth(text) > MAX_BRACKETS || regex!(r#"<<-?[ \t]*(''|"")"#).is_match(text) {
+    if text.contains(MASK)
+        || expansion_depth(text) > MAX_BRACKETS
+        || regex!(r#"<<-?[ \t]*(''|"")"#).is_match(text)
+    {
         return None;
     }
     let text = with_balanced_cases(text);
     let (masked, hidden) = mask_after_heredocs(&text)?;
-    let tokens = guarded(|| brush_parser::uncached_tokenize_str(&masked, &options.tokenizer_options()))?;
+    let tokens =
+        guarded(|| brush_parser::uncached_tokenize_str(&masked, &options.tokenizer_options()))?;
     let tokens = repair(tokens, &hidden);
     if !is_shallow(&tokens) {
         return None;
@@ -118,7 +138,11 @@ fn mask_after_heredocs(text: &str) -> Option<(String, Vec<&str>)> {
         masked.push_str(before);
         while let Some(start) = regex!(r"\$[({]").find(rest) {
             let end = start.start() + bracketed_length(&rest[start.start()..])?;
-            masked.push_str(&format!("{}{MASK}{}{MASK}", &rest[..start.start()], hidden.len()));
+            masked.push_str(&format!(
+                "{}{MASK}{}{MASK}",
+                &rest[..start.start()],
+                hidden.len()
+            ));
             hidden.push(&rest[start.start()..end]);
             rest = &rest[end..];
         }
@@ -145,7 +169,10 @@ fn bracketed_length(text: &str) -> Option<usize> {
 fn unmask(word: &str, hidden: &[&str]) -> String {
     let mut restored = String::new();
     for (index, part) in word.split(MASK).enumerate() {
-        let expansion = part.parse().ok().and_then(|number: usize| hidden.get(number));
+        let expansion = part
+            .parse()
+            .ok()
+            .and_then(|number: usize| hidden.get(number));
         match expansion {
             Some(expansion) if index % 2 == 1 => restored.push_str(expansion),
             _ => restored.push_str(part),
@@ -162,7 +189,9 @@ fn repair(tokens: Vec<Token>, hidden: &[&str]) -> Vec<Token> {
         match &mut token {
             Token::Word(word, _) if word.contains(MASK) => *word = unmask(word, hidden),
             // A number too large for a file descriptor is a plain word, even right before `>`.
-            Token::Word(word, span) if word.bytes().all(|b| b.is_ascii_digit()) && word.parse::<i32>().is_err() => {
+            Token::Word(word, span)
+                if word.bytes().all(|b| b.is_ascii_digit()) && word.parse::<i32>().is_err() =>
+            {
                 span.end = span.start.clone();
             }
             Token::Operator(operator, _) if arithmetic_brackets > 0 => match operator.as_str() {
@@ -172,7 +201,9 @@ fn repair(tokens: Vec<Token>, hidden: &[&str]) -> Vec<Token> {
             },
             // `( (` starts two subshells, and only `((` starts arithmetic.
             Token::Operator(operator, span) if operator == "(" => match repaired.last() {
-                Some(Token::Operator(last, before)) if last == "(" && before.end.index == span.start.index => {
+                Some(Token::Operator(last, before))
+                    if last == "(" && before.end.index == span.start.index =>
+                {
                     arithmetic_brackets = 2;
                 }
                 Some(Token::Operator(last, _)) if last == "(" => {
@@ -204,8 +235,15 @@ fn is_shallow(tokens: &[Token]) -> bool {
             "coproc" if starts_command => open.push("coproc"),
             "[[" if starts_command => test_start = test_start.or(Some(index)),
             "]]" => test_start = None,
-            _ if (starts_command || is_operator) && open.last() == Some(&text) => open.truncate(open.len() - 1),
-            _ if regex!(r"^[A-Za-z0-9_]*\[").is_match(text) && !text.contains('\n') && !is_tame(text) => return false,
+            _ if (starts_command || is_operator) && open.last() == Some(&text) => {
+                open.truncate(open.len() - 1)
+            }
+            _ if regex!(r"^[A-Za-z0-9_]*\[").is_match(text)
+                && !text.contains('\n')
+                && !is_tame(text) =>
+            {
+                return false;
+            }
             _ => {}
         }
         let cases = open.iter().filter(|closing| **closing == "esac").count();
@@ -213,8 +251,13 @@ fn is_shallow(tokens: &[Token]) -> bool {
         if open.len() > MAX_BLOCKS || cases > MAX_CASES || is_long_test {
             return false;
         }
-        let leads_on = ["if", "then", "elif", "else", "do", "while", "until", "{", "}", "!", "time", "-p", "coproc"];
-        starts_command = is_operator || leads_on.contains(&text) || matches!(text, "fi" | "done" | "esac" | "]]");
+        let leads_on = [
+            "if", "then", "elif", "else", "do", "while", "until", "{", "}", "!", "time", "-p",
+            "coproc",
+        ];
+        starts_command = is_operator
+            || leads_on.contains(&text)
+            || matches!(text, "fi" | "done" | "esac" | "]]");
     }
     true
 }
@@ -250,7 +293,10 @@ pub enum WordKind {
 }
 
 pub fn word(text: &str, kind: WordKind) -> Option<Vec<WordPieceWithSource>> {
-    let options = ParserOptions { tilde_expansion_after_colon: kind == WordKind::Assigned, ..ParserOptions::default() };
+    let options = ParserOptions {
+        tilde_expansion_after_colon: kind == WordKind::Assigned,
+        ..ParserOptions::default()
+    };
     if !is_tame(text) {
         return None;
     }

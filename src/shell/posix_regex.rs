@@ -73,5 +73,9 @@ fn bracket<'a>(inside: &'a str, translated: &mut String) -> Option<&'a str> {
 }
 
 pub fn compile(translated: &str) -> Option<Regex> {
-    RegexBuilder::new(translated).dot_matches_new_line(true).size_limit(MAX_COMPILED).build().ok()
+    RegexBuilder::new(translated)
+        .dot_matches_new_line(true)
+        .size_limit(MAX_COMPILED)
+        .build()
+        .ok()
 }

@@ -31,7 +31,13 @@ pub struct Account {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { name: Some("root".into()), uid: 0, gid: 0, groups: vec![0], home: "/root".into() }
+        Self {
+            name: Some("root".into()),
+            uid: 0,
+            gid: 0,
+            groups: vec![0],
+            home: "/root".into(),
+        }
     }
 }
 
@@ -179,7 +185,10 @@ pub struct Shell {
 impl Shell {
     /// The first process, as root, with no variables.
     pub fn new(folder: &str) -> Self {
-        Self { folder: folder.into(), ..Self::default() }
+        Self {
+            folder: folder.into(),
+            ..Self::default()
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -230,7 +239,9 @@ impl Shell {
     /// The end of a command that fails with a message.
     pub fn complain(mut self, code: u8) -> Self {
         if self.errors_join_output {
-            self.print(&Text::unknown(Cause::new("a script reads an error message")));
+            self.print(&Text::unknown(Cause::new(
+                "a script reads an error message",
+            )));
         }
         self.with_code(code)
     }
@@ -250,7 +261,10 @@ impl Shell {
     /// This path, on which an unknown test came out one way.
     pub fn decided(mut self, test: &Cause, passed: bool) -> Self {
         const MAX_DECISIONS: usize = 32;
-        let decision = Decision { test: test.clone(), passed };
+        let decision = Decision {
+            test: test.clone(),
+            passed,
+        };
         if self.decisions.len() < MAX_DECISIONS && !self.decisions.contains(&decision) {
             Rc::make_mut(&mut self.decisions).push(decision);
         }
@@ -259,7 +273,10 @@ impl Shell {
 
     /// A copy that runs as a child.
     pub fn subshell(&self, job: Job) -> Self {
-        Self { job: self.job.max(job), ..self.clone() }
+        Self {
+            job: self.job.max(job),
+            ..self.clone()
+        }
     }
 
     /// What is left of the process when it starts another program.
@@ -276,8 +293,15 @@ impl Shell {
     }
 
     fn exported_functions(&self) -> Rc<BTreeMap<String, Function>> {
-        let exported = self.functions.iter().filter(|(_, function)| function.is_exported);
-        Rc::new(exported.map(|(name, function)| (name.clone(), function.clone())).collect())
+        let exported = self
+            .functions
+            .iter()
+            .filter(|(_, function)| function.is_exported);
+        Rc::new(
+            exported
+                .map(|(name, function)| (name.clone(), function.clone()))
+                .collect(),
+        )
     }
 
     /// The parent as it goes on after waiting for `child`, or the child if that wait never ends.

@@ -10,12 +10,22 @@ pub trait System {
     fn run(&self, interpreter: &mut Interpreter<'_>, words: &[Text], process: Shell) -> Vec<Shell>;
 
     /// Sees every command first, and may stand in for one that changes the shell itself.
-    fn intercept(&self, _interpreter: &mut Interpreter<'_>, _words: &[Text], shell: Shell) -> Intercepted {
+    fn intercept(
+        &self,
+        _interpreter: &mut Interpreter<'_>,
+        _words: &[Text],
+        shell: Shell,
+    ) -> Intercepted {
         Intercepted::No(Box::new(shell))
     }
 
     /// May stand in for a file that the shell is about to source.
-    fn intercept_source(&self, _interpreter: &mut Interpreter<'_>, _file: &Text, shell: Shell) -> Intercepted {
+    fn intercept_source(
+        &self,
+        _interpreter: &mut Interpreter<'_>,
+        _file: &Text,
+        shell: Shell,
+    ) -> Intercepted {
         Intercepted::No(Box::new(shell))
     }
 

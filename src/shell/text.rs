@@ -86,12 +86,22 @@ impl Text {
     }
 
     pub fn shaped(cause: Cause, shape: Shape) -> Self {
-        Unknown { cause, shape, splits: false }.into()
+        Unknown {
+            cause,
+            shape,
+            splits: false,
+        }
+        .into()
     }
 
     /// Any number of words, in a list of words.
     pub fn unknown_words(cause: Cause) -> Self {
-        Unknown { cause, shape: Shape::Any, splits: true }.into()
+        Unknown {
+            cause,
+            shape: Shape::Any,
+            splits: true,
+        }
+        .into()
     }
 
     pub fn pieces(&self) -> &[Piece] {
@@ -128,7 +138,9 @@ impl Text {
 
     /// Why this word may be any number of words, if it may.
     pub fn splitting(&self) -> Option<&Cause> {
-        self.unknowns().find(|unknown| unknown.splits).map(|unknown| &unknown.cause)
+        self.unknowns()
+            .find(|unknown| unknown.splits)
+            .map(|unknown| &unknown.cause)
     }
 
     pub fn known_start(&self) -> &str {
@@ -150,7 +162,11 @@ impl Text {
             Piece::Known(_) => true,
             Piece::Unknown(unknown) => unknown.shape == Shape::Word,
         });
-        if has_content { Ok(false) } else { self.require().map(str::is_empty) }
+        if has_content {
+            Ok(false)
+        } else {
+            self.require().map(str::is_empty)
+        }
     }
 
     /// The bytes that it takes, roughly.
@@ -209,7 +225,12 @@ impl Text {
         if self.0.len() > MAX_PIECES || self.size() > MAX_BYTES {
             let too_long = || Cause::new("a script makes a value that is too long to follow");
             let cause = self.cause().cloned().unwrap_or_else(too_long);
-            *self = Unknown { cause, shape: Shape::Any, splits: self.splitting().is_some() }.into();
+            *self = Unknown {
+                cause,
+                shape: Shape::Any,
+                splits: self.splitting().is_some(),
+            }
+            .into();
         }
     }
 
@@ -315,7 +336,12 @@ impl Text {
         let theirs = other.entries();
         let is_shared = |(a, b): &(&Self, &Self)| a == b && a.known().is_some();
         let leading = ours.iter().zip(&theirs).take_while(is_shared).count();
-        let trailing = ours[leading..].iter().rev().zip(theirs[leading..].iter().rev()).take_while(is_shared).count();
+        let trailing = ours[leading..]
+            .iter()
+            .rev()
+            .zip(theirs[leading..].iter().rev())
+            .take_while(is_shared)
+            .count();
         if leading + trailing == 0 {
             return Self::unknown(cause);
         }
@@ -334,9 +360,17 @@ pub fn require_all(words: &[Text]) -> Result<Vec<&str>, Cause> {
 /// A list of words that covers both lists.
 pub fn merge_words(ours: &[Text], theirs: &[Text], cause: &Cause) -> Vec<Text> {
     if ours.len() == theirs.len() {
-        return ours.iter().zip(theirs).map(|(a, b)| a.merge(b, cause)).collect();
+        return ours
+            .iter()
+            .zip(theirs)
+            .map(|(a, b)| a.merge(b, cause))
+            .collect();
     }
-    let shared = ours.iter().zip(theirs).take_while(|(a, b)| a == b && a.splitting().is_none()).count();
+    let shared = ours
+        .iter()
+        .zip(theirs)
+        .take_while(|(a, b)| a == b && a.splitting().is_none())
+        .count();
     let mut merged = ours[..shared].to_vec();
     merged.push(Text::unknown_words(cause.clone()));
     merged

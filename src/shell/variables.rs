@@ -37,8 +37,11 @@ impl Variable {
     /// What a program that the shell starts would get.
     fn exported(&self) -> Option<Text> {
         match (&self.export, &self.contents) {
-            (Export::No, _) | (_, Contents::Unset | Contents::Array(_) | Contents::Associative(_)) => None,
-            (Export::Unknown(cause), _) | (_, Contents::Unknown(cause)) => Some(Text::unknown(cause.clone())),
+            (Export::No, _)
+            | (_, Contents::Unset | Contents::Array(_) | Contents::Associative(_)) => None,
+            (Export::Unknown(cause), _) | (_, Contents::Unknown(cause)) => {
+                Some(Text::unknown(cause.clone()))
+            }
             (Export::Yes, Contents::Scalar(value)) => Some(value.clone()),
         }
     }
@@ -46,14 +49,22 @@ impl Variable {
     fn merge(&self, other: &Self, cause: &Cause) -> Self {
         let contents = match (&self.contents, &other.contents) {
             (ours, theirs) if ours == theirs => ours.clone(),
-            (Contents::Scalar(ours), Contents::Scalar(theirs)) => Contents::Scalar(ours.merge(theirs, cause)),
-            (Contents::Array(ours), Contents::Array(theirs)) => Contents::Array(merge_words(ours, theirs, cause)),
-            (Contents::Unknown(earlier), _) | (_, Contents::Unknown(earlier)) => Contents::Unknown(earlier.clone()),
+            (Contents::Scalar(ours), Contents::Scalar(theirs)) => {
+                Contents::Scalar(ours.merge(theirs, cause))
+            }
+            (Contents::Array(ours), Contents::Array(theirs)) => {
+                Contents::Array(merge_words(ours, theirs, cause))
+            }
+            (Contents::Unknown(earlier), _) | (_, Contents::Unknown(earlier)) => {
+                Contents::Unknown(earlier.clone())
+            }
             _ => Contents::Unknown(cause.clone()),
         };
         let export = match (&self.export, &other.export) {
             (ours, theirs) if ours == theirs => ours.clone(),
-            (Export::Unknown(earlier), _) | (_, Export::Unknown(earlier)) => Export::Unknown(earlier.clone()),
+            (Export::Unknown(earlier), _) | (_, Export::Unknown(earlier)) => {
+                Export::Unknown(earlier.clone())
+            }
             _ => Export::Unknown(cause.clone()),
         };
         Self {
@@ -77,11 +88,16 @@ pub struct VariableTable {
 
 impl VariableTable {
     pub fn get(&self, name: &str) -> Variable {
-        self.current.get(name).map(|variable| Variable::clone(variable)).unwrap_or_default()
+        self.current
+            .get(name)
+            .map(|variable| Variable::clone(variable))
+            .unwrap_or_default()
     }
 
     pub fn contents(&self, name: &str) -> &Contents {
-        self.current.get(name).map_or(&Contents::Unset, |variable| &variable.contents)
+        self.current
+            .get(name)
+            .map_or(&Contents::Unset, |variable| &variable.contents)
     }
 
     /// What `$name` gives; `None` if it is not set.
@@ -122,12 +138,25 @@ impl VariableTable {
     /// Gives it a value, and leaves its attributes alone.
     pub fn set(&mut self, name: &str, value: impl Into<Text>) {
         let contents = Contents::Scalar(value.into().unsplit());
-        self.put(name, Variable { contents, ..self.get(name) });
+        self.put(
+            name,
+            Variable {
+                contents,
+                ..self.get(name)
+            },
+        );
     }
 
     pub fn export(&mut self, name: &str, value: impl Into<Text>) {
         let contents = Contents::Scalar(value.into().unsplit());
-        self.put(name, Variable { contents, export: Export::Yes, ..Variable::default() });
+        self.put(
+            name,
+            Variable {
+                contents,
+                export: Export::Yes,
+                ..Variable::default()
+            },
+        );
     }
 
     pub fn unset(&mut self, name: &str) {
@@ -138,7 +167,8 @@ impl VariableTable {
 
     /// The environment of a program that the shell starts. A wholly unknown value may also be absent.
     pub fn environment(&self) -> BTreeMap<String, Text> {
-        let exported = |(name, variable): (&String, &Rc<Variable>)| Some((name.clone(), variable.exported()?));
+        let exported =
+            |(name, variable): (&String, &Rc<Variable>)| Some((name.clone(), variable.exported()?));
         self.current.iter().filter_map(exported).collect()
     }
 
@@ -160,14 +190,19 @@ impl VariableTable {
                     export: variable.export.clone(),
                     ..Variable::default()
                 }),
-                _ if variable.is_readonly || variable.is_integer => {
-                    Rc::new(Variable { is_readonly: false, is_integer: false, ..Variable::clone(variable) })
-                }
+                _ if variable.is_readonly || variable.is_integer => Rc::new(Variable {
+                    is_readonly: false,
+                    is_integer: false,
+                    ..Variable::clone(variable)
+                }),
                 _ => Rc::clone(variable),
             };
             current.insert(name.clone(), inherited);
         }
-        Self { current: Rc::new(current), hidden: Vec::new() }
+        Self {
+            current: Rc::new(current),
+            hidden: Vec::new(),
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -210,7 +245,9 @@ impl VariableTable {
         }
         for (call, (ours, theirs)) in self.hidden.iter().zip(&other.hidden).enumerate() {
             for name in ours.keys().chain(theirs.keys()) {
-                let mut outer = self.after_return(call, name).merge(&other.after_return(call, name), cause);
+                let mut outer = self
+                    .after_return(call, name)
+                    .merge(&other.after_return(call, name), cause);
                 // Where only one path made it local, later assignments outlive the call on the other.
                 if ours.contains_key(name) != theirs.contains_key(name) {
                     outer.contents = Contents::Unknown(cause.clone());
@@ -223,7 +260,10 @@ impl VariableTable {
 
     /// What `name` would be if this call and those inside it returned now.
     fn after_return(&self, call: usize, name: &str) -> Variable {
-        match self.hidden[call..].iter().find_map(|hidden| hidden.get(name)) {
+        match self.hidden[call..]
+            .iter()
+            .find_map(|hidden| hidden.get(name))
+        {
             Some(outer) => Variable::clone(outer),
             None => self.get(name),
         }

@@ -23,7 +23,10 @@ enum Atom {
     Char(char),
     AnyChar,
     AnyRun,
-    Set { ranges: Vec<(char, char)>, is_negated: bool },
+    Set {
+        ranges: Vec<(char, char)>,
+        is_negated: bool,
+    },
 }
 
 impl Atom {
@@ -54,11 +57,15 @@ impl Wildcard {
         let mut alternatives = vec![Vec::new()];
         let mut rest = pattern;
         while let [first, after @ ..] = rest {
-            if "@?*+!".chars().any(|c| first.is(c)) && after.first().is_some_and(|next| next.is('(')) {
+            if "@?*+!".chars().any(|c| first.is(c))
+                && after.first().is_some_and(|next| next.is('('))
+            {
                 let end = after.iter().position(|c| c.is(')'))?;
                 let choices = group(first.value, &after[1..end])?;
                 let pairs = itertools::iproduct!(&alternatives, &choices);
-                alternatives = pairs.map(|(start, choice)| [&start[..], choice].concat()).collect();
+                alternatives = pairs
+                    .map(|(start, choice)| [&start[..], choice].concat())
+                    .collect();
                 rest = &after[end + 1..];
             } else {
                 let (atom, length) = atom(rest);
@@ -81,12 +88,25 @@ impl Wildcard {
 
     /// The one text that it matches, if it has nothing special.
     pub fn literal(&self) -> Option<String> {
-        let [atoms] = &self.alternatives[..] else { return None };
-        atoms.iter().map(|atom| if let Atom::Char(c) = atom { Some(*c) } else { None }).collect()
+        let [atoms] = &self.alternatives[..] else {
+            return None;
+        };
+        atoms
+            .iter()
+            .map(|atom| {
+                if let Atom::Char(c) = atom {
+                    Some(*c)
+                } else {
+                    None
+                }
+            })
+            .collect()
     }
 
     pub fn starts_with_dot(&self) -> bool {
-        self.alternatives.iter().any(|atoms| atoms.first() == Some(&Atom::Char('.')))
+        self.alternatives
+            .iter()
+            .any(|atoms| atoms.first() == Some(&Atom::Char('.')))
     }
 
     /// How much work matching takes for each character, at most.
@@ -96,7 +116,9 @@ impl Wildcard {
 
     pub fn reversed(&self) -> Self {
         let reversed = |atoms: &Vec<Atom>| atoms.iter().rev().cloned().collect();
-        Self { alternatives: self.alternatives.iter().map(reversed).collect() }
+        Self {
+            alternatives: self.alternatives.iter().map(reversed).collect(),
+        }
     }
 
     /// The lengths, in characters, of the starts of `text` that match.
@@ -133,9 +155,16 @@ impl Wildcard {
             }
         }
         let start_fits = self.matching_starts(text.known_start().chars()).may_go_on;
-        let end_fits = self.reversed().matching_starts(text.known_end().chars().rev()).may_go_on;
+        let end_fits = self
+            .reversed()
+            .matching_starts(text.known_end().chars().rev())
+            .may_go_on;
         let needs_empty = self.size() == 0 && text.is_empty() == Ok(false);
-        if start_fits && end_fits && !needs_empty { Err(cause) } else { Ok(false) }
+        if start_fits && end_fits && !needs_empty {
+            Err(cause)
+        } else {
+            Ok(false)
+        }
     }
 }
 
@@ -160,7 +189,10 @@ fn matching_starts(atoms: &[Atom], mut text: impl Iterator<Item = Option<char>>)
             }
         }
         if places.is_empty() {
-            return Starts { lengths, may_go_on: false };
+            return Starts {
+                lengths,
+                may_go_on: false,
+            };
         }
         if places.last() == Some(&atoms.len()) {
             lengths.push(length);
@@ -174,7 +206,10 @@ fn matching_starts(atoms: &[Atom], mut text: impl Iterator<Item = Option<char>>)
             }
         }
     }
-    Starts { lengths, may_go_on: true }
+    Starts {
+        lengths,
+        may_go_on: true,
+    }
 }
 
 /// The characters of a pattern that comes from a variable.
@@ -183,8 +218,14 @@ pub fn unquoted_chars(pattern: &str) -> Vec<PatternChar> {
     let mut chars = pattern.chars();
     while let Some(value) = chars.next() {
         all.push(match value {
-            '\\' => PatternChar { value: chars.next().unwrap_or('\\'), is_quoted: true },
-            _ => PatternChar { value, is_quoted: false },
+            '\\' => PatternChar {
+                value: chars.next().unwrap_or('\\'),
+                is_quoted: true,
+            },
+            _ => PatternChar {
+                value,
+                is_quoted: false,
+            },
         });
     }
     all
@@ -195,7 +236,11 @@ fn group(kind: char, inside: &[PatternChar]) -> Option<Vec<Vec<Atom>>> {
     if !matches!(kind, '@' | '?') || inside.iter().any(|c| c.is('(')) {
         return None;
     }
-    let mut choices = if kind == '?' { vec![Vec::new()] } else { Vec::new() };
+    let mut choices = if kind == '?' {
+        vec![Vec::new()]
+    } else {
+        Vec::new()
+    };
     for choice in inside.split(|c| c.is('|')) {
         choices.extend(Wildcard::new(choice)?.alternatives);
     }
@@ -227,10 +272,17 @@ fn set(pattern: &[PatternChar]) -> Option<(Atom, usize)> {
         match rest {
             [] => return None,
             [close, after @ ..] if close.is(']') && !ranges.is_empty() => {
-                return Some((Atom::Set { ranges, is_negated }, pattern.len() - after.len()));
+                return Some((
+                    Atom::Set { ranges, is_negated },
+                    pattern.len() - after.len(),
+                ));
             }
             [open, colon, after @ ..] if open.is('[') && colon.is(':') => {
-                let name: String = after.iter().map(|c| c.value).take_while(char::is_ascii_lowercase).collect();
+                let name: String = after
+                    .iter()
+                    .map(|c| c.value)
+                    .take_while(char::is_ascii_lowercase)
+                    .collect();
                 ranges.extend(class(&name)?);
                 rest = after.get(name.len() + 2..)?;
             }

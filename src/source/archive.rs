@@ -16,7 +16,8 @@ use crate::base::path;
 
 const MAX_MEMBERS: usize = 1 << 20;
 const MAX_LINK_HOPS: usize = 8;
-pub const NOT_AN_ARCHIVE: &str = "it is not a complete image archive; make one with `docker save`, skopeo or crane";
+pub const NOT_AN_ARCHIVE: &str =
+    "it is not a complete image archive; make one with `docker save`, skopeo or crane";
 
 /// What an archive holds under each name. Docker stores a repeated layer as a link to its first copy.
 pub struct Members<T> {
@@ -26,16 +27,25 @@ pub struct Members<T> {
 
 impl<T> Members<T> {
     pub fn new() -> Self {
-        Self { files: HashMap::new(), links: HashMap::new() }
+        Self {
+            files: HashMap::new(),
+            links: HashMap::new(),
+        }
     }
 
     /// Records a link, or a file with the value that `read` gives for it.
     pub fn add(&mut self, member: &Member, read: impl FnOnce() -> Result<T>) -> Result<()> {
-        ensure!(self.files.len() + self.links.len() < MAX_MEMBERS, "it holds over {MAX_MEMBERS} files");
+        ensure!(
+            self.files.len() + self.links.len() < MAX_MEMBERS,
+            "it holds over {MAX_MEMBERS} files"
+        );
         let name = relative(&member.path);
         match &member.kind {
             Kind::File => drop(self.files.insert(name, read()?)),
-            Kind::Symlink(to) => drop(self.links.insert(name, relative(&path::join(path::parent(&member.path), to)))),
+            Kind::Symlink(to) => drop(
+                self.links
+                    .insert(name, relative(&path::join(path::parent(&member.path), to))),
+            ),
             Kind::Hardlink(to) => drop(self.links.insert(name, relative(to))),
             Kind::Directory | Kind::Sparse | Kind::Other => {}
         }
@@ -43,8 +53,11 @@ impl<T> Members<T> {
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        let chain = std::iter::successors(Some(name), |name| self.links.get(*name).map(String::as_str));
-        chain.take(MAX_LINK_HOPS).find_map(|name| self.files.get(name))
+        let chain =
+            std::iter::successors(Some(name), |name| self.links.get(*name).map(String::as_str));
+        chain
+            .take(MAX_LINK_HOPS)
+            .find_map(|name| self.files.get(name))
     }
 }
 
@@ -70,7 +83,13 @@ impl Read for Slice<'_> {
 
 impl Indexed {
     fn slice(&self, name: &str) -> Option<impl Read + Send + use<'_>> {
-        self.members.get(name).map(|&(offset, size)| Slice { file: &self.file, offset }.take(size))
+        self.members.get(name).map(|&(offset, size)| {
+            Slice {
+                file: &self.file,
+                offset,
+            }
+            .take(size)
+        })
     }
 }
 
@@ -80,13 +99,17 @@ impl Files for Indexed {
     }
 
     fn document(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.slice(name).map(|slice| layout::read_document(slice, name)).transpose()
+        self.slice(name)
+            .map(|slice| layout::read_document(slice, name))
+            .transpose()
     }
 }
 
 impl Store for Indexed {
     fn open<'a>(&'a self, layer: &Layer) -> Result<Box<dyn Read + Send + 'a>> {
-        Ok(Box::new(self.slice(&layer.name).with_context(|| format!("{} is missing from the archive", layer.name))?))
+        Ok(Box::new(self.slice(&layer.name).with_context(|| {
+            format!("{} is missing from the archive", layer.name)
+        })?))
     }
 
     fn stamp(&self, layer: &Layer) -> Option<String> {
@@ -98,7 +121,11 @@ fn index(input: BufReader<&File>, length: u64) -> Result<Members<(u64, u64)>> {
     let (mut members, mut walker) = (Members::new(), Walker::new(input));
     while let Some(member) = walker.next()? {
         let offset = walker.position();
-        ensure!(offset.saturating_add(member.size) <= length, "it is truncated inside {}", member.path);
+        ensure!(
+            offset.saturating_add(member.size) <= length,
+            "it is truncated inside {}",
+            member.path
+        );
         members.add(&member, || Ok((offset, member.size)))?;
         walker.seek_past_body()?;
     }
@@ -106,19 +133,37 @@ fn index(input: BufReader<&File>, length: u64) -> Result<Members<(u64, u64)>> {
 }
 
 pub fn open(path: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<Source> {
-    let file = File::open(path).with_context(|| format!("cannot open {}; check the path", path.display()))?;
+    let file = File::open(path)
+        .with_context(|| format!("cannot open {}; check the path", path.display()))?;
     let (metadata, description) = (file.metadata()?, format!("archive {}", path.display()));
-    ensure!(!metadata.is_dir(), "{} is a folder, not an archive; for a layout, use oci:DIR[:TAG]", path.display());
+    ensure!(
+        !metadata.is_dir(),
+        "{} is a folder, not an archive; for a layout, use oci:DIR[:TAG]",
+        path.display()
+    );
     if !metadata.is_file() {
-        return Ok(Source { description, delivery: Delivery::Streamed(Stream::of(file, tag, None, None)) });
+        return Ok(Source {
+            description,
+            delivery: Delivery::Streamed(Stream::of(file, tag, None, None)),
+        });
     }
     let (stamp, mut input) = (layout::stamp(&metadata), BufReader::new(&file));
     if Compression::sniff(input.fill_buf()?) != Compression::None {
         let stream = Stream::of(File::open(path)?, tag, Some(stamp), Some(metadata.len()));
-        return Ok(Source { description, delivery: Delivery::Streamed(stream) });
+        return Ok(Source {
+            description,
+            delivery: Delivery::Streamed(stream),
+        });
     }
     let members = index(input, metadata.len()).context(NOT_AN_ARCHIVE)?;
-    let archive = Indexed { file, stamp, members };
+    let archive = Indexed {
+        file,
+        stamp,
+        members,
+    };
     let manifest = layout::resolve(&archive, tag, &options.platform)?;
-    Ok(Source { description, delivery: Delivery::Stored(manifest, Box::new(archive)) })
+    Ok(Source {
+        description,
+        delivery: Delivery::Stored(manifest, Box::new(archive)),
+    })
 }

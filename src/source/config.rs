@@ -74,8 +74,15 @@ impl RunConfig {
 impl ImageConfig {
     pub fn platform(&self) -> Platform {
         let or = |field: &Option<String>, default: &str| {
-            field.clone().filter(|text| !text.is_empty()).unwrap_or(default.into())
+            field
+                .clone()
+                .filter(|text| !text.is_empty())
+                .unwrap_or(default.into())
         };
-        Platform::new(&or(&self.os, "linux"), &or(&self.architecture, "amd64"), self.variant.as_deref())
+        Platform::new(
+            &or(&self.os, "linux"),
+            &or(&self.architecture, "amd64"),
+            self.variant.as_deref(),
+        )
     }
 }

@@ -35,7 +35,12 @@ impl Digest {
     /// The digest that an archive member is named after, as in `blobs/sha256/HEX`, `sha256:HEX` or `HEX.tar.gz`.
     pub fn in_name(name: &str) -> Option<Self> {
         let hex = name.rsplit(['/', ':']).next()?.split('.').next()?;
-        format!("{}:{hex}", if hex.len() == 128 { "sha512" } else { "sha256" }).parse().ok()
+        format!(
+            "{}:{hex}",
+            if hex.len() == 128 { "sha512" } else { "sha256" }
+        )
+        .parse()
+        .ok()
     }
 
     pub fn verify(&self, bytes: &[u8]) -> Result<()> {
@@ -56,8 +61,9 @@ impl FromStr for Digest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let is_hex =
-            |hex: &str, length| hex.len() == length && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+        let is_hex = |hex: &str, length| {
+            hex.len() == length && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+        };
         match text.split_once(':') {
             Some(("sha256", hex)) if is_hex(hex, 64) => Ok(Self(text.to_owned())),
             Some(("sha512", hex)) if is_hex(hex, 128) => Ok(Self(text.to_owned())),

@@ -22,31 +22,76 @@ struct Inspected {
 }
 
 fn output(program: &str, arguments: &[&str]) -> Result<Vec<u8>> {
-    let done = Command::new(program).args(arguments).stdin(Stdio::null()).output();
-    let done = done.with_context(|| format!("cannot run `{program}`; install it, or lint a saved archive"))?;
+    let done = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output();
+    let done = done
+        .with_context(|| format!("cannot run `{program}`; install it, or lint a saved archive"))?;
     if !done.status.success() {
         let said = String::from_utf8_lossy(&done.stderr);
-        bail!("{program} says: {}; see `{program} images` for what it has", said.trim());
+        bail!(
+            "{program} says: {}; see `{program} images` for what it has",
+            said.trim()
+        );
     }
     Ok(done.stdout)
 }
 
 fn inspect(answer: &[u8]) -> Result<(Digest, Inspected)> {
-    let images: Vec<Inspected> =
-        serde_json::from_slice(answer).context("the engine's description of the image is not JSON")?;
-    let image = images.into_iter().next().context("the engine described no image")?;
-    Ok((Digest::in_name(&image.id).context("the engine gave no image ID")?, image))
+    let images: Vec<Inspected> = serde_json::from_slice(answer)
+        .context("the engine's description of the image is not JSON")?;
+    let image = images
+        .into_iter()
+        .next()
+        .context("the engine described no image")?;
+    Ok((
+        Digest::in_name(&image.id).context("the engine gave no image ID")?,
+        image,
+    ))
 }
 
 /// The configuration and history, with no layer saved.
 fn describe(program: &str, name: &str, answer: &[u8]) -> Result<Manifest> {
     let (digest, image) = inspect(answer)?;
-    let steps = output(program, &["history", "--no-trunc", "--format", "{{json .CreatedBy}}", name])?;
-    let steps: Vec<String> = serde_json::Deserializer::from_slice(&steps).into_iter().collect::<Result<_, _>>()?;
-    let history = steps.into_iter().rev().map(|created_by| History { created_by, empty_layer: true }).collect();
-    let (os, architecture, config) = (image.os, image.architecture, image.config.unwrap_or_default());
-    let config = ImageConfig { os, architecture, config, history, ..ImageConfig::default() };
-    Ok(Manifest { digest, config, layers: Vec::new() })
+    let steps = output(
+        program,
+        &[
+            "history",
+            "--no-trunc",
+            "--format",
+            "{{json .CreatedBy}}",
+            name,
+        ],
+    )?;
+    let steps: Vec<String> = serde_json::Deserializer::from_slice(&steps)
+        .into_iter()
+        .collect::<Result<_, _>>()?;
+    let history = steps
+        .into_iter()
+        .rev()
+        .map(|created_by| History {
+            created_by,
+            empty_layer: true,
+        })
+        .collect();
+    let (os, architecture, config) = (
+        image.os,
+        image.architecture,
+        image.config.unwrap_or_default(),
+    );
+    let config = ImageConfig {
+        os,
+        architecture,
+        config,
+        history,
+        ..ImageConfig::default()
+    };
+    Ok(Manifest {
+        digest,
+        config,
+        layers: Vec::new(),
+    })
 }
 
 /// The output of `save`. It ends in an error if the engine fails, so a cut archive is never taken for a whole one.
@@ -59,12 +104,27 @@ struct Saving {
 impl Saving {
     fn start(program: &str, name: &str) -> Result<Box<dyn Read + Send>> {
         let mut command = Command::new(program);
-        command.args(["save", name]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().with_context(|| format!("cannot run `{program} save`"))?;
-        let (archive, errors) =
-            child.stdout.take().zip(child.stderr.take()).context("the engine's output is closed")?;
-        let complaints = Some(thread::spawn(move || io::read_to_string(errors).unwrap_or_default()));
-        Ok(Box::new(Self { child, archive, complaints }))
+        command
+            .args(["save", name])
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("cannot run `{program} save`"))?;
+        let (archive, errors) = child
+            .stdout
+            .take()
+            .zip(child.stderr.take())
+            .context("the engine's output is closed")?;
+        let complaints = Some(thread::spawn(move || {
+            io::read_to_string(errors).unwrap_or_default()
+        }));
+        Ok(Box::new(Self {
+            child,
+            archive,
+            complaints,
+        }))
     }
 }
 
@@ -72,8 +132,15 @@ impl Read for Saving {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.archive.read(buffer)?;
         if count == 0 && !buffer.is_empty() && !self.child.wait()?.success() {
-            let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-            return Err(io::Error::other(format!("the engine failed to save the image: {}", said.trim())));
+            let said = self
+                .complaints
+                .take()
+                .and_then(|thread| thread.join().ok())
+                .unwrap_or_default();
+            return Err(io::Error::other(format!(
+                "the engine failed to save the image: {}",
+                said.trim()
+            )));
         }
         Ok(count)
     }
@@ -86,7 +153,10 @@ impl Drop for Saving {
 }
 
 pub fn open(program: &'static str, name: &str) -> Result<Source> {
-    ensure!(!name.is_empty() && !name.starts_with('-'), "`{name}` is not an image name");
+    ensure!(
+        !name.is_empty() && !name.starts_with('-'),
+        "`{name}` is not an image name"
+    );
     let answer = output(program, &["image", "inspect", name])?;
     let id = inspect(&answer).ok().map(|(id, _)| id.to_string());
     // Saving by ID keeps a tag that moves meanwhile from being cached under the old ID, and picks one tag of many.
@@ -98,5 +168,8 @@ pub fn open(program: &'static str, name: &str) -> Result<Source> {
         identity: id,
         describe: Some(Box::new(move || describe(program, &described, &answer))),
     };
-    Ok(Source { description: format!("the local {program} engine"), delivery: Delivery::Streamed(stream) })
+    Ok(Source {
+        description: format!("the local {program} engine"),
+        delivery: Delivery::Streamed(stream),
+    })
 }

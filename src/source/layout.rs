@@ -23,7 +23,8 @@ pub trait Files {
 
 pub fn resolve(files: &dyn Files, tag: Option<&str>, choice: &PlatformChoice) -> Result<Manifest> {
     let from_index = |index: &[u8]| {
-        Resolver::new(&Blobs(files), choice).resolve_entries(&tagged(manifest::parse_index(index)?, tag)?)
+        Resolver::new(&Blobs(files), choice)
+            .resolve_entries(&tagged(manifest::parse_index(index)?, tag)?)
     };
     let Some(saved) = files.document("manifest.json")? else {
         let index = files.document("index.json")?.context(
@@ -38,7 +39,9 @@ pub fn resolve(files: &dyn Files, tag: Option<&str>, choice: &PlatformChoice) ->
     if choice.platform.accepts(&platform) {
         return Ok(image);
     }
-    let other = files.document("index.json")?.and_then(|index| from_index(&index).ok());
+    let other = files
+        .document("index.json")?
+        .and_then(|index| from_index(&index).ok());
     match other.filter(|other| choice.platform.accepts(&other.config.platform())) {
         Some(other) => Ok(other),
         None if choice.required => Err(manifest::wrong_platform(&choice.platform, &[platform])),
@@ -54,45 +57,82 @@ impl Documents for Blobs<'_> {
     }
 
     fn config(&self, digest: &Digest) -> Result<Vec<u8>> {
-        self.manifest(digest)?.with_context(|| format!("{} is missing", digest.blob_path()))
+        self.manifest(digest)?
+            .with_context(|| format!("{} is missing", digest.blob_path()))
     }
 }
 
 /// Whether `name` is `tag`, in full or without its registry or repository.
 fn is_named(name: &str, tag: &str) -> bool {
-    let ends_with =
-        |tag: &str| name.strip_suffix(tag).is_some_and(|before| before.is_empty() || before.ends_with(['/', ':']));
+    let ends_with = |tag: &str| {
+        name.strip_suffix(tag)
+            .is_some_and(|before| before.is_empty() || before.ends_with(['/', ':']))
+    };
     ends_with(tag) || ends_with(&format!("{tag}:latest"))
 }
 
 fn choose_by_name(tag: Option<&str>, names: Vec<&str>) -> anyhow::Error {
-    let names =
-        if names.is_empty() { "no named image".to_owned() } else { list(names.into_iter().unique().collect_vec()) };
+    let names = if names.is_empty() {
+        "no named image".to_owned()
+    } else {
+        list(names.into_iter().unique().collect_vec())
+    };
     match tag {
         Some(tag) => anyhow::anyhow!("it has no image tagged `{tag}`; it holds {names}"),
-        None => anyhow::anyhow!("it holds several images ({names}); add one after a colon, as in PATH:TAG"),
+        None => anyhow::anyhow!(
+            "it holds several images ({names}); add one after a colon, as in PATH:TAG"
+        ),
     }
 }
 
 fn tagged(mut entries: Vec<Descriptor>, tag: Option<&str>) -> Result<Vec<Descriptor>> {
     fn names(entry: &Descriptor) -> impl Iterator<Item = &str> {
-        ["org.opencontainers.image.ref.name", "io.containerd.image.name"]
-            .into_iter()
-            .filter_map(|key| annotation(entry, key))
+        [
+            "org.opencontainers.image.ref.name",
+            "io.containerd.image.name",
+        ]
+        .into_iter()
+        .filter_map(|key| annotation(entry, key))
     }
     entries.retain(manifest::may_be_image);
-    let all = || entries.iter().filter_map(|entry| names(entry).next()).collect::<Vec<_>>();
+    let all = || {
+        entries
+            .iter()
+            .filter_map(|entry| names(entry).next())
+            .collect::<Vec<_>>()
+    };
     let Some(tag) = tag else {
         let one_image = all().into_iter().unique().collect_vec().len() <= 1
-            || entries.iter().map(Descriptor::digest).unique().collect_vec().len() == 1;
-        return if one_image { Ok(entries) } else { Err(choose_by_name(None, all())) };
+            || entries
+                .iter()
+                .map(Descriptor::digest)
+                .unique()
+                .collect_vec()
+                .len()
+                == 1;
+        return if one_image {
+            Ok(entries)
+        } else {
+            Err(choose_by_name(None, all()))
+        };
     };
-    let exact = |entry: &&Descriptor| names(entry).any(|name| name == tag) || entry.digest().as_ref() == tag;
+    let exact = |entry: &&Descriptor| {
+        names(entry).any(|name| name == tag) || entry.digest().as_ref() == tag
+    };
     let mut chosen: Vec<Descriptor> = entries.iter().filter(exact).cloned().collect();
     if chosen.is_empty() {
-        chosen.extend(entries.iter().filter(|entry| names(entry).any(|name| is_named(name, tag))).cloned());
+        chosen.extend(
+            entries
+                .iter()
+                .filter(|entry| names(entry).any(|name| is_named(name, tag)))
+                .cloned(),
+        );
     }
-    if chosen.is_empty() { Err(choose_by_name(Some(tag), all())) } else { Ok(chosen) }
+    if chosen.is_empty() {
+        Err(choose_by_name(Some(tag), all()))
+    } else {
+        Ok(chosen)
+    }
 }
 
 #[derive(Deserialize)]
@@ -104,25 +144,42 @@ struct Saved {
 }
 
 fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<Manifest> {
-    let images: Vec<Saved> = serde_json::from_slice(listing).context("manifest.json is not a list of saved images")?;
-    let matches =
-        |image: &&Saved| tag.is_none_or(|tag| image.repo_tags.iter().flatten().any(|name| is_named(name, tag)));
+    let images: Vec<Saved> =
+        serde_json::from_slice(listing).context("manifest.json is not a list of saved images")?;
+    let matches = |image: &&Saved| {
+        tag.is_none_or(|tag| {
+            image
+                .repo_tags
+                .iter()
+                .flatten()
+                .any(|name| is_named(name, tag))
+        })
+    };
     let [image] = images.iter().filter(matches).collect::<Vec<_>>()[..] else {
         ensure!(!images.is_empty(), "manifest.json lists no image");
         let tag = tag.filter(|_| !images.iter().any(|image| matches(&image)));
         return Err(choose_by_name(
             tag,
-            images.iter().flat_map(|image| image.repo_tags.iter().flatten()).map(String::as_str).collect(),
+            images
+                .iter()
+                .flat_map(|image| image.repo_tags.iter().flatten())
+                .map(String::as_str)
+                .collect(),
         ));
     };
     let config = files
         .document(&relative(&image.config))?
         .with_context(|| format!("the configuration {} is missing", image.config))?;
     if let Some(digest) = Digest::in_name(&image.config) {
-        digest.verify(&config).context("the image configuration is corrupt")?;
+        digest
+            .verify(&config)
+            .context("the image configuration is corrupt")?;
     }
     let (digest, config) = (Digest::sha256(&config), manifest::parse_config(&config)?);
-    let (names, diff_ids) = (image.layers.as_deref().unwrap_or_default(), &config.rootfs.diff_ids);
+    let (names, diff_ids) = (
+        image.layers.as_deref().unwrap_or_default(),
+        &config.rootfs.diff_ids,
+    );
     ensure!(
         names.len() == diff_ids.len(),
         "manifest.json lists {} layers, but the configuration {}",
@@ -130,11 +187,23 @@ fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<M
         diff_ids.len()
     );
     let layer = |(name, diff_id): (&String, &Digest)| {
-        let (digest, name) = (Digest::in_name(name).unwrap_or(diff_id.clone()), relative(name));
-        Layer { is_diff_id: digest == *diff_id, digest, size: files.size(&name).unwrap_or(0), name }
+        let (digest, name) = (
+            Digest::in_name(name).unwrap_or(diff_id.clone()),
+            relative(name),
+        );
+        Layer {
+            is_diff_id: digest == *diff_id,
+            digest,
+            size: files.size(&name).unwrap_or(0),
+            name,
+        }
     };
     let layers = names.iter().zip(diff_ids).map(layer).collect();
-    Ok(Manifest { digest, config, layers })
+    Ok(Manifest {
+        digest,
+        config,
+        layers,
+    })
 }
 
 /// A name that cannot lead out of the folder or archive.
@@ -144,15 +213,28 @@ pub fn relative(name: &str) -> String {
 
 pub fn read_document(input: impl Read, name: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(MAX_DOCUMENT + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= MAX_DOCUMENT, "{name} is over the 16 MiB limit for manifests and configurations");
+    input
+        .take(MAX_DOCUMENT + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() as u64 <= MAX_DOCUMENT,
+        "{name} is over the 16 MiB limit for manifests and configurations"
+    );
     Ok(bytes)
 }
 
 /// Identifies a file as it is now. The change time moves on every write, and no program can set it back.
 pub fn stamp(file: &fs::Metadata) -> String {
     use std::os::unix::fs::MetadataExt;
-    format!("{}:{}:{}:{}.{}", file.dev(), file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+    format!(
+        "{}:{}:{}:{}.{}",
+        file.dev(),
+        file.ino(),
+        file.size(),
+        file.ctime(),
+        file.ctime_nsec()
+    )
 }
 
 struct Folder(PathBuf);
@@ -161,7 +243,15 @@ impl Folder {
     /// Only a regular file, since opening a pipe would wait for ever, and only one that lies inside the folder.
     fn metadata(&self, name: &str) -> Option<fs::Metadata> {
         // The whole `blobs` folder may be a link to a shared store.
-        let root = self.0.join(if name.starts_with("blobs/") { "blobs" } else { "" }).canonicalize().ok()?;
+        let root = self
+            .0
+            .join(if name.starts_with("blobs/") {
+                "blobs"
+            } else {
+                ""
+            })
+            .canonicalize()
+            .ok()?;
         self.0
             .join(name)
             .canonicalize()
@@ -173,7 +263,10 @@ impl Folder {
     }
 
     fn file(&self, name: &str) -> Result<File> {
-        ensure!(self.metadata(name).is_some(), "{name} is missing, or is a link that leads outside");
+        ensure!(
+            self.metadata(name).is_some(),
+            "{name} is missing, or is a link that leads outside"
+        );
         File::open(self.0.join(name)).with_context(|| format!("cannot open {name}"))
     }
 }
@@ -184,7 +277,9 @@ impl Files for Folder {
     }
 
     fn document(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.metadata(name).map(|_| read_document(self.file(name)?, name)).transpose()
+        self.metadata(name)
+            .map(|_| read_document(self.file(name)?, name))
+            .transpose()
     }
 }
 
@@ -194,13 +289,23 @@ impl Store for Folder {
     }
 
     fn stamp(&self, layer: &Layer) -> Option<String> {
-        Some(self.metadata(&layer.name).map(|file| stamp(&file)).unwrap_or_default())
+        Some(
+            self.metadata(&layer.name)
+                .map(|file| stamp(&file))
+                .unwrap_or_default(),
+        )
     }
 }
 
 pub fn open(dir: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<Source> {
-    if !fs::metadata(dir).with_context(|| format!("cannot open {}; check the path", dir.display()))?.is_dir() {
-        bail!("{} is a file, not a layout folder; for an archive, give its path with no prefix", dir.display());
+    if !fs::metadata(dir)
+        .with_context(|| format!("cannot open {}; check the path", dir.display()))?
+        .is_dir()
+    {
+        bail!(
+            "{} is a file, not a layout folder; for an archive, give its path with no prefix",
+            dir.display()
+        );
     }
     let folder = Folder(dir.to_owned());
     let manifest = resolve(&folder, tag, &options.platform)?;

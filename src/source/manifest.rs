@@ -37,7 +37,11 @@ pub struct NotAnImage(String);
 
 impl std::fmt::Display for NotAnImage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "it is not a container image but an artifact of type {}", self.0)
+        write!(
+            f,
+            "it is not a container image but an artifact of type {}",
+            self.0
+        )
     }
 }
 
@@ -53,7 +57,10 @@ pub fn parse_config(bytes: &[u8]) -> Result<ImageConfig> {
 }
 
 pub fn parse_index(bytes: &[u8]) -> Result<Vec<Descriptor>> {
-    Ok(serde_json::from_slice::<ImageIndex>(bytes).context("the image index is damaged")?.manifests().clone())
+    Ok(serde_json::from_slice::<ImageIndex>(bytes)
+        .context("the image index is damaged")?
+        .manifests()
+        .clone())
 }
 
 /// Walks indexes down to the image for the chosen platform.
@@ -68,7 +75,13 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(documents: &'a dyn Documents, choice: &'a PlatformChoice) -> Self {
-        Self { documents, choice, fetched: 0, passed_over: Vec::new(), lenient: false }
+        Self {
+            documents,
+            choice,
+            fetched: 0,
+            passed_over: Vec::new(),
+            lenient: false,
+        }
     }
 
     pub fn resolve_document(self, bytes: &[u8]) -> Result<Manifest> {
@@ -103,19 +116,34 @@ impl<'a> Resolver<'a> {
     }
 
     fn entries(&mut self, entries: &[Descriptor], depth: usize) -> Result<Option<Manifest>> {
-        ensure!(depth <= MAX_INDEX_DEPTH, "indexes nest more than {MAX_INDEX_DEPTH} deep");
-        let mut entries: Vec<_> =
-            entries.iter().filter(|entry| may_be_image(entry)).map(|entry| (platform_of(entry), entry)).collect();
+        ensure!(
+            depth <= MAX_INDEX_DEPTH,
+            "indexes nest more than {MAX_INDEX_DEPTH} deep"
+        );
+        let mut entries: Vec<_> = entries
+            .iter()
+            .filter(|entry| may_be_image(entry))
+            .map(|entry| (platform_of(entry), entry))
+            .collect();
         // The exact platform before a variant of it, and Linux before anything else.
-        entries.sort_by_key(|(platform, _)| platform.as_ref().map(|p| (*p != self.choice.platform, p.os != "linux")));
+        entries.sort_by_key(|(platform, _)| {
+            platform
+                .as_ref()
+                .map(|p| (*p != self.choice.platform, p.os != "linux"))
+        });
         for (platform, entry) in entries {
             if platform.is_some_and(|platform| !self.wants(platform)) {
                 continue;
             }
             self.fetched += 1;
-            ensure!(self.fetched <= MAX_CANDIDATES, "the index lists more than {MAX_CANDIDATES} candidate manifests");
+            ensure!(
+                self.fetched <= MAX_CANDIDATES,
+                "the index lists more than {MAX_CANDIDATES} candidate manifests"
+            );
             let digest: Digest = entry.digest().as_ref().parse()?;
-            let Some(bytes) = self.documents.manifest(&digest)? else { continue };
+            let Some(bytes) = self.documents.manifest(&digest)? else {
+                continue;
+            };
             digest.verify(&bytes).context("a manifest is corrupt")?;
             if let Some(manifest) = self.document(&bytes, depth + 1)? {
                 return Ok(Some(manifest));
@@ -125,8 +153,10 @@ impl<'a> Resolver<'a> {
     }
 
     fn document(&mut self, bytes: &[u8], depth: usize) -> Result<Option<Manifest>> {
-        let mut value: Value =
-            serde_json::from_slice(bytes).ok().filter(Value::is_object).context("the manifest is not a JSON object")?;
+        let mut value: Value = serde_json::from_slice(bytes)
+            .ok()
+            .filter(Value::is_object)
+            .context("the manifest is not a JSON object")?;
         ensure!(
             value["schemaVersion"] != 1,
             "it has a schema 1 manifest, which current runtimes refuse; pull and push it with a current tool"
@@ -134,7 +164,10 @@ impl<'a> Resolver<'a> {
         if value.get("manifests").is_some() {
             let entries = parse_index(bytes)?;
             // BuildKit stores its cache as an index of blobs.
-            if let Some(first) = entries.first().filter(|_| !entries.iter().any(may_be_image)) {
+            if let Some(first) = entries
+                .first()
+                .filter(|_| !entries.iter().any(may_be_image))
+            {
                 bail!(NotAnImage(first.media_type().to_string()));
             }
             return self.entries(&entries, depth);
@@ -142,38 +175,64 @@ impl<'a> Resolver<'a> {
         if value["layers"].is_null() {
             value["layers"] = Value::Array(Vec::new());
         }
-        let manifest: ImageManifest = serde_json::from_value(value).context("the manifest is damaged")?;
+        let manifest: ImageManifest =
+            serde_json::from_value(value).context("the manifest is damaged")?;
         let kind = manifest.config().media_type().to_string();
-        let is_image =
-            kind.contains("image.config") || kind.contains("container.image") || kind == "application/octet-stream";
+        let is_image = kind.contains("image.config")
+            || kind.contains("container.image")
+            || kind == "application/octet-stream";
         ensure!(is_image, NotAnImage(kind));
-        let mut kinds = manifest.layers().iter().map(|layer| layer.media_type().to_string());
+        let mut kinds = manifest
+            .layers()
+            .iter()
+            .map(|layer| layer.media_type().to_string());
         if let Some(kind) = kinds.find(|kind| kind.ends_with("json")) {
             bail!(NotAnImage(kind));
         }
         let config_digest: Digest = manifest.config().digest().as_ref().parse()?;
-        let config = self.documents.config(&config_digest).context("cannot read the image configuration")?;
-        config_digest.verify(&config).context("the image configuration is corrupt")?;
+        let config = self
+            .documents
+            .config(&config_digest)
+            .context("cannot read the image configuration")?;
+        config_digest
+            .verify(&config)
+            .context("the image configuration is corrupt")?;
         let config = parse_config(&config)?;
         if !self.wants(config.platform()) {
             return Ok(None);
         }
         let layer = |entry: &Descriptor| {
             let digest: Digest = entry.digest().as_ref().parse()?;
-            Ok(Layer { name: digest.blob_path(), digest, is_diff_id: false, size: entry.size() })
+            Ok(Layer {
+                name: digest.blob_path(),
+                digest,
+                is_diff_id: false,
+                size: entry.size(),
+            })
         };
         let layers = manifest.layers().iter().map(layer).collect::<Result<_>>()?;
-        Ok(Some(Manifest { digest: Digest::sha256(bytes), config, layers }))
+        Ok(Some(Manifest {
+            digest: Digest::sha256(bytes),
+            config,
+            layers,
+        }))
     }
 }
 
 pub fn wrong_platform(wanted: &Platform, offered: &[Platform]) -> anyhow::Error {
-    anyhow::anyhow!("it has no image for {wanted}, only for {}; name one of those with --platform", list(offered))
+    anyhow::anyhow!(
+        "it has no image for {wanted}, only for {}; name one of those with --platform",
+        list(offered)
+    )
 }
 
 fn platform_of(entry: &Descriptor) -> Option<Platform> {
     let platform = entry.platform().as_ref()?;
-    Some(Platform::new(&platform.os().to_string(), &platform.architecture().to_string(), platform.variant().as_deref()))
+    Some(Platform::new(
+        &platform.os().to_string(),
+        &platform.architecture().to_string(),
+        platform.variant().as_deref(),
+    ))
 }
 
 pub fn annotation<'a>(entry: &'a Descriptor, key: &str) -> Option<&'a str> {

@@ -40,6 +40,7 @@ impl Meter {
 
     /// In a fleet scan, the images done and the total.
     pub fn images(&self) -> Option<(u64, u64)> {
-        Some((self.images_done.load(Relaxed), self.images.load(Relaxed))).filter(|(_, total)| *total > 0)
+        Some((self.images_done.load(Relaxed), self.images.load(Relaxed)))
+            .filter(|(_, total)| *total > 0)
     }
 }

@@ -70,8 +70,13 @@ pub fn open(locator: &Locator, options: &SourceOptions) -> Result<Source> {
         Locator::Stdin => stream::stdin(),
         Locator::Engine { program, name } => engine::open(program, name),
         Locator::Unqualified { name, reference } => {
-            let local = engine::PROGRAMS.iter().find_map(|program| engine::open(program, name).ok());
-            local.map_or_else(|| registry::open_unqualified(name, reference.as_ref(), options), Ok)
+            let local = engine::PROGRAMS
+                .iter()
+                .find_map(|program| engine::open(program, name).ok());
+            local.map_or_else(
+                || registry::open_unqualified(name, reference.as_ref(), options),
+                Ok,
+            )
         }
     }
 }

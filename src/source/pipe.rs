@@ -42,8 +42,18 @@ pub fn spawn<'scope, R: Read + Send + 'scope>(
     let ((fill, filled), (emptied, empty)) = (channel(), channel::<Vec<u8>>());
     let thread = scope.spawn(move || {
         let mut unmade = ahead.div_ceil(CHUNK);
-        let mut make = || unmade.checked_sub(1).map(|left| unmade = left).map(|()| vec![0; CHUNK]);
-        while let Some(mut buffer) = empty.try_recv().ok().or_else(&mut make).or_else(|| empty.recv().ok()) {
+        let mut make = || {
+            unmade
+                .checked_sub(1)
+                .map(|left| unmade = left)
+                .map(|()| vec![0; CHUNK])
+        };
+        while let Some(mut buffer) = empty
+            .try_recv()
+            .ok()
+            .or_else(&mut make)
+            .or_else(|| empty.recv().ok())
+        {
             let read = read_fully(&mut input, &mut buffer);
             let is_last = !matches!(read, Ok(CHUNK));
             if fill.send(read.map(|length| (buffer, length))).is_err() || is_last {
@@ -52,7 +62,18 @@ pub fn spawn<'scope, R: Read + Send + 'scope>(
         }
         input
     });
-    (Pipe { filled, emptied, buffer: Vec::new(), start: 0, end: 0, failure: None, taken: Arc::default() }, thread)
+    (
+        Pipe {
+            filled,
+            emptied,
+            buffer: Vec::new(),
+            start: 0,
+            end: 0,
+            failure: None,
+            taken: Arc::default(),
+        },
+        thread,
+    )
 }
 
 fn read_fully(input: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {

@@ -19,10 +19,20 @@ impl Platform {
             "aarch64" => "arm64".to_owned(),
             other => other.to_owned(),
         };
-        let is_default =
-            |variant: &&str| matches!((architecture.as_str(), *variant), (_, "") | ("arm64", "v8") | ("amd64", "v1"));
-        let variant = variant.filter(|variant| !is_default(variant)).map(str::to_owned);
-        Self { os: os.to_ascii_lowercase(), architecture, variant }
+        let is_default = |variant: &&str| {
+            matches!(
+                (architecture.as_str(), *variant),
+                (_, "") | ("arm64", "v8") | ("amd64", "v1")
+            )
+        };
+        let variant = variant
+            .filter(|variant| !is_default(variant))
+            .map(str::to_owned);
+        Self {
+            os: os.to_ascii_lowercase(),
+            architecture,
+            variant,
+        }
     }
 
     /// Whether an image for `offered` is what someone who asks for this platform means.
@@ -39,7 +49,9 @@ impl FromStr for Platform {
     fn from_str(text: &str) -> Result<Self> {
         match text.split('/').collect::<Vec<_>>()[..] {
             ["linux"] => Ok(Self::new("linux", "amd64", None)),
-            [architecture] if !architecture.is_empty() => Ok(Self::new("linux", architecture, None)),
+            [architecture] if !architecture.is_empty() => {
+                Ok(Self::new("linux", architecture, None))
+            }
             [os, architecture] => Ok(Self::new(os, architecture, None)),
             [os, architecture, variant] => Ok(Self::new(os, architecture, Some(variant))),
             _ => bail!("`{text}` is not a platform such as linux/arm64"),
@@ -50,7 +62,9 @@ impl FromStr for Platform {
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.os, self.architecture)?;
-        self.variant.iter().try_for_each(|variant| write!(f, "/{variant}"))
+        self.variant
+            .iter()
+            .try_for_each(|variant| write!(f, "/{variant}"))
     }
 }
 

@@ -42,7 +42,9 @@ impl<T> Files for Members<Passed<T>> {
     fn document(&self, name: &str) -> Result<Option<Vec<u8>>> {
         match self.get(name) {
             Some(Passed::Document(bytes)) => Ok(Some(bytes.clone())),
-            Some(Passed::Blob(..)) => anyhow::bail!("{name} is not a JSON document of at most 16 MiB"),
+            Some(Passed::Blob(..)) => {
+                anyhow::bail!("{name} is not a JSON document of at most 16 MiB")
+            }
             None => Ok(None),
         }
     }
@@ -56,7 +58,13 @@ impl Stream {
         size: Option<u64>,
     ) -> Self {
         let identity = identity.map(|identity| format!("{identity}:{}", tag.unwrap_or_default()));
-        Self { start: Box::new(|| Ok(Box::new(input))), tag: tag.map(str::to_owned), size, identity, describe: None }
+        Self {
+            start: Box::new(|| Ok(Box::new(input))),
+            tag: tag.map(str::to_owned),
+            size,
+            identity,
+            describe: None,
+        }
     }
 
     /// Hands each possible layer to `summarize`, with the digest that it is named after. Returns the image and,
@@ -68,14 +76,20 @@ impl Stream {
         mut summarize: impl FnMut(Option<Digest>, &mut (dyn Read + Send)) -> T,
     ) -> Result<(Manifest, Vec<Option<T>>)> {
         meter.expect(self.size.unwrap_or(0));
-        let members =
-            Unpack::unverified(meter).run((self.start)()?, |tar| walk(tar, &mut summarize)).context(NOT_AN_ARCHIVE)?.0;
+        let members = Unpack::unverified(meter)
+            .run((self.start)()?, |tar| walk(tar, &mut summarize))
+            .context(NOT_AN_ARCHIVE)?
+            .0;
         let manifest = layout::resolve(&members, self.tag.as_deref(), choice)?;
         let summary = |name: &str| match members.get(name)? {
             Passed::Blob(_, summary) => Some(summary.clone()),
             Passed::Document(_) => None,
         };
-        let layers = manifest.layers.iter().map(|layer| summary(&layer.name)).collect();
+        let layers = manifest
+            .layers
+            .iter()
+            .map(|layer| summary(&layer.name))
+            .collect();
         Ok((manifest, layers))
     }
 }
@@ -90,10 +104,14 @@ fn walk<T>(
             let mut head = Vec::new();
             walker.by_ref().take(512).read_to_end(&mut head)?;
             // A tar header always holds a zero byte, and JSON never does.
-            let is_json = matches!(head.trim_ascii_start().first(), Some(b'{' | b'[')) && !head.contains(&0);
+            let is_json =
+                matches!(head.trim_ascii_start().first(), Some(b'{' | b'[')) && !head.contains(&0);
             let mut body = Cursor::new(head).chain(&mut walker);
             if !is_json || member.size > MAX_DOCUMENT {
-                return Ok(Passed::Blob(member.size, summarize(Digest::in_name(&member.path), &mut body)));
+                return Ok(Passed::Blob(
+                    member.size,
+                    summarize(Digest::in_name(&member.path), &mut body),
+                ));
             }
             kept += member.size;
             ensure!(kept <= MAX_DOCUMENTS, "it holds over 128 MiB of JSON");

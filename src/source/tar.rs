@@ -88,7 +88,11 @@ pub struct Walker<R> {
 
 impl<R: BufRead> Walker<R> {
     pub fn new(input: R) -> Self {
-        Self { input, position: 0, body_left: 0 }
+        Self {
+            input,
+            position: 0,
+            body_left: 0,
+        }
     }
 
     pub fn position(&self) -> u64 {
@@ -98,23 +102,39 @@ impl<R: BufRead> Walker<R> {
     pub fn next(&mut self) -> Result<Option<Member>> {
         let mut extensions = Extensions::default();
         loop {
-            let Some(header) = self.header()? else { return Ok(None) };
+            let Some(header) = self.header()? else {
+                return Ok(None);
+            };
             let kind = header.entry_type();
             let size = header.entry_size().context("a tar header has a bad size")?;
             match kind {
                 EntryType::GNULongName => extensions.path = Some(name(&self.extension(size)?)),
                 EntryType::GNULongLink => extensions.link = Some(name(&self.extension(size)?)),
-                EntryType::XHeader => extensions.read_pax(&self.extension(size)?).context("a pax record is damaged")?,
+                EntryType::XHeader => extensions
+                    .read_pax(&self.extension(size)?)
+                    .context("a pax record is damaged")?,
                 EntryType::XGlobalHeader => self.body_left = size,
-                _ => return self.member(&header, extensions.size.unwrap_or(size), extensions).map(Some),
+                _ => {
+                    return self
+                        .member(&header, extensions.size.unwrap_or(size), extensions)
+                        .map(Some);
+                }
             }
         }
     }
 
     fn member(&mut self, header: &Header, size: u64, extensions: Extensions) -> Result<Member> {
-        let path = extensions.sparse_path.or(extensions.path).unwrap_or_else(|| name(&header.path_bytes()));
-        let link = extensions.link.unwrap_or_else(|| name(&header.link_name_bytes().unwrap_or_default()));
-        ensure!(path.len().max(link.len()) <= MAX_PATH, "a path is longer than {MAX_PATH} bytes");
+        let path = extensions
+            .sparse_path
+            .or(extensions.path)
+            .unwrap_or_else(|| name(&header.path_bytes()));
+        let link = extensions
+            .link
+            .unwrap_or_else(|| name(&header.link_name_bytes().unwrap_or_default()));
+        ensure!(
+            path.len().max(link.len()) <= MAX_PATH,
+            "a path is longer than {MAX_PATH} bytes"
+        );
         let (kind, size) = match header.entry_type() {
             EntryType::Directory => (Kind::Directory, 0),
             EntryType::Symlink => (Kind::Symlink(link), 0),
@@ -133,12 +153,25 @@ impl<R: BufRead> Walker<R> {
         };
         self.body_left = size;
         let id = |pax: Option<u64>, plain: io::Result<u64>| pax.or(plain.ok()).unwrap_or(0) as u32;
-        let (uid, gid) = (id(extensions.uid, header.uid()), id(extensions.gid, header.gid()));
-        Ok(Member { path, kind, size, mode: header.mode().unwrap_or(0), uid, gid })
+        let (uid, gid) = (
+            id(extensions.uid, header.uid()),
+            id(extensions.gid, header.gid()),
+        );
+        Ok(Member {
+            path,
+            kind,
+            size,
+            mode: header.mode().unwrap_or(0),
+            uid,
+            gid,
+        })
     }
 
     fn extension(&mut self, size: u64) -> Result<Vec<u8>> {
-        ensure!(size <= MAX_EXTENSION, "a tar extension record is over 1 MiB");
+        ensure!(
+            size <= MAX_EXTENSION,
+            "a tar extension record is over 1 MiB"
+        );
         self.body_left = size;
         let mut bytes = Vec::new();
         self.read_to_end(&mut bytes)?;
@@ -148,9 +181,14 @@ impl<R: BufRead> Walker<R> {
     fn header(&mut self) -> Result<Option<Header>> {
         skip(self, u64::MAX)?;
         // Some builders leave out the padding after the last file, and runtimes accept that.
-        self.position += skip(&mut self.input, self.position.next_multiple_of(BLOCK) - self.position)?;
+        self.position += skip(
+            &mut self.input,
+            self.position.next_multiple_of(BLOCK) - self.position,
+        )?;
         let start = self.position;
-        let Some(block) = self.block()?.filter(|block| *block != [0; 512]) else { return Ok(None) };
+        let Some(block) = self.block()?.filter(|block| *block != [0; 512]) else {
+            return Ok(None);
+        };
         let header = Header::from_byte_slice(&block).clone();
         let sum = |bytes: &[u8]| bytes.iter().map(|byte| u32::from(*byte)).sum::<u32>();
         if header.cksum().ok() != Some(sum(&block) - sum(&block[148..156]) + 8 * u32::from(b' ')) {
@@ -186,7 +224,10 @@ impl<R: BufRead> BufRead for Walker<R> {
             return Ok(&[]);
         }
         match self.input.fill_buf()? {
-            [] => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the tar stream is truncated")),
+            [] => Err(io::Error::new(
+                io::ErrorKind::UnexpectedEof,
+                "the tar stream is truncated",
+            )),
             bytes => Ok(&bytes[..self.body_left.min(bytes.len() as u64) as usize]),
         }
     }
@@ -237,13 +278,22 @@ mod tests {
         builder.append_pax_extensions(pax.iter().copied()).unwrap();
         let mut header = Header::new_ustar();
         header.set_size(stated_size);
-        builder.append_data(&mut header, "a", &b"hello"[..]).unwrap();
+        builder
+            .append_data(&mut header, "a", &b"hello"[..])
+            .unwrap();
         builder.into_inner().unwrap()
     }
 
     #[test]
     fn a_newline_in_a_pax_value_does_not_hide_later_records() {
-        let bytes = archive(&[("SCHILY.xattr.user.x", b"a\nb"), ("size", b"5"), ("path", b"long/\xffname")], 0);
+        let bytes = archive(
+            &[
+                ("SCHILY.xattr.user.x", b"a\nb"),
+                ("size", b"5"),
+                ("path", b"long/\xffname"),
+            ],
+            0,
+        );
         assert_eq!(members(&bytes).unwrap(), [("long/\\xffname".into(), 5)]);
     }
 
@@ -251,6 +301,11 @@ mod tests {
     fn missing_padding_is_accepted_but_missing_data_is_not() {
         let bytes = archive(&[], 5);
         assert_eq!(members(&bytes[..517]).unwrap(), [("a".into(), 5)]);
-        assert!(members(&bytes[..516]).unwrap_err().to_string().contains("truncated"));
+        assert!(
+            members(&bytes[..516])
+                .unwrap_err()
+                .to_string()
+                .contains("truncated")
+        );
     }
 }

@@ -44,16 +44,27 @@ impl Compression {
         let taken = input.taken();
         let (format, inner): (_, Box<dyn Read + Send>) = match self {
             Self::None => ("tar", Box::new(input)),
-            Self::Gzip => ("gzip", Box::new(flate2::bufread::MultiGzDecoder::new(input))),
+            Self::Gzip => (
+                "gzip",
+                Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+            ),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(input)?;
                 decoder.window_log_max(29)?; // what Docker allows
                 ("zstd", Box::new(decoder))
             }
-            Self::Bzip2 => ("bzip2", Box::new(bzip2::bufread::MultiBzDecoder::new(input))),
+            Self::Bzip2 => (
+                "bzip2",
+                Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+            ),
             Self::Xz => ("xz", Box::new(lzma_rust2::XzReader::new(input, true))),
         };
-        Ok(Decoder { format, inner, taken, given: 0 })
+        Ok(Decoder {
+            format,
+            inner,
+            taken,
+            given: 0,
+        })
     }
 }
 
@@ -68,13 +79,20 @@ struct Decoder {
 impl Read for Decoder {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.given > FREE_EXPANSION + self.taken.load(Relaxed) * MAX_EXPANSION {
-            return Err(io::Error::other(format!("it expands over {MAX_EXPANSION} times, which is the limit")));
+            return Err(io::Error::other(format!(
+                "it expands over {MAX_EXPANSION} times, which is the limit"
+            )));
         }
-        self.inner.read(buffer).inspect(|count| self.given += *count as u64).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::other(format!("the {} stream is truncated", self.format)),
-            _ if pipe::is_upstream(&error) => error,
-            _ => io::Error::other(format!("the {} stream is corrupt ({error})", self.format)),
-        })
+        self.inner
+            .read(buffer)
+            .inspect(|count| self.given += *count as u64)
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => {
+                    io::Error::other(format!("the {} stream is truncated", self.format))
+                }
+                _ if pipe::is_upstream(&error) => error,
+                _ => io::Error::other(format!("the {} stream is corrupt ({error})", self.format)),
+            })
     }
 }
 
@@ -103,7 +121,12 @@ pub struct Digests(Vec<Digest>);
 
 impl Digests {
     pub fn verify(&self, expected: &Digest) -> Result<()> {
-        match self.0.iter().find(|actual| *actual == expected).or(self.0.last()) {
+        match self
+            .0
+            .iter()
+            .find(|actual| *actual == expected)
+            .or(self.0.last())
+        {
             Some(actual) => expected.expect(actual),
             None => anyhow::bail!("its digest was not computed"),
         }
@@ -120,11 +143,19 @@ pub struct Unpack<'a> {
 impl<'a> Unpack<'a> {
     /// Hashes the stored bytes, and also the tar stream if `digest` may be a diff ID.
     pub fn verified(digest: Option<&Digest>, is_diff_id: bool, meter: Option<&'a Meter>) -> Self {
-        Self { stored: Some(Hasher::like(digest)), unpacked: is_diff_id.then(|| Hasher::like(digest)), meter }
+        Self {
+            stored: Some(Hasher::like(digest)),
+            unpacked: is_diff_id.then(|| Hasher::like(digest)),
+            meter,
+        }
     }
 
     pub fn unverified(meter: &'a Meter) -> Self {
-        Self { stored: None, unpacked: None, meter: Some(meter) }
+        Self {
+            stored: None,
+            unpacked: None,
+            meter: Some(meter),
+        }
     }
 
     /// Hashes the blob, decompressing it only if a diff ID calls for that.
@@ -132,10 +163,23 @@ impl<'a> Unpack<'a> {
         if self.unpacked.is_some() {
             return Ok(self.run(blob, |_| Ok(()))?.1);
         }
-        let mut input =
-            io::BufReader::with_capacity(1 << 20, Hashing { inner: blob, hasher: self.stored, meter: self.meter });
+        let mut input = io::BufReader::with_capacity(
+            1 << 20,
+            Hashing {
+                inner: blob,
+                hasher: self.stored,
+                meter: self.meter,
+            },
+        );
         skip(&mut input, u64::MAX)?;
-        Ok(Digests(input.into_inner().hasher.map(Hasher::finish).into_iter().collect()))
+        Ok(Digests(
+            input
+                .into_inner()
+                .hasher
+                .map(Hasher::finish)
+                .into_iter()
+                .collect(),
+        ))
     }
 
     /// Gives the tar stream to `scan`, then reads to the end so that the digests cover every byte.
@@ -145,25 +189,44 @@ impl<'a> Unpack<'a> {
         scan: impl FnOnce(&mut (dyn BufRead + Send)) -> Result<T>,
     ) -> Result<(T, Digests)> {
         thread::scope(|scope| {
-            let (mut input, reader) =
-                pipe::spawn(scope, Hashing { inner: blob, hasher: self.stored, meter: self.meter }, READ_AHEAD);
+            let (mut input, reader) = pipe::spawn(
+                scope,
+                Hashing {
+                    inner: blob,
+                    hasher: self.stored,
+                    meter: self.meter,
+                },
+                READ_AHEAD,
+            );
             let (mut tar, decompressor) = match Compression::sniff(input.fill_buf()?) {
                 Compression::None => (input, None),
                 compression => {
-                    let decoder = Hashing { inner: compression.decoder(input)?, hasher: self.unpacked, meter: None };
+                    let decoder = Hashing {
+                        inner: compression.decoder(input)?,
+                        hasher: self.unpacked,
+                        meter: None,
+                    };
                     let (tar, thread) = pipe::spawn(scope, decoder, UNPACK_AHEAD);
                     (tar, Some(thread))
                 }
             };
-            let scanned = scan(&mut tar).and_then(|value| Ok(skip(&mut tar, u64::MAX).map(|_| value)?));
+            let scanned =
+                scan(&mut tar).and_then(|value| Ok(skip(&mut tar, u64::MAX).map(|_| value)?));
             drop(tar);
             // The decompressor owns the reader's pipe, so it must go first.
             let unpacked = decompressor.and_then(finish);
-            Ok((scanned?, Digests(finish(reader).into_iter().chain(unpacked).collect())))
+            Ok((
+                scanned?,
+                Digests(finish(reader).into_iter().chain(unpacked).collect()),
+            ))
         })
     }
 }
 
 fn finish<R>(thread: ScopedJoinHandle<'_, Hashing<'_, R>>) -> Option<Digest> {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).hasher.map(Hasher::finish)
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        .hasher
+        .map(Hasher::finish)
 }

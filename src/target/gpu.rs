@@ -29,22 +29,36 @@ pub struct Gpu {
 /// Lower-case words, with `rtx5090` and `2080ti` split as NVIDIA writes them.
 fn words(name: &str) -> Vec<String> {
     let lower = name.to_ascii_lowercase();
-    let spaced =
-        regex!("nvidia|geforce|tesla|quadro|titan|rtx|gtx|pro|ada|super|ti|sxm|pcie|nvl").replace_all(&lower, " $0 ");
-    spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    let spaced = regex!("nvidia|geforce|tesla|quadro|titan|rtx|gtx|pro|ada|super|ti|sxm|pcie|nvl")
+        .replace_all(&lower, " $0 ");
+    spaced
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn find_model<'a>(name: &str, data: &'a Data) -> Option<(&'a GpuRow, &'a String)> {
     let given = words(name);
-    let models = || data.gpus.iter().flat_map(|row| row.models.iter().map(move |model| (row, model, words(model))));
-    let contained = models().filter(|(.., model)| given.windows(model.len().max(1)).any(|run| run == model));
+    let models = || {
+        data.gpus.iter().flat_map(|row| {
+            row.models
+                .iter()
+                .map(move |model| (row, model, words(model)))
+        })
+    };
+    let contained =
+        models().filter(|(.., model)| given.windows(model.len().max(1)).any(|run| run == model));
     // People leave out the series of a GeForce card, and of an Ada or PRO workstation card.
     let without_series = || {
         models().rfind(|(.., model)| {
             model.len() > 1 && matches!(&*model[0], "rtx" | "gtx") && given.starts_with(&model[1..])
         })
     };
-    contained.max_by_key(|(.., model)| model.len()).or_else(without_series).map(|(row, model, _)| (row, model))
+    contained
+        .max_by_key(|(.., model)| model.len())
+        .or_else(without_series)
+        .map(|(row, model, _)| (row, model))
 }
 
 impl Gpu {
@@ -54,14 +68,26 @@ impl Gpu {
             return Ok(Self::of_capability(capability, data));
         }
         let lower = name.to_ascii_lowercase();
-        let machine = data.gpus.iter().rfind(|row| row.cloud.matches(lower.trim_start_matches("ml.")));
-        let Some((row, model)) = machine.map(|row| (row, &row.models[0])).or_else(|| find_model(name, data)) else {
+        let machine = data
+            .gpus
+            .iter()
+            .rfind(|row| row.cloud.matches(lower.trim_start_matches("ml.")));
+        let Some((row, model)) = machine
+            .map(|row| (row, &row.models[0]))
+            .or_else(|| find_model(name, data))
+        else {
             let short = words(name)
                 .into_iter()
                 .filter(|word| !["nvidia", "tesla", "geforce"].contains(&word.as_str()))
                 .collect::<Vec<_>>();
-            let guess = nearest(&short.join(" "), data.gpus.iter().flat_map(|row| &row.models).map(String::as_str))
-                .unwrap_or_default();
+            let guess = nearest(
+                &short.join(" "),
+                data.gpus
+                    .iter()
+                    .flat_map(|row| &row.models)
+                    .map(String::as_str),
+            )
+            .unwrap_or_default();
             bail!(
                 "unknown GPU `{name}`; did you mean `{guess}`? Its compute capability also works, as in --gpu 8.6 \
                  (see `nvidia-smi --query-gpu=compute_cap --format=csv`)"
@@ -80,8 +106,15 @@ impl Gpu {
     }
 
     fn of_capability(capability: ComputeCapability, data: &Data) -> Self {
-        let mut cpus = data.gpus.iter().filter(|row| row.capability == capability).map(|row| row.cpu.clone());
-        let architecture = data.architectures.iter().find(|row| row.capability == capability);
+        let mut cpus = data
+            .gpus
+            .iter()
+            .filter(|row| row.capability == capability)
+            .map(|row| row.cpu.clone());
+        let architecture = data
+            .architectures
+            .iter()
+            .find(|row| row.capability == capability);
         Self {
             name: capability.to_string(),
             capability,
@@ -93,7 +126,10 @@ impl Gpu {
             brands: Vec::new(),
             forward_compatible: None,
             class: None,
-            cpu: cpus.next().flatten().filter(|first| cpus.all(|other| other.as_ref() == Some(first))),
+            cpu: cpus
+                .next()
+                .flatten()
+                .filter(|first| cpus.all(|other| other.as_ref() == Some(first))),
         }
     }
 }
@@ -124,7 +160,10 @@ mod tests {
             ("2080ti", "RTX 2080"),
             ("NVIDIA GeForce RTX 3080 Ti Laptop GPU", "RTX 3080"),
             ("NVIDIA RTX 6000 Ada Generation", "RTX 6000 Ada"),
-            ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "RTX PRO 6000"),
+            (
+                "NVIDIA RTX PRO 6000 Blackwell Server Edition",
+                "RTX PRO 6000",
+            ),
             ("Quadro RTX 6000", "Quadro RTX 6000"),
             ("NVIDIA RTX A6000", "A6000"),
             ("NVIDIA A10G", "A10G"),
@@ -147,7 +186,9 @@ mod tests {
 
     #[test]
     fn an_unknown_name_suggests_the_nearest() {
-        let error = Gpu::parse("RTX 4900", &Data::built_in().unwrap()).unwrap_err().to_string();
+        let error = Gpu::parse("RTX 4900", &Data::built_in().unwrap())
+            .unwrap_err()
+            .to_string();
         assert!(error.contains("did you mean `RTX 4090`"), "{error}");
     }
 }

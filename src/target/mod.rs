@@ -30,7 +30,13 @@ pub struct TargetSpec {
 impl TargetSpec {
     /// With what it leaves out, its name aside, taken from `other`.
     pub fn or(self, other: &Self) -> Self {
-        let Self { gpu, driver, runtime, platform, .. } = other.clone();
+        let Self {
+            gpu,
+            driver,
+            runtime,
+            platform,
+            ..
+        } = other.clone();
         Self {
             name: self.name,
             gpu: self.gpu.or(gpu),
@@ -65,8 +71,16 @@ impl<'a> Target<'a> {
         let mut target = Self {
             name: spec.name.clone(),
             platform: spec.platform.as_deref().map(str::parse).transpose()?,
-            gpu: spec.gpu.as_deref().map(|name| Gpu::parse(name, data)).transpose()?,
-            driver: spec.driver.as_deref().map(|text| parse_driver(text, data)).transpose()?,
+            gpu: spec
+                .gpu
+                .as_deref()
+                .map(|name| Gpu::parse(name, data))
+                .transpose()?,
+            driver: spec
+                .driver
+                .as_deref()
+                .map(|text| parse_driver(text, data))
+                .transpose()?,
             runtime: parse_runtime(spec.runtime.as_deref(), data)?,
             assumed_driver: None,
             assumed_runtime: None,
@@ -74,9 +88,15 @@ impl<'a> Target<'a> {
             caveat: None,
         };
         if spec.runtime.is_none() {
-            target.assumed_runtime =
-                Some(Doubt::new("runtime", "the runtime is only assumed", "give --runtime to be sure"));
-            target.assumptions.push(format!("the runtime is {} (set --runtime)", target.runtime.name));
+            target.assumed_runtime = Some(Doubt::new(
+                "runtime",
+                "the runtime is only assumed",
+                "give --runtime to be sure",
+            ));
+            target.assumptions.push(format!(
+                "the runtime is {} (set --runtime)",
+                target.runtime.name
+            ));
         }
         if target.driver.is_none() {
             target.assume_driver();
@@ -93,12 +113,20 @@ impl<'a> Target<'a> {
     /// The node's CPU.
     pub fn cpu(&self) -> &str {
         let by_gpu = self.gpu.as_ref().and_then(|gpu| gpu.cpu.as_deref());
-        by_gpu.or(self.platform.as_ref().map(|platform| platform.architecture.as_str())).unwrap_or("amd64")
+        by_gpu
+            .or(self
+                .platform
+                .as_ref()
+                .map(|platform| platform.architecture.as_str()))
+            .unwrap_or("amd64")
     }
 
     pub fn platform_choice(&self) -> PlatformChoice {
         let default = || Platform::new("linux", self.cpu(), None);
-        PlatformChoice { platform: self.platform.clone().unwrap_or_else(default), required: self.platform.is_some() }
+        PlatformChoice {
+            platform: self.platform.clone().unwrap_or_else(default),
+            required: self.platform.is_some(),
+        }
     }
 
     /// What fingerprints know it by. A named pool keeps its findings' identity when its driver is upgraded.
@@ -109,36 +137,60 @@ impl<'a> Target<'a> {
     /// When its runtime switches on an image's compat driver.
     pub fn compat_activation(&self) -> CompatActivation {
         match (self.runtime.no_compat_from, &self.driver) {
-            (Some(branch), Some(driver)) if driver.min.branch() >= branch => CompatActivation::Never,
+            (Some(branch), Some(driver)) if driver.min.branch() >= branch => {
+                CompatActivation::Never
+            }
             _ => self.runtime.compat,
         }
     }
 
     fn can_use(&self, default: &DefaultDriver) -> bool {
-        let Some(gpu) = &self.gpu else { return default.gpus.is_empty() };
+        let Some(gpu) = &self.gpu else {
+            return default.gpus.is_empty();
+        };
         let branches = gpu.first_driver.unwrap_or(0)..=gpu.last_driver.unwrap_or(u32::MAX);
-        (default.gpus.is_empty() || default.gpus.contains(&gpu.name)) && branches.contains(&default.driver.branch())
+        (default.gpus.is_empty() || default.gpus.contains(&gpu.name))
+            && branches.contains(&default.driver.branch())
     }
 
     fn assume_driver(&mut self) {
         let runtime = self.runtime;
-        let Some(default) = runtime.default_drivers.iter().find(|default| self.can_use(default)) else { return };
+        let Some(default) = runtime
+            .default_drivers
+            .iter()
+            .find(|default| self.can_use(default))
+        else {
+            return;
+        };
         let DefaultDriver { driver, as_of, .. } = default;
-        self.assumptions
-            .push(format!("the driver is {driver}, the default on {} as of {as_of} (set --driver)", runtime.name));
+        self.assumptions.push(format!(
+            "the driver is {driver}, the default on {} as of {as_of} (set --driver)",
+            runtime.name
+        ));
         self.driver = Some(DriverRange::of(driver.clone()));
-        self.assumed_driver = Some(Doubt::new("driver", "the driver is only assumed", "give --driver to be sure"));
+        self.assumed_driver = Some(Doubt::new(
+            "driver",
+            "the driver is only assumed",
+            "give --driver to be sure",
+        ));
     }
 
     fn check_pair(&mut self) -> Result<()> {
-        let (Some(gpu), Some(driver)) = (&self.gpu, &self.driver) else { return Ok(()) };
+        let (Some(gpu), Some(driver)) = (&self.gpu, &self.driver) else {
+            return Ok(());
+        };
         if let Some(last) = gpu.last_driver.filter(|last| driver.min.branch() > *last) {
             bail!(
                 "no such node: driver {driver} does not support the {gpu}, whose last branch is {last}; check --gpu and --driver"
             );
         }
-        if let Some(first) = gpu.first_driver.filter(|first| driver.max.branch() < *first) {
-            self.caveat = Some(format!("driver {driver} may predate the {gpu}, whose first known branch is {first}"));
+        if let Some(first) = gpu
+            .first_driver
+            .filter(|first| driver.max.branch() < *first)
+        {
+            self.caveat = Some(format!(
+                "driver {driver} may predate the {gpu}, whose first known branch is {first}"
+            ));
         }
         Ok(())
     }
@@ -150,24 +202,36 @@ impl fmt::Display for Target<'_> {
             return f.write_str("no target");
         }
         let gpu = self.gpu.as_ref().map(|gpu| gpu.name.clone());
-        let driver = self.driver.as_ref().map(|driver| format!("driver {driver}"));
-        f.write_str(&gpu.into_iter().chain(driver).chain([self.runtime.name.clone()]).collect::<Vec<_>>().join(", "))
+        let driver = self
+            .driver
+            .as_ref()
+            .map(|driver| format!("driver {driver}"));
+        f.write_str(
+            &gpu.into_iter()
+                .chain(driver)
+                .chain([self.runtime.name.clone()])
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
 fn parse_runtime<'a>(name: Option<&str>, data: &'a Data) -> Result<&'a Runtime> {
-    let Some(name) = name else { return data.runtimes.first().context("no runtime is known") };
+    let Some(name) = name else {
+        return data.runtimes.first().context("no runtime is known");
+    };
     let wanted = name.trim().to_ascii_lowercase().replace([' ', '_'], "-");
-    data.runtimes.iter().find(|runtime| runtime.name == wanted || runtime.aliases.contains(&wanted)).with_context(
-        || {
+    data.runtimes
+        .iter()
+        .find(|runtime| runtime.name == wanted || runtime.aliases.contains(&wanted))
+        .with_context(|| {
             let names = || data.runtimes.iter().map(|runtime| runtime.name.as_str());
             let all = names().collect::<Vec<_>>().join(", ");
             format!(
                 "unknown runtime `{name}`; did you mean `{}`? The runtimes are {all}",
                 nearest(name, names()).unwrap_or_default()
             )
-        },
-    )
+        })
 }
 
 fn parse_driver(text: &str, data: &Data) -> Result<DriverRange> {
@@ -177,7 +241,11 @@ fn parse_driver(text: &str, data: &Data) -> Result<DriverRange> {
     } else if let Ok(number @ 1000..100_000) = lower.parse::<u32>() {
         CudaVersion::new(number / 1000, number % 1000 / 10)
     } else {
-        let version = lower.trim_start_matches(['r', 'v']).trim_end_matches(".x").parse().ok();
+        let version = lower
+            .trim_start_matches(['r', 'v'])
+            .trim_end_matches(".x")
+            .parse()
+            .ok();
         return version.map(DriverRange::of).with_context(|| {
             format!("`{text}` is not a driver; give a version (535.216.03), a branch (535) or the CUDA level that it reports (cuda:12.2)")
         });
@@ -186,15 +254,27 @@ fn parse_driver(text: &str, data: &Data) -> Result<DriverRange> {
         let known = list(data.cuda.iter().rev().map(|row| row.version));
         format!("no driver is known to report CUDA {level}; give the driver's version instead (known levels: {known})")
     })?;
-    let last = data.cuda.get(row + 1).map_or(data.cuda[row].branch, |next| next.branch - 1);
-    Ok(DriverRange::branches(data.cuda[row].branch, last, format!("cuda:{level}")))
+    let last = data
+        .cuda
+        .get(row + 1)
+        .map_or(data.cuda[row].branch, |next| next.branch - 1);
+    Ok(DriverRange::branches(
+        data.cuda[row].branch,
+        last,
+        format!("cuda:{level}"),
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn target<'a>(gpu: &str, driver: Option<&str>, runtime: &str, data: &'a Data) -> Result<Target<'a>> {
+    fn target<'a>(
+        gpu: &str,
+        driver: Option<&str>,
+        runtime: &str,
+        data: &'a Data,
+    ) -> Result<Target<'a>> {
         Target::new(
             &TargetSpec {
                 gpu: Some(gpu.into()),
@@ -217,26 +297,53 @@ mod tests {
             ("9010", 387, 395),
         ] {
             let range = parse_driver(text, &data).unwrap();
-            assert_eq!((range.min.branch(), range.max.branch()), (first, last), "{text}");
+            assert_eq!(
+                (range.min.branch(), range.max.branch()),
+                (first, last),
+                "{text}"
+            );
         }
-        assert!(parse_driver("12.2", &data).unwrap_err().to_string().contains("cuda:12.2"));
+        assert!(
+            parse_driver("12.2", &data)
+                .unwrap_err()
+                .to_string()
+                .contains("cuda:12.2")
+        );
     }
 
     #[test]
     fn a_driver_past_the_gpu_is_an_error_and_one_before_it_a_doubt() {
         let data = Data::built_in().unwrap();
-        assert!(target("K80", Some("535"), "docker", &data).unwrap_err().to_string().contains("470"));
-        assert!(target("H200", Some("535"), "docker", &data).unwrap().caveat.is_some());
+        assert!(
+            target("K80", Some("535"), "docker", &data)
+                .unwrap_err()
+                .to_string()
+                .contains("470")
+        );
+        assert!(
+            target("H200", Some("535"), "docker", &data)
+                .unwrap()
+                .caveat
+                .is_some()
+        );
     }
 
     #[test]
     fn a_managed_runtime_has_a_default_driver_only_for_gpus_that_can_use_it() {
         let data = Data::built_in().unwrap();
-        let driver = |gpu, runtime| target(gpu, None, runtime, &data).unwrap().driver.map(|driver| driver.to_string());
+        let driver = |gpu, runtime| {
+            target(gpu, None, runtime, &data)
+                .unwrap()
+                .driver
+                .map(|driver| driver.to_string())
+        };
         assert_eq!(driver("L4", "gke").as_deref(), Some("535"));
         assert_eq!(driver("g5.xlarge", "sagemaker").as_deref(), Some("470"));
         assert_eq!(driver("B200", "gke").as_deref(), Some("580"));
-        assert_eq!(driver("Standard_NV36ads_A10_v5", "aks").as_deref(), Some("550"));
+        assert_eq!(
+            driver("Standard_NV36ads_A10_v5", "aks").as_deref(),
+            Some("550")
+        );
         assert_eq!(driver("K80", "gke"), None);
         assert_eq!(driver("L4", "docker"), None);
     }

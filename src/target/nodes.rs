@@ -26,15 +26,31 @@ const POOL_LABELS: [&str; 4] = [
 /// One target for each distinct GPU, driver and runtime in `kubectl get nodes -o json`.
 pub fn read_nodes(document: &Value, data: &Data) -> Result<Vec<TargetSpec>> {
     let mut pools: Vec<TargetSpec> = Vec::new();
-    for node in document["items"].as_array().map_or(std::slice::from_ref(document), Vec::as_slice) {
-        let Some(pool) = pool(node, data)? else { continue };
-        let is_same = |other: &TargetSpec| TargetSpec { name: pool.name.clone(), ..other.clone() } == pool;
+    for node in document["items"]
+        .as_array()
+        .map_or(std::slice::from_ref(document), Vec::as_slice)
+    {
+        let Some(pool) = pool(node, data)? else {
+            continue;
+        };
+        let is_same = |other: &TargetSpec| {
+            TargetSpec {
+                name: pool.name.clone(),
+                ..other.clone()
+            } == pool
+        };
         if !pools.iter().any(is_same) {
-            let name = pool.name.clone().filter(|_| pools.iter().all(|other| other.name != pool.name));
+            let name = pool
+                .name
+                .clone()
+                .filter(|_| pools.iter().all(|other| other.name != pool.name));
             pools.push(TargetSpec { name, ..pool });
         }
     }
-    ensure!(!pools.is_empty(), "it lists no node with an NVIDIA GPU; give the output of `kubectl get nodes -o json`");
+    ensure!(
+        !pools.is_empty(),
+        "it lists no node with an NVIDIA GPU; give the output of `kubectl get nodes -o json`"
+    );
     Ok(pools)
 }
 
@@ -42,7 +58,9 @@ fn pool(node: &Value, data: &Data) -> Result<Option<TargetSpec>> {
     let labels = &node["metadata"]["labels"];
     let label = |name: &str| labels[name].as_str().filter(|value| !value.is_empty());
     let names: Vec<&str> = GPU_LABELS.iter().filter_map(|name| label(name)).collect();
-    let has_gpu = node["status"]["capacity"]["nvidia.com/gpu"].as_str().is_some_and(|count| count != "0");
+    let has_gpu = node["status"]["capacity"]["nvidia.com/gpu"]
+        .as_str()
+        .is_some_and(|count| count != "0");
     if !has_gpu && GPU_LABELS[..5].iter().all(|name| label(name).is_none()) {
         return Ok(None);
     }
@@ -57,13 +75,18 @@ fn pool(node: &Value, data: &Data) -> Result<Option<TargetSpec>> {
             .transpose()?
             .map(|gpu| gpu.name),
     };
-    let fields: Vec<&str> =
-        ["major", "minor", "rev"].iter().map_while(|field| label(&format!("nvidia.com/cuda.driver.{field}"))).collect();
+    let fields: Vec<&str> = ["major", "minor", "rev"]
+        .iter()
+        .map_while(|field| label(&format!("nvidia.com/cuda.driver.{field}")))
+        .collect();
     let driver = label("nvidia.com/cuda.driver-version.full")
         .map(str::to_owned)
         .or((!fields.is_empty()).then(|| fields.join(".")));
-    let has_prefix =
-        |prefix: &str| labels.as_object().is_some_and(|labels| labels.keys().any(|name| name.starts_with(prefix)));
+    let has_prefix = |prefix: &str| {
+        labels
+            .as_object()
+            .is_some_and(|labels| labels.keys().any(|name| name.starts_with(prefix)))
+    };
     let runtimes = [
         ("nvidia.com/gpu.deploy.container-toolkit", "cdi"),
         (GKE_ACCELERATOR, "gke"),
@@ -71,10 +94,16 @@ fn pool(node: &Value, data: &Data) -> Result<Option<TargetSpec>> {
         ("kubernetes.azure.com/", "aks"),
     ];
     Ok(Some(TargetSpec {
-        name: POOL_LABELS.iter().find_map(|name| label(name)).map(str::to_owned),
+        name: POOL_LABELS
+            .iter()
+            .find_map(|name| label(name))
+            .map(str::to_owned),
         gpu,
         driver,
-        runtime: runtimes.iter().find(|(prefix, _)| has_prefix(prefix)).map(|(_, runtime)| (*runtime).to_owned()),
+        runtime: runtimes
+            .iter()
+            .find(|(prefix, _)| has_prefix(prefix))
+            .map(|(_, runtime)| (*runtime).to_owned()),
         platform: label("kubernetes.io/arch").map(|arch| format!("linux/{arch}")),
     }))
 }

@@ -11,9 +11,14 @@ use crate::data::Data;
 /// One target for each distinct GPU model in the text.
 pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
     if text.trim_start().starts_with('{') {
-        return super::nodes::read_nodes(&serde_json::from_str(text).context("it starts as JSON but is not")?, data);
+        return super::nodes::read_nodes(
+            &serde_json::from_str(text).context("it starts as JSON but is not")?,
+            data,
+        );
     }
-    let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "").replace(['\u{a0}', '\t'], " ");
+    let text = regex!(r"\x1b\[[0-9;]*m")
+        .replace_all(text, "")
+        .replace(['\u{a0}', '\t'], " ");
     let mut rows = labelled(&text);
     if rows.is_empty() {
         rows = separated(&text, data);
@@ -26,7 +31,9 @@ pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
                 "nvidia-smi itself failed on that node, so the fault is the host's; fix it there, or give --gpu and --driver"
             );
         }
-        bail!("it names no GPU and no driver; paste the output of `nvidia-smi`, or give --gpu and --driver");
+        bail!(
+            "it names no GPU and no driver; paste the output of `nvidia-smi`, or give --gpu and --driver"
+        );
     }
     let resolve = |row: Row| {
         let gpu = match (&row.name, row.capability) {
@@ -34,9 +41,19 @@ pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
             (Some(name), _) => Some(model(name, data)?),
             (None, capability) => capability,
         };
-        Ok(TargetSpec { gpu, driver: row.driver, ..TargetSpec::default() })
+        Ok(TargetSpec {
+            gpu,
+            driver: row.driver,
+            ..TargetSpec::default()
+        })
     };
-    Ok(rows.into_iter().map(resolve).collect::<Result<Vec<_>>>()?.into_iter().unique().collect_vec())
+    Ok(rows
+        .into_iter()
+        .map(resolve)
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .unique()
+        .collect_vec())
 }
 
 #[derive(Default)]
@@ -64,28 +81,50 @@ fn labelled(text: &str) -> Vec<Row> {
     let groups = |pattern: &regex::Regex| -> Vec<String> {
         pattern
             .captures_iter(text)
-            .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().to_owned()))
+            .filter_map(|found| {
+                Some(
+                    found
+                        .iter()
+                        .skip(1)
+                        .flatten()
+                        .next()?
+                        .as_str()
+                        .trim()
+                        .to_owned(),
+                )
+            })
             .unique()
             .collect_vec()
     };
-    let drivers = groups(regex!(r#"(?i)(?:driver|KMD) version[" ]*:[" ]*([0-9]{3}\.[0-9.]*[0-9])"#));
+    let drivers = groups(regex!(
+        r#"(?i)(?:driver|KMD) version[" ]*:[" ]*([0-9]{3}\.[0-9.]*[0-9])"#
+    ));
     let names = groups(regex!(
         r"(?im)product name *: *([^\r\n]+)|\bGPU [0-9]+ *: *([a-z][^(\r\n]*)|\| *[0-9]+ +([a-z][^|\r\n]*?) +(?:on|off|tcc|wddm) *\|"
     ));
     match &drivers[..] {
         [] | [_] if !names.is_empty() => names
             .into_iter()
-            .map(|name| Row { name: Some(name), driver: drivers.first().cloned(), ..Row::default() })
+            .map(|name| Row {
+                name: Some(name),
+                driver: drivers.first().cloned(),
+                ..Row::default()
+            })
             .collect(),
-        _ if names.is_empty() => {
-            drivers.into_iter().map(|driver| Row { driver: Some(driver), ..Row::default() }).collect()
-        }
+        _ if names.is_empty() => drivers
+            .into_iter()
+            .map(|driver| Row {
+                driver: Some(driver),
+                ..Row::default()
+            })
+            .collect(),
         // The output of several nodes, one after another.
         _ => {
-            let starts: Vec<usize> = regex!(r"(?im)^.*(NVIDIA-SMI [0-9]|NVSMI LOG|PyTorch version)")
-                .find_iter(text)
-                .map(|m| m.start())
-                .collect();
+            let starts: Vec<usize> =
+                regex!(r"(?im)^.*(NVIDIA-SMI [0-9]|NVSMI LOG|PyTorch version)")
+                    .find_iter(text)
+                    .map(|m| m.start())
+                    .collect();
             let ends = starts.iter().skip(1).copied().chain([text.len()]);
             starts
                 .iter()
@@ -100,21 +139,38 @@ fn labelled(text: &str) -> Vec<Row> {
 /// CSV, with or without its header, and with its columns in any order.
 fn separated(text: &str, data: &Data) -> Vec<Row> {
     let row = |line: &str| {
-        let driver =
-            regex!(r"(?:^|[^0-9.])([3-9][0-9]{2}\.[0-9]{2,3}(?:\.[0-9]{2})?)(?: *$| *[^0-9. W]| +[^W])").captures(line);
-        let capability = regex!(r#"(?:^|[ ,;|"'])((?:[3-9]|1[0-9])[.,][0-9])(?:$|[ ,;|"'])"#).captures(line);
-        let cells = || line.split([',', ';', '|']).map(|cell| cell.trim().trim_matches(['"', '\'']).trim());
-        let is_name =
-            |cell: &&str| cell.contains(char::is_alphabetic) && !regex!(r"(?i)nvidia-smi|^GPU-|MiB$").is_match(cell);
-        let known = cells().filter(is_name).find(|cell| Gpu::parse(cell, data).is_ok());
+        let driver = regex!(
+            r"(?:^|[^0-9.])([3-9][0-9]{2}\.[0-9]{2,3}(?:\.[0-9]{2})?)(?: *$| *[^0-9. W]| +[^W])"
+        )
+        .captures(line);
+        let capability =
+            regex!(r#"(?:^|[ ,;|"'])((?:[3-9]|1[0-9])[.,][0-9])(?:$|[ ,;|"'])"#).captures(line);
+        let cells = || {
+            line.split([',', ';', '|'])
+                .map(|cell| cell.trim().trim_matches(['"', '\'']).trim())
+        };
+        let is_name = |cell: &&str| {
+            cell.contains(char::is_alphabetic)
+                && !regex!(r"(?i)nvidia-smi|^GPU-|MiB$").is_match(cell)
+        };
+        let known = cells()
+            .filter(is_name)
+            .find(|cell| Gpu::parse(cell, data).is_ok());
         let name = known.or_else(|| {
-            cells()
-                .filter(is_name)
-                .find(|cell| driver.is_some() && regex!("(?i)nvidia|tesla|geforce|quadro").is_match(cell))
+            cells().filter(is_name).find(|cell| {
+                driver.is_some() && regex!("(?i)nvidia|tesla|geforce|quadro").is_match(cell)
+            })
         });
-        let (name, driver) = (name.map(str::to_owned), driver.map(|found| found[1].to_owned()));
+        let (name, driver) = (
+            name.map(str::to_owned),
+            driver.map(|found| found[1].to_owned()),
+        );
         let capability = capability.map(|found| found[1].replace(',', "."));
-        (name.is_some() || driver.is_some()).then_some(Row { name, capability, driver })
+        (name.is_some() || driver.is_some()).then_some(Row {
+            name,
+            capability,
+            driver,
+        })
     };
     let mut rows: Vec<Row> = text.lines().filter_map(row).collect();
     // A prompt or a title may name a GPU too.

@@ -5,27 +5,63 @@ use crate::support::*;
 
 #[test]
 fn the_json_report_has_the_fixed_fields() {
-    let run = Workspace::with(&torch_image()).lint("image --gpu V100,H100 --driver 470 --runtime cdi").expect(1, &[]);
+    let run = Workspace::with(&torch_image())
+        .lint("image --gpu V100,H100 --driver 470 --runtime cdi")
+        .expect(1, &[]);
     let (report, keys) = (run.json(), |value: &Value, names: &str| {
-        names.split(' ').for_each(|name| assert!(value.get(name).is_some(), "{name}"))
+        names
+            .split(' ')
+            .for_each(|name| assert!(value.get(name).is_some(), "{name}"))
     });
-    assert_eq!((&report["schema_version"], report["results"].as_array().unwrap().len()), (&json!(1), 2));
+    assert_eq!(
+        (
+            &report["schema_version"],
+            report["results"].as_array().unwrap().len()
+        ),
+        (&json!(1), 2)
+    );
     let result = &report["results"][0];
-    keys(result, "input digest target verdict assumptions skipped unread findings");
-    keys(&result["findings"][0], "rule severity message package evidence symptom fix fingerprint location");
-    keys(&result["findings"][0]["location"], "path layer instruction file line");
-    assert_eq!(result["target"], json!({"name": null, "gpu": "V100", "driver": "470", "runtime": "cdi"}));
-    assert_eq!((&result["verdict"], &result["findings"][0]["location"]["layer"]), (&json!("fail"), &json!(2)));
+    keys(
+        result,
+        "input digest target verdict assumptions skipped unread findings",
+    );
+    keys(
+        &result["findings"][0],
+        "rule severity message package evidence symptom fix fingerprint location",
+    );
+    keys(
+        &result["findings"][0]["location"],
+        "path layer instruction file line",
+    );
+    assert_eq!(
+        result["target"],
+        json!({"name": null, "gpu": "V100", "driver": "470", "runtime": "cdi"})
+    );
+    assert_eq!(
+        (
+            &result["verdict"],
+            &result["findings"][0]["location"]["layer"]
+        ),
+        (&json!("fail"), &json!(2))
+    );
 }
 
 #[test]
 fn a_fingerprint_outlives_a_rebuild_but_not_a_change_of_target() {
     let of = |image: &TestImage, driver: &str| {
-        Workspace::with(image).lint(&format!("image --driver {driver}")).findings()[0]["fingerprint"].clone()
+        Workspace::with(image)
+            .lint(&format!("image --driver {driver}"))
+            .findings()[0]["fingerprint"]
+            .clone()
     };
     assert_eq!(
         of(&torch_image(), "470"),
-        of(&TestImage::debian().step("RUN true").pip(&torch("2.6.0", "12.2", OLD_CODE)), "470")
+        of(
+            &TestImage::debian()
+                .step("RUN true")
+                .pip(&torch("2.6.0", "12.2", OLD_CODE)),
+            "470"
+        )
     );
     assert_ne!(of(&torch_image(), "470"), of(&torch_image(), "450"));
 }
@@ -33,11 +69,25 @@ fn a_fingerprint_outlives_a_rebuild_but_not_a_change_of_target() {
 #[test]
 fn the_exit_status_follows_fail_on_and_two_outranks_one() {
     let workspace = Workspace::with(&torch_image());
-    workspace.run("image").expect(0, &["driver 525.60.13 or newer; sm_70 to sm_80", "it needs --driver"]);
-    workspace.run("image --gpu H100").expect(0, &["ptx-jit-only"]);
-    workspace.run("image --gpu H100 --fail-on warning").expect(1, &[]);
-    workspace.run("image gone.tar --driver 470").expect(2, &["driver-too-old", "gone.tar: there is no such file"]);
-    workspace.shell("imagelint image > /dev/full").expect(2, &["cannot write"]);
+    workspace.run("image").expect(
+        0,
+        &[
+            "driver 525.60.13 or newer; sm_70 to sm_80",
+            "it needs --driver",
+        ],
+    );
+    workspace
+        .run("image --gpu H100")
+        .expect(0, &["ptx-jit-only"]);
+    workspace
+        .run("image --gpu H100 --fail-on warning")
+        .expect(1, &[]);
+    workspace
+        .run("image gone.tar --driver 470")
+        .expect(2, &["driver-too-old", "gone.tar: there is no such file"]);
+    workspace
+        .shell("imagelint image > /dev/full")
+        .expect(2, &["cannot write"]);
 }
 
 #[test]
@@ -45,39 +95,85 @@ fn bad_usage_names_the_cause_and_the_next_step() {
     let workspace = Workspace::with(&TestImage::debian());
     let cases = [
         ("misspelt GPU", ("image --gpu H10", "did you mean `H100`")),
-        ("driver past the GPU", ("image --gpu K80 --driver 535", "last branch is 470")),
-        ("CUDA level as a driver", ("image --driver 12.2", "cuda:12.2")),
-        ("misspelt runtime", ("image --runtime gek", "did you mean `gke`")),
-        ("target that is not configured", ("image --target pool", "it names none")),
-        ("output folder absent", ("image --output json=gone/x", "folder does not exist")),
-        ("misspelt rule", ("explain driver-to-old", "did you mean `driver-too-old`")),
+        (
+            "driver past the GPU",
+            ("image --gpu K80 --driver 535", "last branch is 470"),
+        ),
+        (
+            "CUDA level as a driver",
+            ("image --driver 12.2", "cuda:12.2"),
+        ),
+        (
+            "misspelt runtime",
+            ("image --runtime gek", "did you mean `gke`"),
+        ),
+        (
+            "target that is not configured",
+            ("image --target pool", "it names none"),
+        ),
+        (
+            "output folder absent",
+            ("image --output json=gone/x", "folder does not exist"),
+        ),
+        (
+            "misspelt rule",
+            ("explain driver-to-old", "did you mean `driver-too-old`"),
+        ),
     ];
     each_case(cases, |(arguments, text)| {
         workspace.run(arguments).expect(2, &[text]);
     });
-    workspace.run("image --gpu H200 --driver 535").expect(0, &["warning: driver 535 may predate"]);
+    workspace
+        .run("image --gpu H200 --driver 535")
+        .expect(0, &["warning: driver 535 may predate"]);
 }
 
 #[test]
 fn a_target_is_read_from_what_people_paste() {
     let workspace = Workspace::with(&TestImage::debian());
     let mut files = 0;
-    for file in project().join("testdata/targets").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let (text, name) = (std::fs::read_to_string(&file).unwrap(), file.file_name().unwrap().to_str().unwrap());
+    for file in project()
+        .join("testdata/targets")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let (text, name) = (
+            std::fs::read_to_string(&file).unwrap(),
+            file.file_name().unwrap().to_str().unwrap(),
+        );
         let target = |bytes: &[u8]| {
-            workspace.write("pasted", bytes).lint("image --target-from - < pasted").json()["results"][0]["target"]
+            workspace
+                .write("pasted", bytes)
+                .lint("image --target-from - < pasted")
+                .json()["results"][0]["target"]
                 .clone()
         };
         let clean = target(text.as_bytes());
-        assert_eq!(clean["gpu"].as_str().unwrap().to_lowercase(), name.split('.').next().unwrap());
+        assert_eq!(
+            clean["gpu"].as_str().unwrap().to_lowercase(),
+            name.split('.').next().unwrap()
+        );
         assert!(text.contains(clean["driver"].as_str().unwrap()), "{name}");
         let saved = format!("\u{feff}PS C:\\> nvidia-smi\n{text}").replace('\n', "\r\n");
-        assert_eq!(target(&saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), clean, "{name}");
+        assert_eq!(
+            target(
+                &saved
+                    .encode_utf16()
+                    .flat_map(u16::to_le_bytes)
+                    .collect::<Vec<_>>()
+            ),
+            clean,
+            "{name}"
+        );
         files += 1;
     }
     assert!(files >= 8);
     workspace
-        .write("pasted", "NVIDIA-SMI has failed because it couldn't communicate")
+        .write(
+            "pasted",
+            "NVIDIA-SMI has failed because it couldn't communicate",
+        )
         .run("image --target-from pasted")
         .expect(2, &["the host's"]);
 }
@@ -86,18 +182,29 @@ fn a_target_is_read_from_what_people_paste() {
 fn quick_reads_no_layer_and_lists_what_it_skipped() {
     let workspace = Workspace::with(&torch_image());
     for digest in server::layer_digests(&torch_image()) {
-        std::fs::remove_file(workspace.path(&format!("image/blobs/{}", digest.replace(':', "/")))).unwrap();
+        std::fs::remove_file(workspace.path(&format!("image/blobs/{}", digest.replace(':', "/"))))
+            .unwrap();
     }
+    workspace.run("image --quick --driver 470").expect(
+        1,
+        &[
+            "driver-too-old",
+            "library-shadowed",
+            "--quick does not read",
+        ],
+    );
     workspace
-        .run("image --quick --driver 470")
-        .expect(1, &["driver-too-old", "library-shadowed", "--quick does not read"]);
-    workspace.run("image --driver 470").expect(2, &["is missing"]);
+        .run("image --driver 470")
+        .expect(2, &["is missing"]);
 }
 
 #[test]
 fn inspect_lists_the_same_code_as_cuobjdump() {
     let kernels = project().join("testdata/kernels");
-    let image = TestImage::debian().file("/opt/libkernels.so", std::fs::read(kernels.join("libkernels.so")).unwrap());
+    let image = TestImage::debian().file(
+        "/opt/libkernels.so",
+        std::fs::read(kernels.join("libkernels.so")).unwrap(),
+    );
     let binary = &Workspace::with(&image).lint("inspect image").json()["binaries"][0];
     let listing = std::fs::read_to_string(kernels.join("libkernels.cuobjdump.txt")).unwrap();
     let listed = |end: &str| {
@@ -107,10 +214,18 @@ fn inspect_lists_the_same_code_as_cuobjdump() {
             .map(str::to_owned)
             .collect::<Vec<_>>()
     };
-    assert_eq!((&binary["path"], &binary["sass"]), (&json!("/opt/libkernels.so"), &json!(listed(".cubin"))));
+    assert_eq!(
+        (&binary["path"], &binary["sass"]),
+        (&json!("/opt/libkernels.so"), &json!(listed(".cubin")))
+    );
     assert_eq!(
         binary["ptx"],
-        json!(listed(".ptx").iter().map(|name| name.replace("sm_", "compute_")).collect::<Vec<_>>())
+        json!(
+            listed(".ptx")
+                .iter()
+                .map(|name| name.replace("sm_", "compute_"))
+                .collect::<Vec<_>>()
+        )
     );
     assert_eq!(binary["cuda"], "13.5");
 }
@@ -118,11 +233,22 @@ fn inspect_lists_the_same_code_as_cuobjdump() {
 #[test]
 fn each_cell_of_the_matrix_is_what_linting_for_that_node_gives() {
     let workspace = Workspace::with(&torch_image().with_compat("575.57.08", "535, 575"));
-    let matrix = workspace.lint("inspect image --gpu V100 --gpu H100 --gpu 4090").json()["matrix"].clone();
+    let matrix = workspace
+        .lint("inspect image --gpu V100 --gpu H100 --gpu 4090")
+        .json()["matrix"]
+        .clone();
     let mut states = std::collections::BTreeSet::new();
     for row in matrix["rows"].as_array().unwrap() {
-        for (cell, driver) in row["cells"].as_array().unwrap().iter().zip(matrix["drivers"].as_array().unwrap()) {
-            let run = workspace.lint(&format!("image --gpu {} --driver {driver} --runtime docker", row["gpu"]));
+        for (cell, driver) in row["cells"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .zip(matrix["drivers"].as_array().unwrap())
+        {
+            let run = workspace.lint(&format!(
+                "image --gpu {} --driver {driver} --runtime docker",
+                row["gpu"]
+            ));
             let expected = match run.status {
                 _ if run.status == 2 || run.stderr.contains("may predate") => "no-such-node",
                 1 => "fails",
@@ -138,9 +264,15 @@ fn each_cell_of_the_matrix_is_what_linting_for_that_node_gives() {
 
 #[test]
 fn why_shows_each_place_searched_and_the_winner() {
-    let image =
-        torch_image().binary("/cuda", &Binary::library("libcudart.so.12")).env("LD_LIBRARY_PATH", "/empty:/cuda");
-    insta::assert_snapshot!(Workspace::with(&image).run("inspect image --why libcudart").expect(0, &[]).stdout);
+    let image = torch_image()
+        .binary("/cuda", &Binary::library("libcudart.so.12"))
+        .env("LD_LIBRARY_PATH", "/empty:/cuda");
+    insta::assert_snapshot!(
+        Workspace::with(&image)
+            .run("inspect image --why libcudart")
+            .expect(0, &[])
+            .stdout
+    );
 }
 
 #[test]
@@ -152,24 +284,44 @@ fn explain_says_which_cause_applies_or_what_to_check_on_the_host() {
     };
     explain("").expect(0, &["driver-too-old", "driver-not-on-path", "--image"]);
     explain("--image image --driver 470").expect(1, &["This applies", "525.60.13"]);
-    explain("--image image --gpu V100 --driver 550").expect(0, &["Nothing in image explains it", "--gpus all"]);
-    workspace.run("explain driver-too-old").expect(0, &["Stays quiet on"]);
-    workspace.run("explain 'the cat sat on it'").expect(2, &["does not know that message"]);
+    explain("--image image --gpu V100 --driver 550")
+        .expect(0, &["Nothing in image explains it", "--gpus all"]);
+    workspace
+        .run("explain driver-too-old")
+        .expect(0, &["Stays quiet on"]);
+    workspace
+        .run("explain 'the cat sat on it'")
+        .expect(2, &["does not know that message"]);
 }
 
 #[test]
 fn diff_names_what_was_lost_and_works_as_a_gate() {
     let workspace = Workspace::with(&torch_image());
-    TestImage::debian().pip(&torch("2.11.0", "13.0", "13.5-sm_80+sm_100+sm_120")).write(&workspace.path("new"));
+    TestImage::debian()
+        .pip(&torch("2.11.0", "13.0", "13.5-sm_80+sm_100+sm_120"))
+        .write(&workspace.path("new"));
+    workspace.run("diff image new").expect(
+        1,
+        &[
+            "torch lost sm_70",
+            "rose from 525.60.13 to 580",
+            "gained sm_100, sm_120",
+            "2.11.0",
+        ],
+    );
     workspace
-        .run("diff image new")
-        .expect(1, &["torch lost sm_70", "rose from 525.60.13 to 580", "gained sm_100, sm_120", "2.11.0"]);
-    workspace.run("diff image new --gpu B200 --driver 580").expect(0, &["0 new findings, 1 fixed"]);
+        .run("diff image new --gpu B200 --driver 580")
+        .expect(0, &["0 new findings, 1 fixed"]);
     assert_eq!(
-        workspace.lint("diff image new --gpu A100 --driver 535").expect(1, &[]).json()["new_findings"][0]["rule"],
+        workspace
+            .lint("diff image new --gpu A100 --driver 535")
+            .expect(1, &[])
+            .json()["new_findings"][0]["rule"],
         "driver-too-old"
     );
-    workspace.run("diff image image --driver 470 --format markdown").expect(0, &["imagelint diff: pass"]);
+    workspace
+        .run("diff image image --driver 470 --format markdown")
+        .expect(0, &["imagelint diff: pass"]);
 }
 
 #[test]
@@ -187,8 +339,15 @@ fn rpm_packages_are_read() {
         .shell("rpmbuild -bb a.spec && rpm --dbpath $PWD/db -i --justdb --nodeps rpmbuild/RPMS/*/*.rpm")
         .expect(0, &[]);
     let database = std::fs::read(workspace.path("db/rpmdb.sqlite")).unwrap();
-    let image = TestImage::empty().file("/var/lib/rpm/rpmdb.sqlite", database).binary("/usr/lib64", &driver_library());
-    assert_findings(&image, "", "error driver-in-image", &["nvidia-driver-cuda-libs 550"]);
+    let image = TestImage::empty()
+        .file("/var/lib/rpm/rpmdb.sqlite", database)
+        .binary("/usr/lib64", &driver_library());
+    assert_findings(
+        &image,
+        "",
+        "error driver-in-image",
+        &["nvidia-driver-cuda-libs 550"],
+    );
 }
 
 #[test]
@@ -203,5 +362,11 @@ fn the_images_own_loader_cache_counts_where_the_runtime_does_not_rebuild_it() {
         .binary(workspace.path("opt").to_str().unwrap(), &library)
         .binary(SYSTEM, &Binary::library("libx.so"));
     assert_findings(&image, ", , cloud-run", "error library-missing", &[]);
-    assert_quiet(&image.file("/etc/ld.so.cache", std::fs::read(workspace.path("cache")).unwrap()), ", , cloud-run");
+    assert_quiet(
+        &image.file(
+            "/etc/ld.so.cache",
+            std::fs::read(workspace.path("cache")).unwrap(),
+        ),
+        ", , cloud-run",
+    );
 }

@@ -67,19 +67,59 @@ fn a_later_install_does_what_pip_would() {
     let torch_base = "FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime";
     let cuda_base = "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04";
     let cases = [
-        ("upgrade", (torch_base, "pip install -U torch -i https://example.com/cu128", "B200, 580", "")),
+        (
+            "upgrade",
+            (
+                torch_base,
+                "pip install -U torch -i https://example.com/cu128",
+                "B200, 580",
+                "",
+            ),
+        ),
         (
             "range above the base",
-            (torch_base, "pip install 'torch>=2.7' -i https://example.com/cu128", "B200, 580", ""),
+            (
+                torch_base,
+                "pip install 'torch>=2.7' -i https://example.com/cu128",
+                "B200, 580",
+                "",
+            ),
         ),
         (
             "unpinned request keeps it",
-            (torch_base, "pip install torch 'torchvision==0.20.1'", "B200, 580", "error no-kernel-for-gpu"),
+            (
+                torch_base,
+                "pip install torch 'torchvision==0.20.1'",
+                "B200, 580",
+                "error no-kernel-for-gpu",
+            ),
         ),
-        ("vllm replaces torch", (torch_base, "pip install vllm==0.10.1", "B200, 580", "")),
-        ("torchvision replaces torch", (torch_base, "pip install torchvision==0.22.0", "L4", "")),
-        ("no dependencies", (torch_base, "pip install --no-deps torchvision==0.22.0", "L4", "error package-mismatch")),
-        ("lock file", (torch_base, "uv sync", "B200, 580", "warning no-kernel-for-gpu")),
+        (
+            "vllm replaces torch",
+            (torch_base, "pip install vllm==0.10.1", "B200, 580", ""),
+        ),
+        (
+            "torchvision replaces torch",
+            (torch_base, "pip install torchvision==0.22.0", "L4", ""),
+        ),
+        (
+            "no dependencies",
+            (
+                torch_base,
+                "pip install --no-deps torchvision==0.22.0",
+                "L4",
+                "error package-mismatch",
+            ),
+        ),
+        (
+            "lock file",
+            (
+                torch_base,
+                "uv sync",
+                "B200, 580",
+                "warning no-kernel-for-gpu",
+            ),
+        ),
         (
             "same release is kept",
             (
@@ -91,11 +131,35 @@ fn a_later_install_does_what_pip_would() {
         ),
         (
             "both replaced",
-            (cuda_base, "pip install torch==2.1.0 torchvision==0.16.0; pip install torch==2.4.0 torchvision", "L4", ""),
+            (
+                cuda_base,
+                "pip install torch==2.1.0 torchvision==0.16.0; pip install torch==2.4.0 torchvision",
+                "L4",
+                "",
+            ),
         ),
-        ("extra is kept", (cuda_base, "pip install 'jax[cuda12]==0.6.2'; pip install jax==0.6.2", "L4", "")),
-        ("CPU helper beside vllm", (cuda_base, "pip install vllm==0.8.5 onnxruntime", "L4", "")),
-        ("CPU torch beside CTranslate2", (cuda_base, "pip install torch==2.4.0+cpu faster-whisper", "L4", "")),
+        (
+            "extra is kept",
+            (
+                cuda_base,
+                "pip install 'jax[cuda12]==0.6.2'; pip install jax==0.6.2",
+                "L4",
+                "",
+            ),
+        ),
+        (
+            "CPU helper beside vllm",
+            (cuda_base, "pip install vllm==0.8.5 onnxruntime", "L4", ""),
+        ),
+        (
+            "CPU torch beside CTranslate2",
+            (
+                cuda_base,
+                "pip install torch==2.4.0+cpu faster-whisper",
+                "L4",
+                "",
+            ),
+        ),
         (
             "dependency overwrites",
             (
@@ -107,9 +171,22 @@ fn a_later_install_does_what_pip_would() {
         ),
         (
             "index for another CUDA",
-            (cuda_base, "pip install onnxruntime-gpu==1.17.1 -i https://example.com/onnxruntime-cuda-12/", "L4", ""),
+            (
+                cuda_base,
+                "pip install onnxruntime-gpu==1.17.1 -i https://example.com/onnxruntime-cuda-12/",
+                "L4",
+                "",
+            ),
         ),
-        ("CUDA before the GPU", (cuda_base, "pip install torch==1.13.1+cu117", "H100", "warning no-kernel-for-gpu")),
+        (
+            "CUDA before the GPU",
+            (
+                cuda_base,
+                "pip install torch==1.13.1+cu117",
+                "H100",
+                "warning no-kernel-for-gpu",
+            ),
+        ),
         (
             "base without cuDNN",
             (
@@ -119,7 +196,15 @@ fn a_later_install_does_what_pip_would() {
                 "error library-missing",
             ),
         ),
-        ("CuPy on its toolkit", ("FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04", "pip install cupy-cuda11x", "L4", "")),
+        (
+            "CuPy on its toolkit",
+            (
+                "FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04",
+                "pip install cupy-cuda11x",
+                "L4",
+                "",
+            ),
+        ),
         (
             "compat may serve",
             (
@@ -131,7 +216,12 @@ fn a_later_install_does_what_pip_would() {
         ),
         (
             "same release as the base",
-            ("FROM tensorflow/tensorflow:2.15.0-gpu", "pip install tensorflow==2.15.0", "L4", ""),
+            (
+                "FROM tensorflow/tensorflow:2.15.0-gpu",
+                "pip install tensorflow==2.15.0",
+                "L4",
+                "",
+            ),
         ),
         (
             "torch brings the libraries",
@@ -154,23 +244,54 @@ fn a_branch_counts_only_if_it_is_known_to_run() {
     let cases = [
         (
             "else branch",
-            (format!("if [ \"$GPU\" = yes ]; then pip install torch==2.5.1; else {cpu}; fi"), "error cpu-only-build"),
+            (
+                format!("if [ \"$GPU\" = yes ]; then pip install torch==2.5.1; else {cpu}; fi"),
+                "error cpu-only-build",
+            ),
         ),
-        ("false test", (format!("if [[ $GPU != no ]]; then {cpu}; fi"), "")),
-        ("false and-list", (format!("[ \"$TARGETARCH\" = arm64 ] && {cpu} || true"), "")),
-        ("case", (format!("case $TARGETARCH in arm64) true;; amd*|x) {cpu};; esac"), "error cpu-only-build")),
-        ("unknown file", (format!("if [ -f /gpu ]; then pip install torch==2.5.1; else {cpu}; fi"), "")),
+        (
+            "false test",
+            (format!("if [[ $GPU != no ]]; then {cpu}; fi"), ""),
+        ),
+        (
+            "false and-list",
+            (format!("[ \"$TARGETARCH\" = arm64 ] && {cpu} || true"), ""),
+        ),
+        (
+            "case",
+            (
+                format!("case $TARGETARCH in arm64) true;; amd*|x) {cpu};; esac"),
+                "error cpu-only-build",
+            ),
+        ),
+        (
+            "unknown file",
+            (
+                format!("if [ -f /gpu ]; then pip install torch==2.5.1; else {cpu}; fi"),
+                "",
+            ),
+        ),
         (
             "variable of the base",
-            (format!("if [ -z \"$FROM_BASE\" ]; then {cpu}; apt-get install -y libcuda1; fi"), ""),
+            (
+                format!("if [ -z \"$FROM_BASE\" ]; then {cpu}; apt-get install -y libcuda1; fi"),
+                "",
+            ),
         ),
         (
             "value from an unknown branch",
-            ("if test -f /gpu; then F=cu124; else F=cpu; fi; pip install torch==2.5.1+$F".into(), ""),
+            (
+                "if test -f /gpu; then F=cu124; else F=cpu; fi; pip install torch==2.5.1+$F".into(),
+                "",
+            ),
         ),
     ];
     each_case(cases, |(script, expected)| {
-        assert_dockerfile(&format!("FROM ubuntu\nARG TARGETARCH GPU=no\nRUN {script}\n"), "L4", expected);
+        assert_dockerfile(
+            &format!("FROM ubuntu\nARG TARGETARCH GPU=no\nRUN {script}\n"),
+            "L4",
+            expected,
+        );
     });
 }
 
@@ -180,32 +301,71 @@ fn only_what_reaches_the_final_stage_counts() {
         FROM tools AS child\nFROM ubuntu AS unrelated\nFROM ubuntu\nCOPY --from=tools /opt/venv /opt/venv\n";
     assert_dockerfile(text, "L4, 535", "error driver-too-old, warning apt-prompts");
     assert_dockerfile(text, "L4, 535, , --stage unrelated", "");
-    assert_dockerfile(text, ", , , --stage CHILD", "error driver-in-image, warning apt-prompts");
-    Workspace::new().write("Dockerfile", text).run("Dockerfile --stage x").expect(2, &["no stage named `x`", "tools"]);
+    assert_dockerfile(
+        text,
+        ", , , --stage CHILD",
+        "error driver-in-image, warning apt-prompts",
+    );
+    Workspace::new()
+        .write("Dockerfile", text)
+        .run("Dockerfile --stage x")
+        .expect(2, &["no stage named `x`", "tools"]);
 }
 
 #[test]
 fn files_of_the_context_are_read_and_pointed_at() {
     let workspace = Workspace::new();
     workspace
-        .write("app/req/base.txt", "# pins\nnumpy\nTorch == 2.11.0 \\\n  --hash=sha256:00 # why\n")
+        .write(
+            "app/req/base.txt",
+            "# pins\nnumpy\nTorch == 2.11.0 \\\n  --hash=sha256:00 # why\n",
+        )
         .write("app/req/all.txt", "-r base.txt\n");
     workspace.write(
         "app/env.yml",
         "channels: [conda-forge]\ndependencies:\n  - python=3.11\n  - pip:\n      - torch==2.11.0\n",
     );
     let cases = [
-        ("nested list", ("WORKDIR /src\nCOPY . .\nRUN cd req && pip install -r all.txt", "app/req/base.txt", 3)),
+        (
+            "nested list",
+            (
+                "WORKDIR /src\nCOPY . .\nRUN cd req && pip install -r all.txt",
+                "app/req/base.txt",
+                3,
+            ),
+        ),
         (
             "copied file",
-            ("COPY req/base.txt /tmp/\nRUN pip install --requirement=/tmp/base.txt", "app/req/base.txt", 3),
+            (
+                "COPY req/base.txt /tmp/\nRUN pip install --requirement=/tmp/base.txt",
+                "app/req/base.txt",
+                3,
+            ),
         ),
         (
             "bind mount",
-            ("RUN --mount=type=bind,source=req/base.txt,target=r.txt uv pip sync r.txt", "app/req/base.txt", 3),
+            (
+                "RUN --mount=type=bind,source=req/base.txt,target=r.txt uv pip sync r.txt",
+                "app/req/base.txt",
+                3,
+            ),
         ),
-        ("conda environment", ("COPY *.yml ./\nRUN conda env create -f env.yml", "app/env.yml", 5)),
-        ("heredoc", ("RUN <<EOF\necho pip install torch==1.0\npip install torch==2.11.0\nEOF", "app/Dockerfile", 4)),
+        (
+            "conda environment",
+            (
+                "COPY *.yml ./\nRUN conda env create -f env.yml",
+                "app/env.yml",
+                5,
+            ),
+        ),
+        (
+            "heredoc",
+            (
+                "RUN <<EOF\necho pip install torch==1.0\npip install torch==2.11.0\nEOF",
+                "app/Dockerfile",
+                4,
+            ),
+        ),
     ];
     each_case(cases, |(steps, file, line)| {
         let findings = workspace
@@ -213,13 +373,19 @@ fn files_of_the_context_are_read_and_pointed_at() {
             .lint("app/Dockerfile --driver 535")
             .findings();
         assert_eq!(
-            (findings[0]["location"]["file"].as_str(), findings[0]["location"]["line"].as_u64()),
+            (
+                findings[0]["location"]["file"].as_str(),
+                findings[0]["location"]["line"].as_u64()
+            ),
             (Some(file), Some(line)),
             "{steps}"
         );
     });
     workspace
-        .write("app/Dockerfile", "FROM python:3.11\nRUN pip install -r gone.txt\n")
+        .write(
+            "app/Dockerfile",
+            "FROM python:3.11\nRUN pip install -r gone.txt\n",
+        )
         .run("app/Dockerfile")
         .expect(0, &["gone.txt could not be read"]);
 }
@@ -227,8 +393,11 @@ fn files_of_the_context_are_read_and_pointed_at() {
 #[test]
 fn a_dockerfile_reads_the_same_however_it_was_saved() {
     let clean = "FROM ubuntu\nRUN apt-get install -y \\\n  git \\\n  libcuda1\n";
-    let utf16: Vec<u8> =
-        format!("\u{feff}{clean}").replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{clean}")
+        .replace('\n', "\r\n")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let variants = [
         clean.replace('\n', "\r\n").into(),
         format!("\u{feff}{clean}").into(),
@@ -238,9 +407,15 @@ fn a_dockerfile_reads_the_same_however_it_was_saved() {
     ];
     for bytes in variants {
         let workspace = Workspace::new();
-        for run in [workspace.write("any-name", &bytes).lint("any-name"), workspace.lint("- < any-name")] {
+        for run in [
+            workspace.write("any-name", &bytes).lint("any-name"),
+            workspace.lint("- < any-name"),
+        ] {
             assert_eq!(
-                (run.summary().as_str(), run.findings()[0]["location"]["line"].as_u64()),
+                (
+                    run.summary().as_str(),
+                    run.findings()[0]["location"]["line"].as_u64()
+                ),
                 ("error driver-in-image", Some(4))
             );
         }
@@ -253,8 +428,13 @@ fn an_images_findings_point_at_the_dockerfile_that_built_it() {
         .step("RUN /bin/sh -c pip install   torch==2.11.0 # buildkit")
         .unpack(SITE, &torch("2.11.0", "13.0", "13.5-sm_80"));
     let workspace = Workspace::with(&image);
-    workspace.write("Dockerfile", "FROM debian\nRUN pip install \\\n  torch==2.11.0\n");
-    workspace.run("image --dockerfile Dockerfile --driver 535").expect(1, &["Dockerfile:3:3"]);
+    workspace.write(
+        "Dockerfile",
+        "FROM debian\nRUN pip install \\\n  torch==2.11.0\n",
+    );
+    workspace
+        .run("image --dockerfile Dockerfile --driver 535")
+        .expect(1, &["Dockerfile:3:3"]);
     workspace
         .write("Dockerfile", "FROM debian\nRUN make\n")
         .run("image --dockerfile Dockerfile --driver 535")
@@ -263,16 +443,34 @@ fn an_images_findings_point_at_the_dockerfile_that_built_it() {
 
 #[test]
 fn the_real_base_image_adds_its_facts() {
-    let Some(registry) = Registry::start() else { return };
+    let Some(registry) = Registry::start() else {
+        return;
+    };
     let workspace = Workspace::new();
     let from = format!("FROM {}\n", registry.push("base:1", &torch_image()));
     workspace.write("Dockerfile", format!("{from}RUN pip install jax==0.6.2\n"));
-    assert_eq!(workspace.lint("Dockerfile --gpu A100 --driver 470").summary(), "warning cpu-only-build");
+    assert_eq!(
+        workspace
+            .lint("Dockerfile --gpu A100 --driver 470")
+            .summary(),
+        "warning cpu-only-build"
+    );
     let pulled = workspace.lint("Dockerfile --gpu A100 --driver 470 --pull-base");
     assert_eq!(
-        (pulled.summary().as_str(), pulled.findings()[0]["location"]["line"].as_u64()),
+        (
+            pulled.summary().as_str(),
+            pulled.findings()[0]["location"]["line"].as_u64()
+        ),
         ("error driver-too-old", Some(1))
     );
-    workspace.write("Dockerfile", format!("{from}RUN pip install torch==2.0.1\n"));
-    assert_eq!(workspace.lint("Dockerfile --gpu A100 --driver 470 --pull-base").summary(), "");
+    workspace.write(
+        "Dockerfile",
+        format!("{from}RUN pip install torch==2.0.1\n"),
+    );
+    assert_eq!(
+        workspace
+            .lint("Dockerfile --gpu A100 --driver 470 --pull-base")
+            .summary(),
+        ""
+    );
 }

@@ -10,8 +10,11 @@ fn through(
     fault: impl Fn(&Request, usize, bool, &str) -> Option<Vec<u8>> + Send + Sync + 'static,
 ) -> Option<(Run, Server)> {
     let registry = Registry::start()?;
-    let (clean, backend, layers) =
-        (registry.push("app:1", &torch_image()), registry.host.clone(), layer_digests(&torch_image()));
+    let (clean, backend, layers) = (
+        registry.push("app:1", &torch_image()),
+        registry.host.clone(),
+        layer_digests(&torch_image()),
+    );
     let front = Server::start(move |request, earlier| {
         let is_layer = layers.iter().any(|digest| request.path.ends_with(digest));
         fault(request, earlier, is_layer, &backend).unwrap_or_else(|| request.forward(&backend))
@@ -19,10 +22,19 @@ fn through(
     let workspace = Workspace::new();
     workspace.write(
         ".docker/config.json",
-        format!(r#"{{"auths": {{"{}": {{"username": "me", "password": "secret"}}}}}}"#, front.host),
+        format!(
+            r#"{{"auths": {{"{}": {{"username": "me", "password": "secret"}}}}}}"#,
+            front.host
+        ),
     );
-    let run = workspace.lint(&format!("{}/app:1 --driver 470 --stall-timeout 2", front.host));
-    let expected = workspace.lint(&format!("{clean} --driver 470")).expect(1, &[]).stdout;
+    let run = workspace.lint(&format!(
+        "{}/app:1 --driver 470 --stall-timeout 2",
+        front.host
+    ));
+    let expected = workspace
+        .lint(&format!("{clean} --driver 470"))
+        .expect(1, &[])
+        .stdout;
     assert!(
         run.status == 2 || run.stdout.replace(&front.host, &registry.host) == expected,
         "{}{}",
@@ -42,15 +54,31 @@ fn a_cut_connection_resumes_by_range() {
     let fault = |request: &Request, earlier, is_layer, backend: &str| {
         (is_layer && earlier < 6).then(|| cut(request.forward(backend), 600 - 100 * earlier))
     };
-    let Some((run, front)) = through(fault) else { return };
+    let Some((run, front)) = through(fault) else {
+        return;
+    };
     run.expect(1, &[]);
-    assert!(front.requests.lock().unwrap().iter().filter(|request| request.header("range").is_some()).count() >= 12);
+    assert!(
+        front
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.header("range").is_some())
+            .count()
+            >= 12
+    );
 }
 
 #[test]
 fn a_cut_connection_resumes_where_ranges_are_ignored() {
     let fault = |request: &Request, earlier, is_layer: bool, backend: &str| {
-        is_layer.then(|| cut(request.without("range").forward(backend), 200 - 100 * earlier))
+        is_layer.then(|| {
+            cut(
+                request.without("range").forward(backend),
+                200 - 100 * earlier,
+            )
+        })
     };
     through(fault).map(|(run, _)| run.expect(1, &[]));
 }
@@ -85,15 +113,26 @@ fn a_token_that_expires_mid_pull_is_renewed() {
         if request.path.starts_with("/token") && earlier == 1 {
             return Some(answer(503, &[], "busy"));
         } else if request.path.starts_with("/token") {
-            return Some(answer(200, &[], &format!(r#"{{"token": "{}"}}"#, issued.fetch_add(1, SeqCst))));
+            return Some(answer(
+                200,
+                &[],
+                &format!(r#"{{"token": "{}"}}"#, issued.fetch_add(1, SeqCst)),
+            ));
         }
-        let token =
-            request.header("authorization").and_then(|value| value.strip_prefix("Bearer ")?.parse::<usize>().ok());
+        let token = request
+            .header("authorization")
+            .and_then(|value| value.strip_prefix("Bearer ")?.parse::<usize>().ok());
         if token < Some(oldest.load(SeqCst)) {
             let realm = if token.is_some() { "unusable" } else { "token" };
             return Some(answer(
                 401,
-                &[("WWW-Authenticate", &format!(r#"Bearer realm="http://{}/{realm}""#, request.header("host")?))],
+                &[(
+                    "WWW-Authenticate",
+                    &format!(
+                        r#"Bearer realm="http://{}/{realm}""#,
+                        request.header("host")?
+                    ),
+                )],
                 "",
             ));
         }
@@ -107,30 +146,46 @@ fn a_token_that_expires_mid_pull_is_renewed() {
 
 #[test]
 fn no_login_follows_a_redirect_and_no_signature_is_shown() {
-    let storage = Server::start(|request, _| match request.path.split_once("?signed=hunter2&from=") {
-        Some((path, backend)) => {
-            let mut inner = request.clone();
-            inner.path = path.into();
-            inner.forward(backend)
-        }
-        None => answer(400, &[], "denied"),
-    });
+    let storage =
+        Server::start(
+            |request, _| match request.path.split_once("?signed=hunter2&from=") {
+                Some((path, backend)) => {
+                    let mut inner = request.clone();
+                    inner.path = path.into();
+                    inner.forward(backend)
+                }
+                None => answer(400, &[], "denied"),
+            },
+        );
     let redirect = |query: &'static str| {
         let host = storage.host.clone();
         move |request: &Request, _, _, backend: &str| match request.header("authorization") {
             None => Some(answer(401, &[("WWW-Authenticate", "Basic realm=r")], "")),
-            Some(_) => request
-                .path
-                .contains("/blobs/")
-                .then(|| answer(307, &[("Location", &format!("http://{host}{}?{query}={backend}", request.path))], "")),
+            Some(_) => request.path.contains("/blobs/").then(|| {
+                answer(
+                    307,
+                    &[(
+                        "Location",
+                        &format!("http://{host}{}?{query}={backend}", request.path),
+                    )],
+                    "",
+                )
+            }),
         }
     };
-    let Some((run, _)) = through(redirect("signed=hunter2&from")) else { return };
+    let Some((run, _)) = through(redirect("signed=hunter2&from")) else {
+        return;
+    };
     run.expect(1, &[]);
     let (refused, _) = through(redirect("signed=hunter2&stale")).unwrap();
     assert!(!refused.expect(2, &["400"]).stderr.contains("hunter2"));
     let requests = storage.requests.lock().unwrap();
-    assert!(requests.len() >= 3 && requests.iter().all(|request| request.header("authorization").is_none()));
+    assert!(
+        requests.len() >= 3
+            && requests
+                .iter()
+                .all(|request| request.header("authorization").is_none())
+    );
 }
 
 #[test]
@@ -138,8 +193,10 @@ fn wrong_bytes_never_pass() {
     for part in ["manifests", "blobs", "layer"] {
         let fault = move |request: &Request, _, is_layer: bool, backend: &str| {
             let mut answer = request.forward(backend);
-            let at =
-                answer.len().checked_sub(9).filter(|_| request.path.contains(part) || (part == "layer" && is_layer))?;
+            let at = answer
+                .len()
+                .checked_sub(9)
+                .filter(|_| request.path.contains(part) || (part == "layer" && is_layer))?;
             answer[at] ^= 1;
             Some(answer)
         };
@@ -150,10 +207,18 @@ fn wrong_bytes_never_pass() {
 #[test]
 fn a_paging_loop_ends_the_scan() {
     let server = Server::start(|_, _| {
-        answer(200, &[("Link", "</v2/_catalog?last=a>; rel=\"next\"")], r#"{"repositories": ["a"]}"#)
+        answer(
+            200,
+            &[("Link", "</v2/_catalog?last=a>; rel=\"next\"")],
+            r#"{"repositories": ["a"]}"#,
+        )
     });
-    Workspace::new().run(&format!("scan {}", server.host)).expect(2, &["loop"]);
+    Workspace::new()
+        .run(&format!("scan {}", server.host))
+        .expect(2, &["loop"]);
     let elsewhere = format!("<http://{}/v2/_catalog>; rel=\"next\"", server.host);
     let leading_away = Server::start(move |_, _| answer(200, &[("Link", &elsewhere)], "{}"));
-    Workspace::new().run(&format!("scan {}", leading_away.host)).expect(2, &["another host"]);
+    Workspace::new()
+        .run(&format!("scan {}", leading_away.host))
+        .expect(2, &["another host"]);
 }

@@ -24,7 +24,9 @@ fn images() -> Vec<(&'static str, TestImage)> {
 
 fn fleet() -> Option<(Registry, Server)> {
     let registry = Registry::start()?;
-    images().iter().for_each(|(name, image)| drop(registry.push(name, image)));
+    images()
+        .iter()
+        .for_each(|(name, image)| drop(registry.push(name, image)));
     let front = Server::before(&registry);
     Some((registry, front))
 }
@@ -35,23 +37,42 @@ fn inputs(run: &Run) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|result| result["input"].as_str().unwrap().split_once('/').unwrap().1.to_owned())
+        .map(|result| {
+            result["input"]
+                .as_str()
+                .unwrap()
+                .split_once('/')
+                .unwrap()
+                .1
+                .to_owned()
+        })
         .collect()
 }
 
 #[track_caller]
 fn assert_each_layer_fetched(front: &Server, times: usize) {
-    images()
-        .iter()
-        .for_each(|(name, image)| assert_eq!(front.fetches(image), vec![times; image.layers.len()], "{name}"));
+    images().iter().for_each(|(name, image)| {
+        assert_eq!(
+            front.fetches(image),
+            vec![times; image.layers.len()],
+            "{name}"
+        )
+    });
 }
 
 #[test]
 fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
-    let Some((_registry, front)) = fleet() else { return };
+    let Some((_registry, front)) = fleet() else {
+        return;
+    };
     let (workspace, host) = (Workspace::new(), &front.host);
-    workspace.run(&format!("scan {host} --jobs 4")).expect(0, &["5 images"]);
-    let report = workspace.lint(&format!("scan {host} {WHAT_IF}")).expect(1, &[]).json();
+    workspace
+        .run(&format!("scan {host} --jobs 4"))
+        .expect(0, &["5 images"]);
+    let report = workspace
+        .lint(&format!("scan {host} {WHAT_IF}"))
+        .expect(1, &[])
+        .json();
     assert_each_layer_fetched(&front, 1);
     for result in report["results"].as_array().unwrap() {
         let alone = workspace.lint(&format!(
@@ -61,15 +82,36 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
         assert_eq!(&alone.json()["results"][0], result);
     }
     let change = |it: &Value| {
-        format!("{} {} {}", it["kind"], it["rule"], it["images"].as_array().unwrap().len()).replace('"', "")
+        format!(
+            "{} {} {}",
+            it["kind"],
+            it["rule"],
+            it["images"].as_array().unwrap().len()
+        )
+        .replace('"', "")
     };
-    let changes: Vec<String> = report["what_if"]["changes"].as_array().unwrap().iter().map(change).collect();
+    let changes: Vec<String> = report["what_if"]["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(change)
+        .collect();
     assert_eq!(
         changes,
-        ["broken no-kernel-for-gpu 2", "slow ptx-jit-only 1", "fixed driver-too-old 1", "fixed no-kernel-for-gpu 1"]
+        [
+            "broken no-kernel-for-gpu 2",
+            "slow ptx-jit-only 1",
+            "fixed driver-too-old 1",
+            "fixed no-kernel-for-gpu 1"
+        ]
     );
-    assert_eq!(report["what_if"]["changes"][0]["layer"], layer_digests(&images()[0].1)[1]);
-    workspace.run(&format!("scan {host} {WHAT_IF} --no-cache")).expect(1, &["Newly broken: 2 images"]);
+    assert_eq!(
+        report["what_if"]["changes"][0]["layer"],
+        layer_digests(&images()[0].1)[1]
+    );
+    workspace
+        .run(&format!("scan {host} {WHAT_IF} --no-cache"))
+        .expect(1, &["Newly broken: 2 images"]);
     assert_each_layer_fetched(&front, 2);
 }
 
@@ -82,27 +124,64 @@ fn filters_choose_images_and_artifacts_are_skipped() {
     config["mediaType"] = "application/vnd.cncf.helm.config.v1+json".into();
     let manifest = json!({"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json", "config": config,
         "layers": [put_blob(&layout, "layer.v1.tar+gzip", &gzip(b"chart"))]});
-    put_index(&layout, "v1", put_blob(&layout, "manifest.v1+json", manifest.to_string().as_bytes()));
+    put_index(
+        &layout,
+        "v1",
+        put_blob(&layout, "manifest.v1+json", manifest.to_string().as_bytes()),
+    );
     registry.push_layout("ml/old:chart", &artifact);
-    registry.push(&format!("ml/old:sha256-{}.sig", "a".repeat(64)), &TestImage::debian());
+    registry.push(
+        &format!("ml/old:sha256-{}.sig", "a".repeat(64)),
+        &TestImage::debian(),
+    );
     for (arguments, expected) in [
-        ("/ml", &["ml/deep/new:a", "ml/old:a", "ml/old:b", "ml/ptx:a"][..]),
+        (
+            "/ml",
+            &["ml/deep/new:a", "ml/old:a", "ml/old:b", "ml/ptx:a"][..],
+        ),
         ("/ml/old --newest 1", &["ml/old:a"]),
-        (" --repo 'deep/*' --repo site", &["ml/deep/new:a", "web/site:a"]),
+        (
+            " --repo 'deep/*' --repo site",
+            &["ml/deep/new:a", "web/site:a"],
+        ),
         (" --tag 'b*'", &["ml/old:b"]),
     ] {
-        assert_eq!(inputs(&workspace.lint(&format!("scan {host}{arguments}")).expect(0, &[])), expected);
+        assert_eq!(
+            inputs(
+                &workspace
+                    .lint(&format!("scan {host}{arguments}"))
+                    .expect(0, &[])
+            ),
+            expected
+        );
     }
-    workspace.run(&format!("scan {host}/m")).expect(2, &["no repository under"]);
+    workspace
+        .run(&format!("scan {host}/m"))
+        .expect(2, &["no repository under"]);
 }
 
 #[test]
 fn one_bad_image_is_listed_as_unread_and_the_rest_are_judged() {
     let Some((registry, _)) = fleet() else { return };
     let workspace = Workspace::new();
-    workspace.write("list", format!("# ours\r\n{0}/ml/gone:a\r\n\r\n{0}/ml/old:a\r\n", registry.host));
-    let report = workspace.lint("scan --from-file list --gpu B200").expect(2, &["no tag `a`"]).json();
-    assert_eq!([&report["results"][0]["verdict"], &report["results"][1]["verdict"]], ["incomplete", "fail"]);
+    workspace.write(
+        "list",
+        format!(
+            "# ours\r\n{0}/ml/gone:a\r\n\r\n{0}/ml/old:a\r\n",
+            registry.host
+        ),
+    );
+    let report = workspace
+        .lint("scan --from-file list --gpu B200")
+        .expect(2, &["no tag `a`"])
+        .json();
+    assert_eq!(
+        [
+            &report["results"][0]["verdict"],
+            &report["results"][1]["verdict"]
+        ],
+        ["incomplete", "fail"]
+    );
 }
 
 #[test]
@@ -114,14 +193,30 @@ fn listing_follows_pages_and_googles_children() {
         small.path = request.path.replace("n=1000", "n=2");
         small.forward(&backend)
     });
-    assert_eq!(inputs(&Workspace::new().lint(&format!("scan {} --quick", paged.host))).len(), 5);
-    assert!(paged.requests.lock().unwrap().iter().any(|request| request.path.contains("last=")));
-    let google = Server::start(move |request, _| match request.path.split('?').next().unwrap() {
-        "/v2/_catalog" => answer(200, &[], r#"{"repositories": []}"#),
-        "/v2/ml/tags/list" => answer(200, &[], r#"{"child": ["deep", "ptx"], "manifest": {}, "tags": []}"#),
-        "/v2/ml/deep/tags/list" => answer(200, &[], r#"{"child": ["new"], "tags": null}"#),
-        _ => request.forward(&google_backend),
-    });
+    assert_eq!(
+        inputs(&Workspace::new().lint(&format!("scan {} --quick", paged.host))).len(),
+        5
+    );
+    assert!(
+        paged
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|request| request.path.contains("last="))
+    );
+    let google = Server::start(
+        move |request, _| match request.path.split('?').next().unwrap() {
+            "/v2/_catalog" => answer(200, &[], r#"{"repositories": []}"#),
+            "/v2/ml/tags/list" => answer(
+                200,
+                &[],
+                r#"{"child": ["deep", "ptx"], "manifest": {}, "tags": []}"#,
+            ),
+            "/v2/ml/deep/tags/list" => answer(200, &[], r#"{"child": ["new"], "tags": null}"#),
+            _ => request.forward(&google_backend),
+        },
+    );
     assert_eq!(
         inputs(&Workspace::new().lint(&format!("scan {}/ml --quick", google.host))),
         ["ml/deep/new:a", "ml/ptx:a"]
@@ -130,9 +225,16 @@ fn listing_follows_pages_and_googles_children() {
 
 #[test]
 fn shards_merge_to_the_report_of_one_scan_and_share_their_cache() {
-    let Some((registry, front)) = fleet() else { return };
-    let (workspace, scan) =
-        (Workspace::new(), format!("scan {} {WHAT_IF} --cache-registry {}/cache/facts", front.host, registry.host));
+    let Some((registry, front)) = fleet() else {
+        return;
+    };
+    let (workspace, scan) = (
+        Workspace::new(),
+        format!(
+            "scan {} {WHAT_IF} --cache-registry {}/cache/facts",
+            front.host, registry.host
+        ),
+    );
     let shard = |index: u32| {
         format!(
             "JOB_COMPLETION_INDEX={index} exec imagelint {scan} --shard 4 --cache-dir c{index} -o json=out/{index}.json"
@@ -140,21 +242,46 @@ fn shards_merge_to_the_report_of_one_scan_and_share_their_cache() {
     };
     workspace.write("out/.keep", "");
     let mut children = [0, 1, 2, 3].map(|index| {
-        workspace.command("sh").args(["-c", &shard(index)]).stdout(std::process::Stdio::null()).spawn().unwrap()
+        workspace
+            .command("sh")
+            .args(["-c", &shard(index)])
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap()
     });
     std::thread::sleep(std::time::Duration::from_millis(150));
     children[2].kill().unwrap();
-    assert!(children.iter_mut().all(|child| child.wait().unwrap().code() != Some(2)));
+    assert!(
+        children
+            .iter_mut()
+            .all(|child| child.wait().unwrap().code() != Some(2))
+    );
     let _ = std::fs::remove_file(workspace.path("out/2.json"));
-    workspace.run("merge out").expect(2, &["shard 2/4: its report is missing"]);
+    workspace
+        .run("merge out")
+        .expect(2, &["shard 2/4: its report is missing"]);
     workspace.shell("rm -rf c2").expect(0, &[]);
     assert!(workspace.shell(&shard(2)).status < 2);
 
     front.requests.lock().unwrap().clear();
-    let whole = workspace.lint(&format!("{scan} --cache-dir empty")).expect(1, &[]);
+    let whole = workspace
+        .lint(&format!("{scan} --cache-dir empty"))
+        .expect(1, &[]);
     assert_each_layer_fetched(&front, 0);
-    assert_eq!(workspace.lint("merge out").expect(1, &[]).stdout, whole.stdout);
-    workspace.run("merge out out/1.json").expect(2, &["given twice"]);
-    workspace.run(&format!("scan {} --shard 0/4 -o json=out/0.json", front.host)).expect(0, &[]);
-    workspace.run("merge out").expect(2, &["not a shard of the same scan"]);
+    assert_eq!(
+        workspace.lint("merge out").expect(1, &[]).stdout,
+        whole.stdout
+    );
+    workspace
+        .run("merge out out/1.json")
+        .expect(2, &["given twice"]);
+    workspace
+        .run(&format!(
+            "scan {} --shard 0/4 -o json=out/0.json",
+            front.host
+        ))
+        .expect(0, &[]);
+    workspace
+        .run("merge out")
+        .expect(2, &["not a shard of the same scan"]);
 }

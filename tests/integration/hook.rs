@@ -1,38 +1,63 @@
 use crate::support::*;
 
-const GOOD: &str = "FROM ubuntu:22.04\nCOPY requirements.txt .\nRUN pip install -r requirements.txt\n";
+const GOOD: &str =
+    "FROM ubuntu:22.04\nCOPY requirements.txt .\nRUN pip install -r requirements.txt\n";
 const BAD_LINE: &str = "RUN DEBIAN_FRONTEND=noninteractive apt-get install -y nvidia-driver-450";
 
 /// A clone in `work` with one commit pushed.
 fn repository() -> Workspace {
     let workspace = Workspace::new();
-    workspace.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+    workspace.write(
+        ".gitconfig",
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+    );
     workspace
         .write("work/gpu/Dockerfile", GOOD)
         .write("work/gpu/requirements.txt", "torch==2.5.1\n")
         .write("work/.imagelint.yaml", "targets: {pool: {driver: 535}}");
-    workspace.shell("git init --bare remote && cd work && git init && git remote add origin ../remote").expect(0, &[]);
+    workspace
+        .shell("git init --bare remote && cd work && git init && git remote add origin ../remote")
+        .expect(0, &[]);
     push(&workspace, "git push -u origin main").expect(0, &[]);
     workspace
 }
 
 fn push(workspace: &Workspace, command: &str) -> Run {
-    workspace.shell(&format!("cd work && git add -A && git commit -q --allow-empty -m change && {command}"))
+    workspace.shell(&format!(
+        "cd work && git add -A && git commit -q --allow-empty -m change && {command}"
+    ))
 }
 
 fn refuses_a_driver_and_lets_the_rest_through(workspace: &Workspace) {
-    push(workspace.write("work/gpu/Dockerfile", format!("{GOOD}{BAD_LINE}\n")), "git push")
-        .expect(1, &["gpu/Dockerfile:4", BAD_LINE]);
-    workspace.shell("cd work && git push origin HEAD:refs/heads/bad").expect(1, &["driver-in-image"]);
-    push(workspace.write("work/gpu/Dockerfile", format!("{GOOD}RUN true\n")), "git push").expect(0, &[]);
-    push(workspace.write("work/gpu/Dockerfile", GOOD), "git push origin HEAD:refs/heads/new").expect(0, &[]);
-    workspace.shell("cd work && git push origin :new").expect(0, &["deleted"]);
+    push(
+        workspace.write("work/gpu/Dockerfile", format!("{GOOD}{BAD_LINE}\n")),
+        "git push",
+    )
+    .expect(1, &["gpu/Dockerfile:4", BAD_LINE]);
+    workspace
+        .shell("cd work && git push origin HEAD:refs/heads/bad")
+        .expect(1, &["driver-in-image"]);
+    push(
+        workspace.write("work/gpu/Dockerfile", format!("{GOOD}RUN true\n")),
+        "git push",
+    )
+    .expect(0, &[]);
+    push(
+        workspace.write("work/gpu/Dockerfile", GOOD),
+        "git push origin HEAD:refs/heads/new",
+    )
+    .expect(0, &[]);
+    workspace
+        .shell("cd work && git push origin :new")
+        .expect(0, &["deleted"]);
 }
 
 #[test]
 fn the_hook_refuses_a_push_that_adds_a_driver() {
     let workspace = repository();
-    workspace.shell("cd work/gpu && imagelint hook install").expect(0, &["pre-push"]);
+    workspace
+        .shell("cd work/gpu && imagelint hook install")
+        .expect(0, &["pre-push"]);
     refuses_a_driver_and_lets_the_rest_through(&workspace);
 }
 
@@ -42,8 +67,13 @@ fn the_same_works_through_pre_commit() {
         return;
     }
     let workspace = repository();
-    workspace.write("hooks/.pre-commit-hooks.yaml", std::fs::read(project().join(".pre-commit-hooks.yaml")).unwrap());
-    workspace.shell("cd hooks && git init -q && git add . && git commit -qm hooks && git tag v1").expect(0, &[]);
+    workspace.write(
+        "hooks/.pre-commit-hooks.yaml",
+        std::fs::read(project().join(".pre-commit-hooks.yaml")).unwrap(),
+    );
+    workspace
+        .shell("cd hooks && git init -q && git add . && git commit -qm hooks && git tag v1")
+        .expect(0, &[]);
     let config = format!(
         "repos: [{{repo: '{}', rev: v1, hooks: [{{id: imagelint-system}}]}}]",
         workspace.path("hooks").display()
@@ -70,15 +100,21 @@ fn the_hook_reads_the_commits_and_only_what_they_affect() {
     )
     .expect(0, &[]);
     let unpushed_fix = "echo torch==2.5.1 > gpu/requirements.txt && git push";
-    push(workspace.write("work/gpu/requirements.txt", "torch==2.11.0\n"), unpushed_fix)
-        .expect(1, &["gpu/requirements.txt:1", "driver-too-old"]);
+    push(
+        workspace.write("work/gpu/requirements.txt", "torch==2.11.0\n"),
+        unpushed_fix,
+    )
+    .expect(1, &["gpu/requirements.txt:1", "driver-too-old"]);
 }
 
 #[test]
 fn the_hook_lints_the_images_that_the_config_names() {
     let workspace = repository();
     torch_image().write(&workspace.path("image"));
-    workspace.write("work/.imagelint.yaml", "images: [../image]\ntargets: {pool: {driver: 470}}");
+    workspace.write(
+        "work/.imagelint.yaml",
+        "images: [../image]\ntargets: {pool: {driver: 470}}",
+    );
     push(&workspace, "imagelint hook install && git push").expect(1, &["driver-too-old"]);
 }
 
@@ -86,7 +122,9 @@ fn the_hook_lints_the_images_that_the_config_names() {
 fn installing_respects_hooks_path_and_other_peoples_hooks() {
     let workspace = repository();
     let hook = |command: &str| {
-        workspace.shell(&format!("cd work && git config core.hooksPath .githooks && imagelint hook {command}"))
+        workspace.shell(&format!(
+            "cd work && git config core.hooksPath .githooks && imagelint hook {command}"
+        ))
     };
     hook("install").expect(0, &[".githooks/pre-push"]);
     hook("install").expect(0, &[]);
@@ -95,5 +133,7 @@ fn installing_respects_hooks_path_and_other_peoples_hooks() {
     hook("install").expect(2, &["left alone"]);
     hook("uninstall").expect(2, &["left alone"]);
     assert_eq!(workspace.read("work/.githooks/pre-push"), "theirs");
-    workspace.run("hook install").expect(2, &["inside a git repository"]);
+    workspace
+        .run("hook install")
+        .expect(2, &["inside a git repository"]);
 }

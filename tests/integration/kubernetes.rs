@@ -13,12 +13,19 @@ fn verdicts(run: &Run) -> Vec<String> {
         )
         .replace('"', "")
     };
-    run.json()["results"].as_array().unwrap().iter().map(line).collect()
+    run.json()["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 #[test]
 fn each_gpu_container_is_judged_as_its_pod_starts_it() {
-    let Some(registry) = Registry::start() else { return };
+    let Some(registry) = Registry::start() else {
+        return;
+    };
     let (workspace, image) = (Workspace::new(), registry.push("app:1", &torch_image()));
     let deployment = |name: &str, gpu: &str, more: &str| {
         format!(
@@ -27,14 +34,21 @@ fn each_gpu_container_is_judged_as_its_pod_starts_it() {
              - {{name: main, image: '{image}', resources: {{limits: {{nvidia.com/gpu: 1}}}}, {more}}}\n"
         )
     };
-    let path = "env: [{name: D, value: /usr/local/nvidia}, {name: LD_LIBRARY_PATH, value: $(D)/lib64}]";
+    let path =
+        "env: [{name: D, value: /usr/local/nvidia}, {name: LD_LIBRARY_PATH, value: $(D)/lib64}]";
     let objects = [
         deployment("bare", "nvidia-tesla-v100", ""),
         deployment("good", "nvidia-tesla-v100", path),
         deployment("pascal", "nvidia-tesla-p100", path),
-        deployment("typo", "nvidia-l4", &format!("{path}, command: [python], securityContext: {{runAsUser: 1000}}")),
+        deployment(
+            "typo",
+            "nvidia-l4",
+            &format!("{path}, command: [python], securityContext: {{runAsUser: 1000}}"),
+        ),
     ];
-    let run = workspace.write("deploy.yaml", objects.concat()).lint("deploy.yaml --driver 535");
+    let run = workspace
+        .write("deploy.yaml", objects.concat())
+        .lint("deploy.yaml --driver 535");
     let expected = [
         "deployment/bare/main V100 fail",
         "deployment/good/main V100 pass",
@@ -42,15 +56,23 @@ fn each_gpu_container_is_judged_as_its_pod_starts_it() {
         "deployment/typo/main L4 fail",
     ];
     assert_eq!(verdicts(&run), expected);
-    assert_eq!(run.summary(), "error driver-not-on-path, error no-kernel-for-gpu, error entrypoint-broken");
+    assert_eq!(
+        run.summary(),
+        "error driver-not-on-path, error no-kernel-for-gpu, error entrypoint-broken"
+    );
 
-    let container = json!({"name": "c", "image": image, "resources": {"requests": {"nvidia.com/gpu": "1"}}});
+    let container =
+        json!({"name": "c", "image": image, "resources": {"requests": {"nvidia.com/gpu": "1"}}});
     let pod = json!({"kind": "Pod", "metadata": {"name": "x", "namespace": "ml", "ownerReferences": [{"kind": "Job", "name": "train"}]}, "spec": {"containers": [container]}});
     workspace.write(
         "pods.json",
-        json!({"apiVersion": "v1", "items": [pod, pod], "kind": "List", "metadata": {}}).to_string(),
+        json!({"apiVersion": "v1", "items": [pod, pod], "kind": "List", "metadata": {}})
+            .to_string(),
     );
-    assert_eq!(verdicts(&workspace.lint("- --gpu A100 < pods.json")), ["ml/job/train/c A100 pass"]);
+    assert_eq!(
+        verdicts(&workspace.lint("- --gpu A100 < pods.json")),
+        ["ml/job/train/c A100 pass"]
+    );
 }
 
 #[test]
@@ -64,13 +86,17 @@ fn a_template_or_a_file_name_in_a_pod_is_refused() {
         "pod.yaml",
         "apiVersion: v1\nspec: {containers: [{image: ./image, resources: {limits: {nvidia.com/gpu: 1}}}]}\n",
     );
-    workspace.run("pod.yaml").expect(2, &["valid image reference"]);
+    workspace
+        .run("pod.yaml")
+        .expect(2, &["valid image reference"]);
 }
 
 #[test]
 fn nodes_give_one_target_for_each_distinct_pool() {
     let node = |labels: Value| json!({"metadata": {"labels": labels}});
-    let gke = node(json!({"cloud.google.com/gke-accelerator": "nvidia-l4", "cloud.google.com/gke-nodepool": "serve"}));
+    let gke = node(
+        json!({"cloud.google.com/gke-accelerator": "nvidia-l4", "cloud.google.com/gke-nodepool": "serve"}),
+    );
     let operator = node(
         json!({"nvidia.com/gpu.product": "Tesla-V100-SXM2-16GB", "nvidia.com/gpu.deploy.container-toolkit": "true",
         "nvidia.com/cuda.driver.major": "470", "nvidia.com/cuda.driver.minor": "256", "nvidia.com/cuda.driver.rev": "02"}),

@@ -10,7 +10,10 @@ fn read(path: &str) -> String {
 
 #[test]
 fn generated_docs_are_current() {
-    for (what, file) in [("rules", "docs/rules.md"), ("schema", "docs/config.schema.json")] {
+    for (what, file) in [
+        ("rules", "docs/rules.md"),
+        ("schema", "docs/config.schema.json"),
+    ] {
         assert!(
             Workspace::new().run(&format!("generate {what}")).stdout == read(file),
             "run `cargo run -- generate {what} > {file}`"
@@ -21,9 +24,21 @@ fn generated_docs_are_current() {
 #[test]
 fn the_readme_shows_what_its_first_command_prints() {
     let readme = read("README.md");
-    let arguments = readme.lines().find_map(|line| line.strip_prefix("cargo run --release -- ")).unwrap();
-    let run = Workspace::new().shell(&format!("cd {} && imagelint {arguments}", project().display())).expect(1, &[]);
-    assert!(readme.contains(run.stdout.split("\n\n").next().unwrap()), "{}", run.stdout);
+    let arguments = readme
+        .lines()
+        .find_map(|line| line.strip_prefix("cargo run --release -- "))
+        .unwrap();
+    let run = Workspace::new()
+        .shell(&format!(
+            "cd {} && imagelint {arguments}",
+            project().display()
+        ))
+        .expect(1, &[]);
+    assert!(
+        readme.contains(run.stdout.split("\n\n").next().unwrap()),
+        "{}",
+        run.stdout
+    );
 }
 
 /// The folders of `src/`, each of which may use only those before it.
@@ -58,8 +73,15 @@ const FOLDERS: &[&str] = &[
 /// Each distinct match of a Perl pattern in a folder of `src/`.
 fn matches_in(folder: &str, pattern: &str) -> BTreeSet<String> {
     let mut grep = std::process::Command::new("grep");
-    let found = grep.current_dir(project().join("src")).args(["-rhoP", pattern, folder]).output().unwrap();
-    String::from_utf8_lossy(&found.stdout).lines().map(str::to_string).collect()
+    let found = grep
+        .current_dir(project().join("src"))
+        .args(["-rhoP", pattern, folder])
+        .output()
+        .unwrap();
+    String::from_utf8_lossy(&found.stdout)
+        .lines()
+        .map(str::to_string)
+        .collect()
 }
 
 #[test]
@@ -69,9 +91,15 @@ fn a_folder_uses_only_those_before_it() {
         if folder.ends_with(".rs") {
             continue;
         }
-        let place = FOLDERS.iter().position(|listed| *listed == folder).expect("every folder is listed");
+        let place = FOLDERS
+            .iter()
+            .position(|listed| *listed == folder)
+            .expect("every folder is listed");
         for used in matches_in(&folder, r"(?<=crate::)\w+") {
-            assert!(!FOLDERS[place + 1..].contains(&used.as_str()), "{folder} uses {used}");
+            assert!(
+                !FOLDERS[place + 1..].contains(&used.as_str()),
+                "{folder} uses {used}"
+            );
         }
     }
 }
@@ -89,7 +117,11 @@ fn completions_and_the_man_page_are_made() {
     workspace
         .shell("imagelint generate bash > complete.sh && bash -n complete.sh && cat complete.sh")
         .expect(0, &["--target-from"]);
-    ["zsh", "fish", "man"]
-        .iter()
-        .for_each(|what| drop(workspace.run(&format!("generate {what}")).expect(0, &["inspect"])));
+    ["zsh", "fish", "man"].iter().for_each(|what| {
+        drop(
+            workspace
+                .run(&format!("generate {what}"))
+                .expect(0, &["inspect"]),
+        )
+    });
 }

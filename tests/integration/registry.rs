@@ -6,13 +6,24 @@ const LOGIN: &str = "bWU6c2VjcmV0";
 
 #[test]
 fn an_image_is_pulled_by_tag_or_digest() {
-    let Some(registry) = Registry::start() else { return };
-    let (workspace, reference) = (Workspace::new(), registry.push("team/app:1", &torch_image()));
-    let digest = workspace.lint(&format!("{reference} --driver 470")).expect(1, &["driver-too-old"]).json()["results"]
-        [0]["digest"]
+    let Some(registry) = Registry::start() else {
+        return;
+    };
+    let (workspace, reference) = (
+        Workspace::new(),
+        registry.push("team/app:1", &torch_image()),
+    );
+    let digest = workspace
+        .lint(&format!("{reference} --driver 470"))
+        .expect(1, &["driver-too-old"])
+        .json()["results"][0]["digest"]
         .clone();
-    workspace.run(&format!("{}/team/app@{digest} --driver 550", registry.host)).expect(0, &["registry 127.0.0.1"]);
-    workspace.run(&format!("{}/team/app:2", registry.host)).expect(2, &["no tag `2`", "push the image first"]);
+    workspace
+        .run(&format!("{}/team/app@{digest} --driver 550", registry.host))
+        .expect(0, &["registry 127.0.0.1"]);
+    workspace
+        .run(&format!("{}/team/app:2", registry.host))
+        .expect(2, &["no tag `2`", "push the image first"]);
 }
 
 #[test]
@@ -22,9 +33,16 @@ fn a_password_comes_from_docker_podman_or_a_helper() {
         return;
     }
     folder.shell("htpasswd -Bbc users me secret").expect(0, &[]);
-    let Some(registry) = Registry::configured(folder, "", "auth: {htpasswd: {realm: r, path: users}}") else { return };
+    let Some(registry) =
+        Registry::configured(folder, "", "auth: {htpasswd: {realm: r, path: users}}")
+    else {
+        return;
+    };
     let (reference, host) = (registry.push("app:1", &torch_image()), &registry.host);
-    Workspace::new().run(&reference).expect(2, &["no login for it is stored", &format!("docker login {host}")]);
+    Workspace::new().run(&reference).expect(
+        2,
+        &["no login for it is stored", &format!("docker login {host}")],
+    );
     let auths = |login: &str| format!(r#"{{"auths": {{"{host}": {{"auth": "{login}"}}}}}}"#);
     let refused = Workspace::new()
         .write(".docker/config.json", auths("bWU6aHVudGVyMg=="))
@@ -32,39 +50,67 @@ fn a_password_comes_from_docker_podman_or_a_helper() {
         .expect(2, &["refused access", "config.json"]);
     assert!(!refused.stderr.contains("hunter2"));
     for file in [".docker/config.json", ".config/containers/auth.json"] {
-        Workspace::new().write(file, auths(LOGIN)).run(&reference).expect(0, &["525.60.13"]);
+        Workspace::new()
+            .write(file, auths(LOGIN))
+            .run(&reference)
+            .expect(0, &["525.60.13"]);
     }
     let helped = Workspace::new();
-    helped.program("docker-credential-cloud", r#"echo '{"Username": "me", "Secret": "secret"}'"#);
+    helped.program(
+        "docker-credential-cloud",
+        r#"echo '{"Username": "me", "Secret": "secret"}'"#,
+    );
     helped
-        .write(".docker/config.json", format!(r#"{{"credHelpers": {{"{host}": "cloud"}}}}"#))
+        .write(
+            ".docker/config.json",
+            format!(r#"{{"credHelpers": {{"{host}": "cloud"}}}}"#),
+        )
         .run(&reference)
         .expect(0, &["525.60.13"]);
 }
 
 #[test]
 fn a_token_is_fetched_with_the_login_or_an_identity_token() {
-    let Some(registry) = Registry::start() else { return };
+    let Some(registry) = Registry::start() else {
+        return;
+    };
     registry.push("app:1", &torch_image());
     let backend = registry.host.clone();
     let front = Server::start(move |request, _| {
         let is_known = request.header("authorization") == Some(&format!("Basic {LOGIN}"))
-            || request.body.ends_with(b"refresh_token=id&client_id=imagelint");
-        let challenge = format!(r#"Bearer realm="http://{}/token",service="s""#, request.header("host").unwrap());
+            || request
+                .body
+                .ends_with(b"refresh_token=id&client_id=imagelint");
+        let challenge = format!(
+            r#"Bearer realm="http://{}/token",service="s""#,
+            request.header("host").unwrap()
+        );
         match request.path.starts_with("/token") {
             true if is_known => answer(200, &[], r#"{"access_token": "good"}"#),
-            false if request.header("authorization") == Some("Bearer good") => request.forward(&backend),
+            false if request.header("authorization") == Some("Bearer good") => {
+                request.forward(&backend)
+            }
             _ => answer(401, &[("WWW-Authenticate", &challenge)], ""),
         }
     });
-    for (entry, status) in
-        [(format!(r#"{{"auth": "{LOGIN}"}}"#), 0), (r#"{"identitytoken": "id"}"#.into(), 0), ("{}".into(), 2)]
-    {
+    for (entry, status) in [
+        (format!(r#"{{"auth": "{LOGIN}"}}"#), 0),
+        (r#"{"identitytoken": "id"}"#.into(), 0),
+        ("{}".into(), 2),
+    ] {
         let config = format!(r#"{{"auths": {{"{}": {entry}}}}}"#, front.host);
-        Workspace::new().write(".docker/config.json", config).run(&format!("{}/app:1", front.host)).expect(status, &[]);
+        Workspace::new()
+            .write(".docker/config.json", config)
+            .run(&format!("{}/app:1", front.host))
+            .expect(status, &[]);
     }
     assert!(
-        front.requests.lock().unwrap().iter().any(|request| request.path.contains("scope=repository%3Aapp%3Apull"))
+        front
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|request| request.path.contains("scope=repository%3Aapp%3Apull"))
     );
 }
 
@@ -82,23 +128,41 @@ fn a_private_ca_must_be_given() {
         ))
         .expect(0, &[]);
     let (ca, workspace) = (folder.read("ca.crt"), Workspace::new());
-    let Some(registry) = Registry::configured(folder, "tls: {certificate: crt, key: key}", "") else { return };
+    let Some(registry) = Registry::configured(folder, "tls: {certificate: crt, key: key}", "")
+    else {
+        return;
+    };
     let reference = registry.push("app:1", &torch_image());
     workspace.run(&reference).expect(2, &["--ca-cert"]);
-    workspace.write("ca.pem", &ca).run(&format!("{reference} --ca-cert ca.pem --no-cache")).expect(0, &["525.60.13"]);
     workspace
-        .write(&format!(".config/containers/certs.d/{}/ca.crt", registry.host), &ca)
+        .write("ca.pem", &ca)
+        .run(&format!("{reference} --ca-cert ca.pem --no-cache"))
+        .expect(0, &["525.60.13"]);
+    workspace
+        .write(
+            &format!(".config/containers/certs.d/{}/ca.crt", registry.host),
+            &ca,
+        )
         .run(&reference)
         .expect(0, &["525.60.13"]);
 }
 
 #[test]
 fn a_proxy_carries_every_request_except_those_to_loopback() {
-    let Some(registry) = Registry::start() else { return };
-    let (reference, backend) = (registry.push("app:1", &torch_image()), registry.host.clone());
+    let Some(registry) = Registry::start() else {
+        return;
+    };
+    let (reference, backend) = (
+        registry.push("app:1", &torch_image()),
+        registry.host.clone(),
+    );
     let proxy = Server::start(move |request, _| request.forward(&backend));
-    let through =
-        |arguments: &str| Workspace::new().shell(&format!("HTTP_PROXY=http://{} imagelint {arguments}", proxy.host));
+    let through = |arguments: &str| {
+        Workspace::new().shell(&format!(
+            "HTTP_PROXY=http://{} imagelint {arguments}",
+            proxy.host
+        ))
+    };
     through(&reference).expect(0, &[]);
     assert_eq!(proxy.fetches(&torch_image()), [0, 0]);
     through("registry.test/app:1 --plain-http").expect(0, &["525.60.13"]);

@@ -10,7 +10,9 @@ type Compressor = dyn Fn(&[u8]) -> Vec<u8>;
 #[track_caller]
 fn assert_reads(workspace: &Workspace, command: &str) {
     assert_eq!(
-        workspace.shell(&format!("{command} --driver 470 --format json --no-cache")).summary(),
+        workspace
+            .shell(&format!("{command} --driver 470 --format json --no-cache"))
+            .summary(),
         "error driver-too-old",
         "{command}"
     );
@@ -18,17 +20,29 @@ fn assert_reads(workspace: &Workspace, command: &str) {
 
 /// The format of Docker before 25, in which a repeated layer is a link to its first copy.
 fn saved_by_old_docker(image: &TestImage) -> Vec<u8> {
-    let (tars, config) = (image.tars(), format!("{}.json", &digest(&image.config_bytes())[7..]));
+    let (tars, config) = (
+        image.tars(),
+        format!("{}.json", &digest(&image.config_bytes())[7..]),
+    );
     let mut archive = TestImage::empty();
     for (index, tar) in tars.iter().enumerate() {
         archive = match tars[..index].iter().position(|earlier| earlier == tar) {
-            Some(first) => archive.link(&format!("{index}/layer.tar"), &format!("../{first}/layer.tar")),
+            Some(first) => archive.link(
+                &format!("{index}/layer.tar"),
+                &format!("../{first}/layer.tar"),
+            ),
             None => archive.file(&format!("{index}/layer.tar"), tar),
         };
     }
-    let layers: Vec<String> = (0..tars.len()).map(|index| format!("{index}/layer.tar")).collect();
+    let layers: Vec<String> = (0..tars.len())
+        .map(|index| format!("{index}/layer.tar"))
+        .collect();
     let manifest = json!([{"Config": config, "RepoTags": ["app:latest"], "Layers": layers}]);
-    archive.file(&config, image.config_bytes()).file("manifest.json", manifest.to_string()).tars().remove(0)
+    archive
+        .file(&config, image.config_bytes())
+        .file("manifest.json", manifest.to_string())
+        .tars()
+        .remove(0)
 }
 
 #[test]
@@ -40,9 +54,15 @@ fn layouts_and_archives_from_skopeo_are_read_in_every_way() {
     if has("skopeo") {
         let copy = "skopeo --insecure-policy copy oci:image";
         workspace
-            .shell(&format!("{copy} oci-archive:o.tar:v1 && {copy} docker-archive:d.tar:app:1 && gzip -k d.tar"))
+            .shell(&format!(
+                "{copy} oci-archive:o.tar:v1 && {copy} docker-archive:d.tar:app:1 && gzip -k d.tar"
+            ))
             .expect(0, &[]);
-        workspace.shell(&format!("{copy} --dest-compress-format zstd --dest-compress oci:z:v1")).expect(0, &[]);
+        workspace
+            .shell(&format!(
+                "{copy} --dest-compress-format zstd --dest-compress oci:z:v1"
+            ))
+            .expect(0, &[]);
         for input in [
             "o.tar",
             "oci-archive:o.tar:v1",
@@ -61,10 +81,16 @@ fn layouts_and_archives_from_skopeo_are_read_in_every_way() {
 
 #[test]
 fn archives_from_crane_are_read() {
-    let Some(registry) = server::Registry::start().filter(|_| has("crane")) else { return };
+    let Some(registry) = server::Registry::start().filter(|_| has("crane")) else {
+        return;
+    };
     let (workspace, reference) = (Workspace::new(), registry.push("app:1", &torch_image()));
     for format in ["tarball", "legacy", "oci"] {
-        workspace.shell(&format!("crane pull --format {format} {reference} {format}")).expect(0, &[]);
+        workspace
+            .shell(&format!(
+                "crane pull --format {format} {reference} {format}"
+            ))
+            .expect(0, &[]);
         assert_reads(&workspace, &format!("imagelint {format}"));
     }
     assert_reads(&workspace, "cat tarball | imagelint -");
@@ -76,7 +102,11 @@ fn both_generations_of_docker_save_are_read() {
     let image = torch_image().step("RUN true").step("RUN true");
     let workspace = Workspace::new();
     // From 25 on it is a layout of uncompressed layers, with the old manifest beside it.
-    put_index(&workspace.path("new"), "latest", image.put(&workspace.path("new"), <[u8]>::to_vec));
+    put_index(
+        &workspace.path("new"),
+        "latest",
+        image.put(&workspace.path("new"), <[u8]>::to_vec),
+    );
     let blob = |bytes: &[u8]| format!("blobs/{}", digest(bytes).replace(':', "/"));
     let manifest = json!([{"Config": blob(&image.config_bytes()), "RepoTags": null, "Layers": image.tars().iter().map(|tar| blob(tar)).collect::<Vec<_>>()}]);
     workspace
@@ -84,8 +114,12 @@ fn both_generations_of_docker_save_are_read() {
         .write("new/manifest.json", manifest.to_string())
         .shell("tar -C new -cf new.tar .")
         .expect(0, &[]);
-    for command in ["imagelint old.tar", "imagelint new.tar", "cat old.tar | imagelint -", "cat new.tar | imagelint -"]
-    {
+    for command in [
+        "imagelint old.tar",
+        "imagelint new.tar",
+        "cat old.tar | imagelint -",
+        "cat new.tar | imagelint -",
+    ] {
         assert_reads(&workspace, command);
     }
 }
@@ -105,7 +139,11 @@ fn compression_is_recognised_by_content() {
     ];
     for compress in compressors {
         let workspace = Workspace::new();
-        put_index(&workspace.path("image"), "v1", torch_image().put(&workspace.path("image"), compress));
+        put_index(
+            &workspace.path("image"),
+            "v1",
+            torch_image().put(&workspace.path("image"), compress),
+        );
         assert_reads(&workspace, "imagelint image");
     }
 }
@@ -128,12 +166,27 @@ fn an_index_gives_the_platform_that_the_target_needs() {
     put_index(
         &layout,
         "v1",
-        put_blob(&layout, "index.v1+json", json!({"schemaVersion": 2, "manifests": entries}).to_string().as_bytes()),
+        put_blob(
+            &layout,
+            "index.v1+json",
+            json!({"schemaVersion": 2, "manifests": entries})
+                .to_string()
+                .as_bytes(),
+        ),
     );
     assert_reads(&workspace, "imagelint image");
-    let results = workspace.lint("image --gpu GH200 --gpu A100").expect(0, &[]).json()["results"].clone();
-    assert_eq!([&results[0]["platform"], &results[1]["platform"]], ["linux/arm64", "linux/amd64"]);
-    workspace.run("image --platform linux/s390x").expect(2, &["only for linux/arm64 and linux/amd64"]);
+    let results = workspace
+        .lint("image --gpu GH200 --gpu A100")
+        .expect(0, &[])
+        .json()["results"]
+        .clone();
+    assert_eq!(
+        [&results[0]["platform"], &results[1]["platform"]],
+        ["linux/arm64", "linux/amd64"]
+    );
+    workspace
+        .run("image --platform linux/s390x")
+        .expect(2, &["only for linux/arm64 and linux/amd64"]);
 }
 
 #[test]
@@ -143,13 +196,30 @@ fn the_local_engine_is_tried_first_and_read_once() {
         "echo $1 >> calls\ncase $1$3 in imageapp) echo '[{{\"Id\": \"{}\"}}]';; save) cat saved.tar;; *) echo 'No such image' >&2; exit 1;; esac",
         digest(&image.config_bytes())
     );
-    workspace.write("saved.tar", saved_by_old_docker(&image)).program("docker", &script).program("podman", &script);
-    workspace.run("app --driver 470").expect(1, &["the local docker engine"]);
-    workspace.run("podman:app --driver 470").expect(1, &["the local podman engine"]);
+    workspace
+        .write("saved.tar", saved_by_old_docker(&image))
+        .program("docker", &script)
+        .program("podman", &script);
+    workspace
+        .run("app --driver 470")
+        .expect(1, &["the local docker engine"]);
+    workspace
+        .run("podman:app --driver 470")
+        .expect(1, &["the local podman engine"]);
     assert_eq!(workspace.read("calls").matches("save").count(), 1);
-    workspace.run("docker-daemon:gone").expect(2, &["No such image"]);
-    workspace.program("docker", &script.replace("cat saved.tar", "cat saved.tar; echo 'disk full' >&2; exit 1"));
-    workspace.run("docker-daemon:app --no-cache").expect(2, &["disk full"]);
+    workspace
+        .run("docker-daemon:gone")
+        .expect(2, &["No such image"]);
+    workspace.program(
+        "docker",
+        &script.replace(
+            "cat saved.tar",
+            "cat saved.tar; echo 'disk full' >&2; exit 1",
+        ),
+    );
+    workspace
+        .run("docker-daemon:app --no-cache")
+        .expect(2, &["disk full"]);
 }
 
 #[test]
@@ -181,7 +251,10 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("empty", "not an image"),
         ("folder", "not an image"),
     ] {
-        assert!(workspace.run(input).expect(2, &[]).stderr.contains(cause), "{input}");
+        assert!(
+            workspace.run(input).expect(2, &[]).stderr.contains(cause),
+            "{input}"
+        );
     }
 }
 
@@ -189,9 +262,20 @@ fn bad_input_exits_2_and_names_the_cause() {
 fn a_corrupt_layer_is_caught_even_when_its_facts_are_cached() {
     let workspace = Workspace::with(&torch_image());
     workspace.run("image").expect(0, &[]);
-    let blob = format!("image/blobs/{}", server::layer_digests(&torch_image())[1].replace(':', "/"));
+    let blob = format!(
+        "image/blobs/{}",
+        server::layer_digests(&torch_image())[1].replace(':', "/")
+    );
     let bytes = std::fs::read(workspace.path(&blob)).unwrap();
-    workspace.write(&blob, &bytes[..bytes.len() - 99]).run("image").expect(2, &["layer 2", "digest mismatch"]);
-    workspace.run("image --no-cache").expect(2, &["layer 2", "truncated"]);
-    workspace.write(&blob, gzip(b"")).run("image --no-cache").expect(2, &["digest mismatch"]);
+    workspace
+        .write(&blob, &bytes[..bytes.len() - 99])
+        .run("image")
+        .expect(2, &["layer 2", "digest mismatch"]);
+    workspace
+        .run("image --no-cache")
+        .expect(2, &["layer 2", "truncated"]);
+    workspace
+        .write(&blob, gzip(b""))
+        .run("image --no-cache")
+        .expect(2, &["digest mismatch"]);
 }

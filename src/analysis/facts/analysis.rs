@@ -80,7 +80,9 @@ impl<'a> Analysis<'a> {
 
     /// The workloads that need the driver.
     pub fn cuda_users(&self) -> impl Iterator<Item = &Workload<'a>> {
-        self.workloads.iter().filter(|workload| workload.uses_cuda())
+        self.workloads
+            .iter()
+            .filter(|workload| workload.uses_cuda())
     }
 
     pub fn uses_cuda(&self) -> bool {
@@ -93,7 +95,9 @@ impl<'a> Analysis<'a> {
 
     /// The place of the workload that the data knows by this name.
     pub fn place_of(&self, framework: &str) -> Option<usize> {
-        self.workloads.iter().position(|workload| workload.known.is_some_and(|known| known.name == framework))
+        self.workloads
+            .iter()
+            .position(|workload| workload.known.is_some_and(|known| known.name == framework))
     }
 
     /// The driver whose interface a workload gets.
@@ -104,40 +108,54 @@ impl<'a> Analysis<'a> {
     /// The oldest driver that runs a workload; `None` if any does.
     pub fn minimum_driver(&self, workload: &Workload<'_>) -> Result<Option<MinimumDriver>, Doubt> {
         let cuda = workload.cuda.as_ref().map_err(Doubt::clone)?;
-        Ok(cuda.as_ref().and_then(|cuda| MinimumDriver::for_cuda(cuda.version, self.container.data)))
+        Ok(cuda
+            .as_ref()
+            .and_then(|cuda| MinimumDriver::for_cuda(cuda.version, self.container.data)))
     }
 
     /// The oldest driver that runs the main work, where the tables say.
     pub fn lowest_driver(&self) -> Option<&'a DriverVersion> {
         let mut floors = Vec::new();
         for user in self.cuda_users() {
-            let floor = user.known_cuda().and_then(|cuda| self.container.data.driver_floor(cuda.version));
+            let floor = user
+                .known_cuda()
+                .and_then(|cuda| self.container.data.driver_floor(cuda.version));
             floors.extend(floor.map(|floor| (user.importance, floor)));
         }
         floors.into_iter().max().map(|(_, floor)| floor)
     }
 
     pub fn loads_compat(&self) -> bool {
-        self.cuda_users().filter_map(|user| user.driver.as_ref()).any(|driver| driver.compat.is_some())
+        self.cuda_users()
+            .filter_map(|user| user.driver.as_ref())
+            .any(|driver| driver.compat.is_some())
     }
 
     /// Whether it gets a newer driver from the image than the host has.
     pub fn gains_by_compat(&self) -> bool {
-        let Some(host) = &self.target.driver else { return false };
-        self.cuda_users().filter_map(|user| self.driver_of(user)).any(|driver| driver.min > host.max)
+        let Some(host) = &self.target.driver else {
+            return false;
+        };
+        self.cuda_users()
+            .filter_map(|user| self.driver_of(user))
+            .any(|driver| driver.min > host.max)
     }
 
     /// Set if there is work that is meant for a GPU, and nothing that can use an NVIDIA one.
     pub fn find_idle_gpu(&self) -> Option<IdleGpu> {
         // An extension of a CPU framework gets no GPU tensors, whatever it was built with.
-        let stands_alone =
-            |user: &Workload<'_>| user.hosts.is_empty() && (user.package.is_none() || user.known_kernels().is_some());
-        if self.cuda_users().any(stands_alone) || self.packages.clashes.iter().any(|clash| clash.is_gpu_lost) {
+        let stands_alone = |user: &Workload<'_>| {
+            user.hosts.is_empty() && (user.package.is_none() || user.known_kernels().is_some())
+        };
+        if self.cuda_users().any(stands_alone)
+            || self.packages.clashes.iter().any(|clash| clash.is_gpu_lost)
+        {
             return None;
         }
         let mut workloads = Vec::new();
         for (place, workload) in self.workloads.iter().enumerate() {
-            let is_foreign_program = workload.package.is_none() && workload.gpu == GpuSupport::OtherVendor;
+            let is_foreign_program =
+                workload.package.is_none() && workload.gpu == GpuSupport::OtherVendor;
             match workload.gpu {
                 _ if !workload.is_framework() && !is_foreign_program => {}
                 GpuSupport::CpuOnly | GpuSupport::OtherVendor => workloads.push(place),
@@ -145,13 +163,20 @@ impl<'a> Analysis<'a> {
             }
         }
         let first = &self.workloads[*workloads.first()?];
-        Some(IdleGpu { stakes: Stakes::new(Importance::Essential).doubting(&first.doubt), workloads })
+        Some(IdleGpu {
+            stakes: Stakes::new(Importance::Essential).doubting(&first.doubt),
+            workloads,
+        })
     }
 
     /// Every package that is known to be in the image, each with where it came from.
     pub fn all_packages(&self) -> Vec<(&'a Package<'a>, Origin)> {
         let image = self.container.image;
-        let mut all: Vec<_> = image.packages.iter().map(|package| (package, package.origin.clone())).collect();
+        let mut all: Vec<_> = image
+            .packages
+            .iter()
+            .map(|package| (package, package.origin.clone()))
+            .collect();
         for package in self.pulled_base.iter().flat_map(|base| &base.packages) {
             if image.packages.iter().all(|own| own.name != package.name) {
                 all.push((package, image.origin_of_base()));
@@ -165,7 +190,11 @@ impl<'a> Analysis<'a> {
         let Some(files) = self.container.image.files() else {
             return Err(self.evidence.lacks_layers().unwrap_or_default());
         };
-        Ok(files.glob(pattern).first().and_then(|path| files.get(path)).map(|file| file.origin()))
+        Ok(files
+            .glob(pattern)
+            .first()
+            .and_then(|path| files.get(path))
+            .map(|file| file.origin()))
     }
 
     /// The secrets that its environment and its build hold.
@@ -175,8 +204,14 @@ impl<'a> Analysis<'a> {
 
     /// What it asks of any node, in a few words each.
     pub fn needs(&self) -> Vec<String> {
-        let mut needs = Vec::from_iter(self.lowest_driver().map(|floor| format!("driver {floor} or newer")));
-        for user in self.cuda_users().filter(|user| matches!(user.judged(), Judged::BuildList | Judged::Any)) {
+        let mut needs = Vec::from_iter(
+            self.lowest_driver()
+                .map(|floor| format!("driver {floor} or newer")),
+        );
+        for user in self
+            .cuda_users()
+            .filter(|user| matches!(user.judged(), Judged::BuildList | Judged::Any))
+        {
             if let Some(kernels) = user.known_kernels() {
                 needs.push(format!("{} for {}", span_of(&kernels.code), user.name));
             }
@@ -192,6 +227,9 @@ fn span_of(code: &CodeSet) -> String {
         [only] => Some(only.clone()),
         [first, .., last] => Some(format!("{first} to {last}")),
     };
-    let ptx = code.ptx_names().first().map(|first| format!("PTX from {first}"));
+    let ptx = code
+        .ptx_names()
+        .first()
+        .map(|first| format!("PTX from {first}"));
     cubins.into_iter().chain(ptx).join(" or ")
 }

@@ -38,7 +38,9 @@ impl LoadedDriver {
     /// The drivers whose interface it gives: a usable compat driver's, else the host's.
     pub fn effective(driver: Option<&Self>, target: &Target<'_>) -> Option<DriverRange> {
         match driver.and_then(|driver| driver.compat.as_ref()) {
-            Some(compat) if compat.fault(target).is_none() => Some(DriverRange::of(compat.version.clone())),
+            Some(compat) if compat.fault(target).is_none() => {
+                Some(DriverRange::of(compat.version.clone()))
+            }
             _ => target.driver.clone(),
         }
     }
@@ -61,14 +63,18 @@ impl MinimumDriver {
             return Some(Self::Exactly(floor.clone()));
         }
         let last = data.cuda.last()?;
-        (cuda.major > last.version.major).then_some(Self::PastTables { last_branch: last.branch })
+        (cuda.major > last.version.major).then_some(Self::PastTables {
+            last_branch: last.branch,
+        })
     }
 
     /// Whether every driver in a range is too old; `None` if the tables do not say.
     pub fn excludes(&self, driver: &DriverRange) -> Option<bool> {
         match self {
             Self::Exactly(floor) => Some(driver.max < *floor),
-            Self::PastTables { last_branch } => (driver.max.branch() < *last_branch).then_some(true),
+            Self::PastTables { last_branch } => {
+                (driver.max.branch() < *last_branch).then_some(true)
+            }
         }
     }
 }
@@ -82,9 +88,16 @@ pub struct DriverCopy {
 
 pub enum DriverSource {
     /// Real driver libraries, or packages whose files are there.
-    Files { paths: Vec<String>, packages: Vec<String>, package_name: Option<String> },
+    Files {
+        paths: Vec<String>,
+        packages: Vec<String>,
+        package_name: Option<String>,
+    },
     /// Packages that one instruction asks for. The first may only depend on the driver.
-    Packages { names: Vec<String>, is_indirect: bool },
+    Packages {
+        names: Vec<String>,
+        is_indirect: bool,
+    },
     /// One of NVIDIA's `.run` files.
     Installer(String),
 }

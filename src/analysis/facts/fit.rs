@@ -46,12 +46,28 @@ impl Misfit {
 
     /// One for each cause: an extension is left out where its framework is already at fault.
     pub(super) fn all(workloads: &[Workload<'_>], target: &Target<'_>, data: &Data) -> Vec<Self> {
-        let Some(gpu) = &target.gpu else { return Vec::new() };
+        let Some(gpu) = &target.gpu else {
+            return Vec::new();
+        };
         let mut found: Vec<Self> = Vec::new();
         let mut of_known: Vec<(&str, usize)> = Vec::new();
-        for (place, workload) in workloads.iter().enumerate().filter(|(_, workload)| workload.uses_cuda()) {
-            let Some(misfit) = (Fitting { workload, gpu, target, data }).misfit(place) else { continue };
-            let mut of_hosts = of_known.iter().filter(|(name, _)| workload.hosts.contains(name));
+        for (place, workload) in workloads
+            .iter()
+            .enumerate()
+            .filter(|(_, workload)| workload.uses_cuda())
+        {
+            let Some(misfit) = (Fitting {
+                workload,
+                gpu,
+                target,
+                data,
+            })
+            .misfit(place) else {
+                continue;
+            };
+            let mut of_hosts = of_known
+                .iter()
+                .filter(|(name, _)| workload.hosts.contains(name));
             if of_hosts.any(|(_, host)| found[*host].covers(&misfit)) {
                 continue;
             }
@@ -86,10 +102,20 @@ impl Fitting<'_> {
             stakes.importance = stakes.importance.min(Importance::Feature);
         }
         if kind == MisfitKind::NoCubin {
-            let why = format!("{} fails, or starts slowly if it holds PTX, which is not known", self.workload);
-            stakes.doubts.push(Doubt::new(&self.workload.name, why, "lint the built image"));
+            let why = format!(
+                "{} fails, or starts slowly if it holds PTX, which is not known",
+                self.workload
+            );
+            stakes
+                .doubts
+                .push(Doubt::new(&self.workload.name, why, "lint the built image"));
         }
-        Some(Misfit { workload: place, kind, kernels: kernels.cloned(), stakes })
+        Some(Misfit {
+            workload: place,
+            kind,
+            kernels: kernels.cloned(),
+            stakes,
+        })
     }
 
     fn cuda(&self) -> Option<CudaVersion> {
@@ -102,7 +128,11 @@ impl Fitting<'_> {
 
     /// The first code that does not fit at all, its own or a library's; or else its own.
     fn deciding_kernels(&self) -> Option<&Kernels> {
-        let own = if self.workload.judged() == Judged::AtRunTime { None } else { self.workload.known_kernels() };
+        let own = if self.workload.judged() == Judged::AtRunTime {
+            None
+        } else {
+            self.workload.known_kernels()
+        };
         let mut all = own.into_iter().chain(&self.workload.library_kernels);
         all.find(|kernels| self.fit(kernels) == Fit::None).or(own)
     }
@@ -110,7 +140,10 @@ impl Fitting<'_> {
     /// A framework's CUDA, if that is from before `first` and from before its PTX could be relied on.
     fn unsound_cuda(&self, first: Option<CudaVersion>) -> Option<CudaVersion> {
         let cuda = self.cuda()?;
-        (self.workload.judged() == Judged::BuildList && cuda.major < FIRST_SOUND_JIT && cuda < first?).then_some(cuda)
+        (self.workload.judged() == Judged::BuildList
+            && cuda.major < FIRST_SOUND_JIT
+            && cuda < first?)
+            .then_some(cuda)
     }
 
     fn with_only_ptx(&self, isa: PtxIsa) -> MisfitKind {
@@ -127,20 +160,30 @@ impl Fitting<'_> {
     /// With no list of targets, a toolkit that has dropped the GPU, or predates its whole major, still tells.
     fn by_toolkit_alone(&self) -> Option<MisfitKind> {
         // Code that is compiled at run time comes from the same toolkit, so this holds for it too.
-        let has_gpu_code =
-            self.workload.known.is_some_and(|known| known.framework || known.kernels != Judged::Extension);
+        let has_gpu_code = self
+            .workload
+            .known
+            .is_some_and(|known| known.framework || known.kernels != Judged::Extension);
         if has_gpu_code
-            && self.gpu.dropped_in_cuda.is_some_and(|major| self.cuda().is_some_and(|cuda| cuda.major >= major))
+            && self
+                .gpu
+                .dropped_in_cuda
+                .is_some_and(|major| self.cuda().is_some_and(|cuda| cuda.major >= major))
         {
             return Some(MisfitKind::Dropped(self.cuda()?));
         }
-        let family = self.data.architectures.iter().filter(|row| row.capability.major() == self.gpu.capability.major());
+        let family = self
+            .data
+            .architectures
+            .iter()
+            .filter(|row| row.capability.major() == self.gpu.capability.major());
         let first = family.map(|row| row.first_cuda).min();
         if let Some(cuda) = self.unsound_cuda(first) {
             return Some(MisfitKind::CudaTooOld(cuda));
         }
         let cuda = self.cuda()?;
-        let predates = self.workload.judged() == Judged::BuildList && cuda.minor.is_some() && cuda < first?;
+        let predates =
+            self.workload.judged() == Judged::BuildList && cuda.minor.is_some() && cuda < first?;
         predates.then_some(MisfitKind::NoCubin)
     }
 }

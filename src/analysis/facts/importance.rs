@@ -30,7 +30,10 @@ pub struct Stakes {
 
 impl Stakes {
     pub fn new(importance: Importance) -> Self {
-        Self { importance, doubts: Vec::new() }
+        Self {
+            importance,
+            doubts: Vec::new(),
+        }
     }
 
     pub fn doubting<'d>(mut self, doubts: impl IntoIterator<Item = &'d Doubt>) -> Self {

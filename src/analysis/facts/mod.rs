@@ -11,18 +11,18 @@ mod workload;
 
 pub use analysis::{Analysis, Unreadable};
 pub use driver::{
-    DriverCopy, DriverFacts, DriverSource, KeyFault, LoadedDriver, LoadedStub, MinimumDriver, RetiredKey,
-    UnreachedDriver,
+    DriverCopy, DriverFacts, DriverSource, KeyFault, LoadedDriver, LoadedStub, MinimumDriver,
+    RetiredKey, UnreachedDriver,
 };
 pub use evidence::{Absence, Evidence};
 pub use fit::{Misfit, MisfitKind};
 pub use importance::{Importance, Stakes};
 pub use libraries::{
-    ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary, OldLibrary, Outdated, SpareCopy,
-    Whereabouts,
+    ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary, OldLibrary,
+    Outdated, SpareCopy, Whereabouts,
 };
 pub use packages::{
-    AbiMismatch, Clash, IdleGpu, Mislabelled, Mismatch, MismatchKind, NumpyOneExtension, PackageFacts, Shadowed,
-    ToolState, ToolUse, Unimportable,
+    AbiMismatch, Clash, IdleGpu, Mislabelled, Mismatch, MismatchKind, NumpyOneExtension,
+    PackageFacts, Shadowed, ToolState, ToolUse, Unimportable,
 };
 pub use workload::{GpuSupport, HostBinding, Kernels, Workload};

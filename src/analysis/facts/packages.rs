@@ -87,7 +87,11 @@ pub enum Unimportable<'a> {
     /// Its extension module, of this name, is for another version of Python.
     OtherPython { workload: usize, module: String },
     /// It is in a folder that is not on the import path.
-    OffPath { package: &'a Package<'a>, site: String, doubt: Option<Doubt> },
+    OffPath {
+        package: &'a Package<'a>,
+        site: String,
+        doubt: Option<Doubt>,
+    },
 }
 
 pub struct NumpyOneExtension {

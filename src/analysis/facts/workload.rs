@@ -72,7 +72,12 @@ pub struct Workload<'a> {
 
 impl<'a> Workload<'a> {
     /// One of which nothing is known yet but what it is.
-    pub fn new(name: &str, package: Option<&'a Package<'a>>, known: Option<&'a Framework>, origin: Origin) -> Self {
+    pub fn new(
+        name: &str,
+        package: Option<&'a Package<'a>>,
+        known: Option<&'a Framework>,
+        origin: Origin,
+    ) -> Self {
         Self {
             name: name.to_owned(),
             package,
@@ -95,8 +100,14 @@ impl<'a> Workload<'a> {
 
     /// Marks those as secondary that stand beside plainer GPU work.
     pub fn rank(workloads: &mut [Self]) {
-        if workloads.iter().any(|workload| workload.uses_cuda() && workload.can_be_main()) {
-            for workload in workloads.iter_mut().filter(|workload| !workload.can_be_main()) {
+        if workloads
+            .iter()
+            .any(|workload| workload.uses_cuda() && workload.can_be_main())
+        {
+            for workload in workloads
+                .iter_mut()
+                .filter(|workload| !workload.can_be_main())
+            {
                 workload.importance = Importance::Secondary;
             }
         }
@@ -197,7 +208,8 @@ impl<'a> Workload<'a> {
     /// The same, where the cause lies in the CUDA release or the code that it was built with.
     pub fn stakes_of_build(&self) -> Stakes {
         // Code that was read is certain even where nothing shows which CUDA compiled it.
-        self.stakes().doubting(self.known_cuda().and_then(|cuda| cuda.doubt.as_ref()))
+        self.stakes()
+            .doubting(self.known_cuda().and_then(|cuda| cuda.doubt.as_ref()))
     }
 }
 

@@ -35,36 +35,64 @@ pub fn add<'a>(base: &'a Image<'a>, built: &mut Analysis<'a>) {
             built.packages.mislabelled.push(mislabelled);
         }
     }
-    add_driver_facts(std::mem::take(&mut of_base.driver), &places, &from, &mut built.driver);
+    add_driver_facts(
+        std::mem::take(&mut of_base.driver),
+        &places,
+        &from,
+        &mut built.driver,
+    );
     built.doubts.extend(of_base.doubts);
     built.pulled_base = Some(base);
 }
 
 /// Anything that the build installs may replace a package of the base, but only one that it names is taken to.
 fn is_replaced(workload: &Workload<'_>, built: &Analysis<'_>) -> bool {
-    let is_named = built.container.image.packages.iter().any(|package| package.name == workload.name.as_str());
-    is_named || built.workloads.iter().any(|own| own.known.is_some() && own.family() == workload.family())
+    let is_named = built
+        .container
+        .image
+        .packages
+        .iter()
+        .any(|package| package.name == workload.name.as_str());
+    is_named
+        || built
+            .workloads
+            .iter()
+            .any(|own| own.known.is_some() && own.family() == workload.family())
 }
 
 /// An origin in the base image, as the Dockerfile shows it: at its `FROM` line.
 fn at_base(from: &Origin, origin: &Origin) -> Origin {
-    Origin { path: origin.path.clone(), ..from.clone() }
+    Origin {
+        path: origin.path.clone(),
+        ..from.clone()
+    }
 }
 
 fn point_at(from: &Origin, workload: &mut Workload<'_>, built: &Image<'_>) {
     workload.origin = at_base(from, &workload.origin);
     let own_kernels = workload.kernels.iter_mut().flatten();
-    for file in own_kernels.chain(&mut workload.library_kernels).filter_map(|kernels| kernels.file.as_mut()) {
+    for file in own_kernels
+        .chain(&mut workload.library_kernels)
+        .filter_map(|kernels| kernels.file.as_mut())
+    {
         *file = at_base(from, file);
     }
     if let Some(driver) = &mut workload.driver {
         let is_by_variable = driver.via == crate::runtime::Via::LibraryPath;
-        driver.origin =
-            if is_by_variable { built.origin_of_variable("LD_LIBRARY_PATH") } else { at_base(from, &driver.origin) };
+        driver.origin = if is_by_variable {
+            built.origin_of_variable("LD_LIBRARY_PATH")
+        } else {
+            at_base(from, &driver.origin)
+        };
     }
 }
 
-fn add_driver_facts(of_base: DriverFacts, places: &[Option<usize>], from: &Origin, built: &mut DriverFacts) {
+fn add_driver_facts(
+    of_base: DriverFacts,
+    places: &[Option<usize>],
+    from: &Origin,
+    built: &mut DriverFacts,
+) {
     for mut copy in of_base.copies {
         copy.origin = at_base(from, &copy.origin);
         built.copies.push(copy);

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::gaps::Gaps;
 use crate::analysis::facts::{
-    Analysis, DriverCopy, DriverFacts, DriverSource, Evidence, KeyFault, LoadedStub, RetiredKey, Stakes,
-    UnreachedDriver,
+    Analysis, DriverCopy, DriverFacts, DriverSource, Evidence, KeyFault, LoadedStub, RetiredKey,
+    Stakes, UnreachedDriver,
 };
 use crate::base::{Doubt, path, regex};
 use crate::build::Invocation;
@@ -33,15 +33,24 @@ fn driver_packages(container: &Container<'_>) -> Vec<DriverCopy> {
     let data = container.data;
     let mut packages = container.image.system_packages().collect_vec();
     packages.retain(|package| {
-        [SystemKind::Driver, SystemKind::PullsDriver].iter().any(|kind| data.is_kind(&package.name, *kind))
+        [SystemKind::Driver, SystemKind::PullsDriver]
+            .iter()
+            .any(|kind| data.is_kind(&package.name, *kind))
     });
     let mut copies = Vec::new();
     for together in packages.chunk_by(|a, b| a.origin.instruction == b.origin.instruction) {
         let source = DriverSource::Packages {
-            names: together.iter().map(|package| package.name.to_string()).collect(),
+            names: together
+                .iter()
+                .map(|package| package.name.to_string())
+                .collect(),
             is_indirect: data.is_kind(&together[0].name, SystemKind::PullsDriver),
         };
-        copies.push(DriverCopy { source, origin: together[0].origin.clone(), stakes: Stakes::default() });
+        copies.push(DriverCopy {
+            source,
+            origin: together[0].origin.clone(),
+            stakes: Stakes::default(),
+        });
     }
     copies
 }
@@ -64,7 +73,11 @@ fn driver_installers(image: &Image<'_>) -> Vec<DriverCopy> {
 /// The `.run` file that a command installs a driver from.
 fn driver_installer(invocation: &Invocation) -> Option<&str> {
     let has = |option: &str| invocation.words.iter().any(|word| word.starts_with(option));
-    let place = if matches!(invocation.program(), "sh" | "bash") { 1 } else { 0 };
+    let place = if matches!(invocation.program(), "sh" | "bash") {
+        1
+    } else {
+        0
+    };
     let file = path::name(invocation.words.get(place)?);
     let installs = if regex!(r"^NVIDIA-Linux-.*\.run$").is_match(file) {
         !has("--extract") && !has("-x")
@@ -81,7 +94,13 @@ fn linked_stub(container: &Container<'_>) -> Option<LoadedStub> {
     let mut link = None;
     for (index, instruction) in container.image.steps() {
         for invocation in instruction.invocations().iter() {
-            let Some(last) = invocation.words.last().filter(|word| path::name(word) == LIBCUDA) else { continue };
+            let Some(last) = invocation
+                .words
+                .last()
+                .filter(|word| path::name(word) == LIBCUDA)
+            else {
+                continue;
+            };
             let names_stubs = invocation.words.iter().any(|word| word.contains("stubs/"));
             match invocation.program() {
                 "ln" | "cp" if names_stubs => link = Some((index, last.clone())),
@@ -91,28 +110,59 @@ fn linked_stub(container: &Container<'_>) -> Option<LoadedStub> {
         }
     }
     let (index, path) = link?;
-    let is_on_path = container.launch.library_path().iter().any(|folder| path::clean(folder) == path::parent(&path));
+    let is_on_path = container
+        .launch
+        .library_path()
+        .iter()
+        .any(|folder| path::clean(folder) == path::parent(&path));
     let origin = Origin::instruction(index, &path);
-    is_on_path.then(|| LoadedStub { workload: None, path, via: Via::LibraryPath, origin, stakes: Stakes::default() })
+    is_on_path.then(|| LoadedStub {
+        workload: None,
+        path,
+        via: Via::LibraryPath,
+        origin,
+        stakes: Stakes::default(),
+    })
 }
 
 fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
-    let Container { injection, launch, data, .. } = &analysis.container;
+    let Container {
+        injection,
+        launch,
+        data,
+        ..
+    } = &analysis.container;
     // An unknown base image may well set the path, and that doubt is already stated.
     let is_path_known = gaps.base.is_none() || analysis.evidence == Evidence::History;
-    let is_on_path = launch.library_path().iter().any(|folder| injection.is_mount(folder));
+    let is_on_path = launch
+        .library_path()
+        .iter()
+        .any(|folder| injection.is_mount(folder));
     let is_off_path = injection.runtime.found_by == FoundBy::Image && is_path_known && !is_on_path;
-    let path_doubt =
-        launch.doubt_about(&["LD_LIBRARY_PATH"]).cloned().or_else(|| unread_entry_script(&analysis.container));
+    let path_doubt = launch
+        .doubt_about(&["LD_LIBRARY_PATH"])
+        .cloned()
+        .or_else(|| unread_entry_script(&analysis.container));
 
     let mut found = Vec::new();
     for (place, workload) in analysis.workloads.iter().enumerate() {
-        let named = workload.known.iter().flat_map(|known| &known.driver_libraries).map(String::as_str);
+        let named = workload
+            .known
+            .iter()
+            .flat_map(|known| &known.driver_libraries)
+            .map(String::as_str);
         for library in named.chain(workload.uses_cuda().then_some(LIBCUDA)) {
-            let is_mounted = data.driver_capability(library).is_none_or(|word| injection.mounts(word));
+            let is_mounted = data
+                .driver_capability(library)
+                .is_none_or(|word| injection.mounts(word));
             if !is_mounted || (is_off_path && workload.uses_cuda()) {
                 let path_doubt = path_doubt.clone();
-                found.push(UnreachedDriver { workload: place, library: library.into(), need: Need::Gpu, path_doubt });
+                found.push(UnreachedDriver {
+                    workload: place,
+                    library: library.into(),
+                    need: Need::Gpu,
+                    path_doubt,
+                });
             }
         }
     }
@@ -120,8 +170,12 @@ fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
 }
 
 fn unread_entry_script(container: &Container<'_>) -> Option<Doubt> {
-    let command = [&container.config.entrypoint[..], &container.config.cmd].concat().join(" ");
-    let may_set_path = [".sh", "LD_LIBRARY_PATH", "ldconfig"].iter().any(|word| command.contains(word));
+    let command = [&container.config.entrypoint[..], &container.config.cmd]
+        .concat()
+        .join(" ");
+    let may_set_path = [".sh", "LD_LIBRARY_PATH", "ldconfig"]
+        .iter()
+        .any(|word| command.contains(word));
     let why = "the entry script was not read, and may set the path";
     may_set_path.then(|| Doubt::new("entry script", why, "lint the built image"))
 }
@@ -142,13 +196,25 @@ enum Effect {
 fn last_mention(image: &Image<'_>, text: &str, effect: Effect) -> Option<Mention> {
     let mut last = None;
     let mut command = 0;
-    for (index, instruction) in image.instructions.iter().enumerate().filter(|(_, step)| !step.is_implied) {
+    for (index, instruction) in image
+        .instructions
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| !step.is_implied)
+    {
         for invocation in instruction.invocations().iter() {
             command += 1;
-            let removes = invocation.program() == "rm" || invocation.words.iter().any(|word| word == "del");
-            let mentions = invocation.words.iter().any(|word| word.to_ascii_lowercase().contains(text));
+            let removes =
+                invocation.program() == "rm" || invocation.words.iter().any(|word| word == "del");
+            let mentions = invocation
+                .words
+                .iter()
+                .any(|word| word.to_ascii_lowercase().contains(text));
             if mentions && removes == (effect == Effect::Removes) {
-                last = Some(Mention { command, instruction: index });
+                last = Some(Mention {
+                    command,
+                    instruction: index,
+                });
             }
         }
     }
@@ -158,7 +224,9 @@ fn last_mention(image: &Image<'_>, text: &str, effect: Effect) -> Option<Mention
 fn retired_key(image: &Image<'_>) -> Option<RetiredKey> {
     let adds = |text: &str| last_mention(image, text, Effect::Adds);
     if let Some(old) = adds(RetiredKey::OLD)
-        && [RetiredKey::NEW, "d42d0685", "cuda-keyring"].into_iter().all(|key| adds(key).is_none())
+        && [RetiredKey::NEW, "d42d0685", "cuda-keyring"]
+            .into_iter()
+            .all(|key| adds(key).is_none())
     {
         return Some(RetiredKey {
             fault: KeyFault::Fetched,
@@ -166,8 +234,13 @@ fn retired_key(image: &Image<'_>) -> Option<RetiredKey> {
         });
     }
     let added = adds(OLD_REPOSITORY)?;
-    if last_mention(image, "nvidia-ml.list", Effect::Removes).is_some_and(|removed| removed.command > added.command) {
+    if last_mention(image, "nvidia-ml.list", Effect::Removes)
+        .is_some_and(|removed| removed.command > added.command)
+    {
         return None;
     }
-    Some(RetiredKey { fault: KeyFault::Repository, origin: Origin::instruction(added.instruction, OLD_REPOSITORY) })
+    Some(RetiredKey {
+        fault: KeyFault::Repository,
+        origin: Origin::instruction(added.instruction, OLD_REPOSITORY),
+    })
 }

@@ -2,7 +2,8 @@
 
 use super::gaps::Gaps;
 use crate::analysis::facts::{
-    Analysis, Evidence, GpuSupport, Importance, MissingLibraries, MissingLibrary, Stakes, Whereabouts, Workload,
+    Analysis, Evidence, GpuSupport, Importance, MissingLibraries, MissingLibrary, Stakes,
+    Whereabouts, Workload,
 };
 use crate::base::{Doubt, regex};
 use crate::cuda::CudaVersion;
@@ -17,7 +18,10 @@ pub fn missing(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<MissingLibraries> {
         return found;
     }
     for (place, workload) in analysis.workloads.iter().enumerate() {
-        if workload.package.is_some_and(|package| package.manager == Manager::Pip) {
+        if workload
+            .package
+            .is_some_and(|package| package.manager == Manager::Pip)
+        {
             found.extend(from_toolkit(analysis, place));
             found.extend(from_system(analysis, place));
         }
@@ -27,7 +31,9 @@ pub fn missing(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<MissingLibraries> {
 
 /// Whether a base image that was really read has a library; `None` if it was not read.
 fn is_in_pulled_base(container: &Container<'_>, name: &str) -> Option<bool> {
-    let Basis::Dockerfile(Base::Pulled(base)) = container.image.basis else { return None };
+    let Basis::Dockerfile(Base::Pulled(base)) = container.image.basis else {
+        return None;
+    };
     Some(base.files()?.libraries_named(name).next().is_some())
 }
 
@@ -35,11 +41,19 @@ fn is_in_pulled_base(container: &Container<'_>, name: &str) -> Option<bool> {
 fn from_system(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibraries> {
     let workload = &analysis.workloads[place];
     let image = analysis.container.image;
-    if analysis.evidence == Evidence::History || !image.system_packages().all(|package| image.is_implied(package)) {
+    if analysis.evidence == Evidence::History
+        || !image
+            .system_packages()
+            .all(|package| image.is_implied(package))
+    {
         return None;
     }
     let mut libraries = Vec::new();
-    for needed in workload.known?.system_libraries.iter().filter(|needed| needed.distributions.matches(&workload.name))
+    for needed in workload
+        .known?
+        .system_libraries
+        .iter()
+        .filter(|needed| needed.distributions.matches(&workload.name))
     {
         if is_in_pulled_base(&analysis.container, &needed.library) != Some(true) {
             libraries.push(MissingLibrary {
@@ -87,25 +101,53 @@ fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibrarie
     if names.is_empty() {
         return None;
     }
-    let whereabouts = || Whereabouts::NotInToolkit { wanted, cudnn, present: container.toolkit() };
-    let libraries = names.into_iter().map(|name| MissingLibrary { name, request: None, whereabouts: whereabouts() });
+    let whereabouts = || Whereabouts::NotInToolkit {
+        wanted,
+        cudnn,
+        present: container.toolkit(),
+    };
+    let libraries = names.into_iter().map(|name| MissingLibrary {
+        name,
+        request: None,
+        whereabouts: whereabouts(),
+    });
     let mut stakes = workload.stakes_of_build();
     if analysis.evidence == Evidence::History {
         let why = "the libraries may arrive in a way that the history does not show";
-        stakes.doubts.push(Doubt::new(&workload.name, why, "lint the image without --quick"));
+        stakes.doubts.push(Doubt::new(
+            &workload.name,
+            why,
+            "lint the image without --quick",
+        ));
     }
-    Some(MissingLibraries { workload: place, need: Need::Gpu, stakes, preload: None, libraries: libraries.collect() })
+    Some(MissingLibraries {
+        workload: place,
+        need: Need::Gpu,
+        stakes,
+        preload: None,
+        libraries: libraries.collect(),
+    })
 }
 
 /// The sonames of a CUDA release and a cuDNN major that the base image does not have.
 fn absent_names(container: &Container<'_>, wanted: CudaVersion, cudnn: Option<u32>) -> Vec<String> {
     let data = container.data;
-    let has_package = |name: &str| container.image.packages.iter().any(|package| package.name == name);
+    let has_package = |name: &str| {
+        container
+            .image
+            .packages
+            .iter()
+            .any(|package| package.name == name)
+    };
     let mut names = Vec::new();
     for library in ["cudart", "cublas", "cusolver"] {
-        let Some(suffix) = data.soname_suffix(library, wanted) else { continue };
+        let Some(suffix) = data.soname_suffix(library, wanted) else {
+            continue;
+        };
         let name = format!("lib{library}.so.{suffix}");
-        let is_of_release = container.toolkit().is_some_and(|cuda| data.soname_suffix(library, cuda) == Some(suffix));
+        let is_of_release = container
+            .toolkit()
+            .is_some_and(|cuda| data.soname_suffix(library, cuda) == Some(suffix));
         let is_implied = is_of_release && (library == "cudart" || has_package("cuda-libraries"));
         if !is_in_pulled_base(container, &name).unwrap_or(is_implied) {
             names.push(name);
@@ -113,7 +155,9 @@ fn absent_names(container: &Container<'_>, wanted: CudaVersion, cudnn: Option<u3
     }
     if let Some(major) = cudnn {
         let name = format!("libcudnn.so.{major}");
-        if !is_in_pulled_base(container, &name).unwrap_or_else(|| has_package(&format!("libcudnn{major}"))) {
+        if !is_in_pulled_base(container, &name)
+            .unwrap_or_else(|| has_package(&format!("libcudnn{major}")))
+        {
             names.push(name);
         }
     }
@@ -125,15 +169,24 @@ fn may_get_libraries(analysis: &Analysis<'_>, workload: &Workload<'_>) -> bool {
     let image = analysis.container.image;
     let supplies = regex!("^(nvidia-cu|cuda|libcu(blas|dnn|solver)|cudnn)");
     let is_supplier = |package: &Package<'_>| {
-        package.name == "cuda-toolkit" || (!image.is_implied(package) && supplies.is_match(&package.name))
+        package.name == "cuda-toolkit"
+            || (!image.is_implied(package) && supplies.is_match(&package.name))
     };
     let copies_or_installs = regex!(r"^COPY .*(cuda|cudnn)|cuda_\S*\.run|cudnn\S*\.(tar|tgz|deb)");
     image.packages.iter().any(is_supplier)
-        || analysis.workloads.iter().any(|other| other.name != workload.name && brings_cuda(other))
-        || image.steps().any(|(_, instruction)| copies_or_installs.is_match(&instruction.to_string()))
+        || analysis
+            .workloads
+            .iter()
+            .any(|other| other.name != workload.name && brings_cuda(other))
+        || image
+            .steps()
+            .any(|(_, instruction)| copies_or_installs.is_match(&instruction.to_string()))
 }
 
 /// Whether a workload may be a framework that brings the CUDA libraries with it.
 fn brings_cuda(workload: &Workload<'_>) -> bool {
-    workload.gpu != GpuSupport::CpuOnly && workload.known.is_some_and(|known| known.framework && !known.system_cuda)
+    workload.gpu != GpuSupport::CpuOnly
+        && workload
+            .known
+            .is_some_and(|known| known.framework && !known.system_cuda)
 }

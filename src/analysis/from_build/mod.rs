@@ -41,17 +41,32 @@ pub fn analyse<'a>(mut started: Started<'a>, target: &'a Target<'a>) -> Vec<Anal
     all
 }
 
-fn python_packages<'a>(container: &Container<'a>) -> impl Iterator<Item = &'a Package<'a>> + use<'a> {
-    container.image.packages.iter().filter(|package| !package.is_system())
+fn python_packages<'a>(
+    container: &Container<'a>,
+) -> impl Iterator<Item = &'a Package<'a>> + use<'a> {
+    container
+        .image
+        .packages
+        .iter()
+        .filter(|package| !package.is_system())
 }
 
 /// The environment that the container starts in, if that is said and holds a known package; else all that hold one.
 fn possible_environments(container: &Container<'_>) -> Vec<Option<String>> {
-    let known = python_packages(container).filter(|package| container.data.framework_of(&package.name).is_some());
-    let with_known: Vec<Option<String>> = known.map(|package| package.environment.clone()).unique().collect();
+    let known = python_packages(container)
+        .filter(|package| container.data.framework_of(&package.name).is_some());
+    let with_known: Vec<Option<String>> = known
+        .map(|package| package.environment.clone())
+        .unique()
+        .collect();
     let command = [&container.config.entrypoint[..], &container.config.cmd].concat();
-    let started = Environments::of(with_known.iter().flatten().cloned()).started_by(&command, &container.env);
-    if started.is_some() || with_known.is_empty() { vec![started] } else { with_known }
+    let started =
+        Environments::of(with_known.iter().flatten().cloned()).started_by(&command, &container.env);
+    if started.is_some() || with_known.is_empty() {
+        vec![started]
+    } else {
+        with_known
+    }
 }
 
 fn analyse_one<'a>(container: Container<'a>, gaps: &Gaps, target: &'a Target<'a>) -> Analysis<'a> {
@@ -67,14 +82,20 @@ fn analyse_one<'a>(container: Container<'a>, gaps: &Gaps, target: &'a Target<'a>
     analysis.libraries.missing = libraries::missing(&analysis, gaps);
     analysis.packages.mismatches = mismatch::find(&analysis);
     let rivals = rivals::find(&analysis.container.distributions);
-    analysis.packages.clashes = rivals.into_iter().filter_map(|pair| clash(pair, &analysis.container)).collect();
+    analysis.packages.clashes = rivals
+        .into_iter()
+        .filter_map(|pair| clash(pair, &analysis.container))
+        .collect();
     if let Basis::Dockerfile(Base::Pulled(base)) = basis {
         base::add(base, &mut analysis);
     }
     Workload::rank(&mut analysis.workloads);
     apply_lock_doubt(&mut analysis, gaps);
     for missing in &mut analysis.libraries.missing {
-        missing.stakes.importance = missing.stakes.importance.min(analysis.workloads[missing.workload].importance);
+        missing.stakes.importance = missing
+            .stakes
+            .importance
+            .min(analysis.workloads[missing.workload].importance);
     }
     analysis.packages.idle_gpu = idle_gpu(&analysis, gaps);
     note_gaps(&mut analysis, gaps);
@@ -96,50 +117,83 @@ fn apply_lock_doubt(analysis: &mut Analysis<'_>, gaps: &Gaps) {
 
 fn note_gaps(analysis: &mut Analysis<'_>, gaps: &Gaps) {
     analysis.doubts.extend(gaps.all().cloned());
-    for workload in analysis.workloads.iter().filter(|workload| workload.gpu == GpuSupport::Unknown) {
+    for workload in analysis
+        .workloads
+        .iter()
+        .filter(|workload| workload.gpu == GpuSupport::Unknown)
+    {
         if analysis.target.is_given() {
             analysis.doubts.extend(workload.cuda.clone().err());
         }
     }
     if analysis.evidence == Evidence::History {
-        analysis.assumptions.push("the history tells all that was installed, since no layer was read".into());
+        analysis
+            .assumptions
+            .push("the history tells all that was installed, since no layer was read".into());
     }
     let has_dependencies = python_packages(&analysis.container).next().is_some();
     analysis.unseen_packages = match gaps.all().next() {
         Some(doubt) => Absence::Doubtful(doubt.clone()),
-        None if has_dependencies => Absence::NotRead(analysis.evidence.lacks_layers().unwrap_or_default()),
+        None if has_dependencies => {
+            Absence::NotRead(analysis.evidence.lacks_layers().unwrap_or_default())
+        }
         None => Absence::Certain,
     };
-    analysis.unseen_settings = gaps.base.clone().map_or(Absence::Certain, Absence::Doubtful);
+    analysis.unseen_settings = gaps
+        .base
+        .clone()
+        .map_or(Absence::Certain, Absence::Doubtful);
 }
 
 fn clash<'a>(Rivals { gpu, cpu }: Rivals<'a>, container: &Container<'a>) -> Option<Clash<'a>> {
     let known = container.data.framework_of(&gpu.name)?;
     // Only a family that is published as a CPU wheel is known to lose anything.
-    if !known.distributions.matches(&cpu.name) || known.default_wheel(&cpu.name, cpu.version.as_ref())?.cuda.is_some() {
+    if !known.distributions.matches(&cpu.name)
+        || known
+            .default_wheel(&cpu.name, cpu.version.as_ref())?
+            .cuda
+            .is_some()
+    {
         return None;
     }
     let is_gpu_lost = cpu.origin.instruction > gpu.origin.instruction;
-    Some(Clash { gpu, cpu, is_gpu_lost, evidence: format!("both install into the folder {}", known.module) })
+    Some(Clash {
+        gpu,
+        cpu,
+        is_gpu_lost,
+        evidence: format!("both install into the folder {}", known.module),
+    })
 }
 
 fn idle_gpu(analysis: &Analysis<'_>, gaps: &Gaps) -> Option<IdleGpu> {
     let container = &analysis.container;
     let compiles_for_cuda = regex!(r"(?i)-D\w*CU(DA|BLAS)\w*=(on|1)|\bnvcc ");
-    if container.image.instructions.iter().any(|instruction| compiles_for_cuda.is_match(&instruction.text)) {
+    if container
+        .image
+        .instructions
+        .iter()
+        .any(|instruction| compiles_for_cuda.is_match(&instruction.text))
+    {
         return None;
     }
     let mut idle = analysis.find_idle_gpu()?;
     idle.stakes.doubts.extend(gaps.hiding_packages().cloned());
 
     // A build that chose a CPU wheel means it. A default one may be a mere helper beside a dependency that is not seen.
-    let mut packages = idle.workloads.iter().filter_map(|place| analysis.workloads[*place].package);
+    let mut packages = idle
+        .workloads
+        .iter()
+        .filter_map(|place| analysis.workloads[*place].package);
     let is_chosen = packages.any(|package| package.flavour().is_some());
     let first = &analysis.workloads[idle.workloads[0]];
     let can_be_helper = first.known.is_some_and(|known| !known.imports.is_empty());
-    let is_unknown =
-        |package: &Package<'_>| container.data.framework_of(&package.name).is_none() && package.name != "pip";
-    let mut others = container.distributions.all().filter(|package| package.manager != Manager::Dpkg);
+    let is_unknown = |package: &Package<'_>| {
+        container.data.framework_of(&package.name).is_none() && package.name != "pip"
+    };
+    let mut others = container
+        .distributions
+        .all()
+        .filter(|package| package.manager != Manager::Dpkg);
     if can_be_helper && !is_chosen && others.any(is_unknown) {
         idle.stakes.doubts.push(Doubt::new(
             &first.name,

@@ -10,8 +10,18 @@ const NOT_FOR_LOADING: [&str; 4] = ["stubs", "pkgs", ".cache", "sysroot"];
 
 /// The copies that something could be made to load.
 pub fn usable<'a>(loader: &Loader<'a>, name: &str) -> Vec<File<'a>> {
-    let mut copies: Vec<File<'a>> = loader.files.libraries_named(name).filter_map(File::follow).unique().collect();
+    let mut copies: Vec<File<'a>> = loader
+        .files
+        .libraries_named(name)
+        .filter_map(File::follow)
+        .unique()
+        .collect();
     copies.retain(|file| file.elf().is_some_and(|elf| elf.machine == loader.machine));
-    copies.retain(|file| !file.path().split('/').any(|folder| NOT_FOR_LOADING.contains(&folder)));
+    copies.retain(|file| {
+        !file
+            .path()
+            .split('/')
+            .any(|folder| NOT_FOR_LOADING.contains(&folder))
+    });
     copies
 }

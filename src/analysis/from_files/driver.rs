@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::analysis::facts::{
-    Analysis, DriverCopy, DriverFacts, DriverSource, Importance, KeyFault, LoadedStub, RetiredKey, Stakes,
-    UnreachedDriver,
+    Analysis, DriverCopy, DriverFacts, DriverSource, Importance, KeyFault, LoadedStub, RetiredKey,
+    Stakes, UnreachedDriver,
 };
 use crate::base::{Doubt, path, regex};
 use crate::data::SystemKind;
@@ -29,7 +29,9 @@ pub fn search_doubt(object: &Object<'_>, container: &Container<'_>) -> Option<Do
     match object.via {
         Via::Program | Via::Path | Via::Rpath(_) => None,
         _ => {
-            let of_path = container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
+            let of_path = container
+                .launch
+                .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
             of_path.cloned().or_else(|| host_doubt(object, container))
         }
     }
@@ -37,21 +39,28 @@ pub fn search_doubt(object: &Object<'_>, container: &Container<'_>) -> Option<Do
 
 fn host_doubt(object: &Object<'_>, container: &Container<'_>) -> Option<Doubt> {
     let why = "it beats the host's driver only if the node's Linux is of the image's family, which is not known";
-    let next = "take its folder out of ld.so.conf, or name a runtime whose nodes are known (eks, aks)";
-    container.loader()?.wins_by_host_family(object).then(|| Doubt::new("host", why, next))
+    let next =
+        "take its folder out of ld.so.conf, or name a runtime whose nodes are known (eks, aks)";
+    container
+        .loader()?
+        .wins_by_host_family(object)
+        .then(|| Doubt::new("host", why, next))
 }
 
 fn own_driver<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Option<DriverCopy> {
     let Container { image, data, .. } = &analysis.container;
-    let named = [LIBCUDA, "libnvidia-ml.so.1"].into_iter().flat_map(|name| files.libraries_named(name));
+    let named = [LIBCUDA, "libnvidia-ml.so.1"]
+        .into_iter()
+        .flat_map(|name| files.libraries_named(name));
     let real: Vec<File<'a>> = named
         .filter_map(File::follow)
         .filter(|file| DriverFile::of(*file) == Some(DriverFile::Real))
         .unique()
         .collect();
     let mut packages = image.system_packages().collect_vec();
-    packages
-        .retain(|package| data.is_kind(&package.name, SystemKind::Driver) && package.intact_files().next().is_some());
+    packages.retain(|package| {
+        data.is_kind(&package.name, SystemKind::Driver) && package.intact_files().next().is_some()
+    });
     let origin = match real.first() {
         Some(file) => file.origin(),
         None => packages.first()?.origin.clone(),
@@ -65,14 +74,20 @@ fn own_driver<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Option<Dr
     Some(DriverCopy {
         source,
         origin,
-        stakes: Stakes::new(if collides { Importance::Essential } else { Importance::Latent }),
+        stakes: Stakes::new(if collides {
+            Importance::Essential
+        } else {
+            Importance::Latent
+        }),
     })
 }
 
 /// Whether a driver library is where the host's is mounted, or is loaded in its place.
 fn is_in_the_way<'a>(file: File<'a>, analysis: &Analysis<'a>) -> bool {
     let mut objects = analysis.loaded.iter().flat_map(|loaded| loaded.own());
-    SYSTEM_FOLDERS.iter().any(|folder| path::below(&file.path(), folder).is_some())
+    SYSTEM_FOLDERS
+        .iter()
+        .any(|folder| path::below(&file.path(), folder).is_some())
         || objects.any(|(_, object)| object.file == Some(file))
 }
 
@@ -87,14 +102,22 @@ fn stubs<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<LoadedStub
             }
             let cause = match object.via {
                 Via::LibraryPath => container.image.origin_of_variable("LD_LIBRARY_PATH"),
-                _ => files.entry(&object.path).map(File::origin).unwrap_or_default(),
+                _ => files
+                    .entry(&object.path)
+                    .map(File::origin)
+                    .unwrap_or_default(),
             };
             found.push(LoadedStub {
                 workload: Some(place),
                 path: object.path.clone(),
                 via: object.via,
-                origin: Origin { path: Some(object.path.clone()), ..cause },
-                stakes: analysis.workloads[place].stakes().doubting(&search_doubt(object, container)),
+                origin: Origin {
+                    path: Some(object.path.clone()),
+                    ..cause
+                },
+                stakes: analysis.workloads[place]
+                    .stakes()
+                    .doubting(&search_doubt(object, container)),
             });
         }
     }
@@ -103,10 +126,16 @@ fn stubs<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<LoadedStub
 
 fn unreached(analysis: &Analysis<'_>) -> Vec<UnreachedDriver> {
     let container = &analysis.container;
-    let path_doubt = container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
+    let path_doubt = container
+        .launch
+        .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
     let mut found = Vec::new();
     for (place, loaded) in analysis.loaded.iter().enumerate() {
-        for failure in loaded.failures.iter().filter(|failure| failure.is_about_driver(container.data)) {
+        for failure in loaded
+            .failures
+            .iter()
+            .filter(|failure| failure.is_about_driver(container.data))
+        {
             found.push(UnreachedDriver {
                 workload: place,
                 library: failure.missing().unwrap_or_default().to_owned(),
@@ -119,9 +148,12 @@ fn unreached(analysis: &Analysis<'_>) -> Vec<UnreachedDriver> {
 }
 
 fn retired_key(files: &FileTree<'_>) -> Option<RetiredKey> {
-    let paths =
-        ["/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list"].iter().flat_map(|pattern| files.glob(pattern));
-    let list = paths.filter_map(|path| files.get(&path)).find(|file| file.text().is_some_and(lists_cuda_repository))?;
+    let paths = ["/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list"]
+        .iter()
+        .flat_map(|pattern| files.glob(pattern));
+    let list = paths
+        .filter_map(|path| files.get(&path))
+        .find(|file| file.text().is_some_and(lists_cuda_repository))?;
     let mut trusted = Vec::new();
     for file in files.scanned() {
         if let Some(Content::Keyring(ids)) = file.content() {
@@ -129,10 +161,13 @@ fn retired_key(files: &FileTree<'_>) -> Option<RetiredKey> {
         }
     }
     let trusts = |key: &str| trusted.iter().any(|id| id.ends_with(key));
-    (trusts(RetiredKey::OLD) && !trusts(RetiredKey::NEW))
-        .then(|| RetiredKey { fault: KeyFault::Trusted, origin: list.origin() })
+    (trusts(RetiredKey::OLD) && !trusts(RetiredKey::NEW)).then(|| RetiredKey {
+        fault: KeyFault::Trusted,
+        origin: list.origin(),
+    })
 }
 
 fn lists_cuda_repository(sources: &str) -> bool {
-    regex!(r"(?m)^[ \t]*deb [^#\n]*compute/cuda/repos").is_match(sources) && !sources.contains("trusted=yes")
+    regex!(r"(?m)^[ \t]*deb [^#\n]*compute/cuda/repos").is_match(sources)
+        && !sources.contains("trusted=yes")
 }

@@ -17,7 +17,11 @@ pub struct Costly<'f, 'a> {
 
 /// The gravest first. The wrong build of a package fails in many ways, and that cause is reported by itself.
 pub fn that_matter<'f, 'a>(analysis: &'f Analysis<'a>) -> Vec<Costly<'f, 'a>> {
-    let mismatches = analysis.packages.mismatches.iter().filter(|mismatch| mismatch.stakes.is_fatal());
+    let mismatches = analysis
+        .packages
+        .mismatches
+        .iter()
+        .filter(|mismatch| mismatch.stakes.is_fatal());
     let wrong_builds: Vec<usize> = mismatches.map(|mismatch| mismatch.workload).collect();
     let mut costly = Vec::new();
     for (place, (workload, loaded)) in analysis.workloads.iter().zip(&analysis.loaded).enumerate() {
@@ -54,9 +58,17 @@ fn importance(analysis: &Analysis<'_>, workload: &Workload<'_>, need: Need) -> O
 }
 
 /// The place of the framework whose symbol this is, if the workload is an extension of it.
-pub fn exporter(analysis: &Analysis<'_>, loaded: &Loaded<'_>, import: &Import<'_>) -> Option<usize> {
+pub fn exporter(
+    analysis: &Analysis<'_>,
+    loaded: &Loaded<'_>,
+    import: &Import<'_>,
+) -> Option<usize> {
     for name in &loaded.hosts {
-        let exports = analysis.container.data.framework(name).and_then(|host| host.exports.as_ref());
+        let exports = analysis
+            .container
+            .data
+            .framework(name)
+            .and_then(|host| host.exports.as_ref());
         if exports.is_some_and(|exports| exports.symbols.is_match(import.name)) {
             return analysis.place_of(name);
         }
@@ -66,22 +78,39 @@ pub fn exporter(analysis: &Analysis<'_>, loaded: &Loaded<'_>, import: &Import<'_
 
 /// At most one for each workload.
 pub fn abi_mismatches(analysis: &Analysis<'_>, failures: &[Costly<'_, '_>]) -> Vec<AbiMismatch> {
-    let mismatches = failures.iter().filter_map(|costly| abi_mismatch(analysis, costly));
+    let mismatches = failures
+        .iter()
+        .filter_map(|costly| abi_mismatch(analysis, costly));
     mismatches.unique_by(|mismatch| mismatch.workload).collect()
 }
 
 fn abi_mismatch(analysis: &Analysis<'_>, costly: &Costly<'_, '_>) -> Option<AbiMismatch> {
-    let Costly { loaded, failure, .. } = costly;
-    let Fault::Undefined(imports) = &failure.problem.fault else { return None };
-    let host = imports.iter().find_map(|import| exporter(analysis, loaded, import))?;
-    let lost = imports.iter().filter(|import| exporter(analysis, loaded, import).is_some());
+    let Costly {
+        loaded, failure, ..
+    } = costly;
+    let Fault::Undefined(imports) = &failure.problem.fault else {
+        return None;
+    };
+    let host = imports
+        .iter()
+        .find_map(|import| exporter(analysis, loaded, import))?;
+    let lost = imports
+        .iter()
+        .filter(|import| exporter(analysis, loaded, import).is_some());
     // A package with one extension is there for that extension, so it counts even if the data does not know it.
-    let extensions = loaded.own().filter(|(_, object)| object.requester == Some(0)).count();
+    let extensions = loaded
+        .own()
+        .filter(|(_, object)| object.requester == Some(0))
+        .count();
     let is_sole_extension = loaded.known.is_none() && extensions == 1;
     Some(AbiMismatch {
         workload: costly.place,
         host,
-        stakes: if is_sole_extension { Stakes::new(Importance::Essential) } else { costly.stakes.clone() },
+        stakes: if is_sole_extension {
+            Stakes::new(Importance::Essential)
+        } else {
+            costly.stakes.clone()
+        },
         file: loaded.short_path(failure.problem.object),
         symbols: lost.map(|import| import.name.to_owned()).collect(),
     })

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::failures::Costly;
 use super::{copies, outdated, version_checks};
 use crate::analysis::facts::{
-    Analysis, ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary, SpareCopy, Whereabouts,
+    Analysis, ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary,
+    SpareCopy, Whereabouts,
 };
 use crate::base::{Doubt, path};
 use crate::data::Need;
@@ -14,7 +15,11 @@ use crate::image::File;
 use crate::runtime::{Fault, Loader};
 use crate::scan::Content;
 
-pub fn facts<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &Loader<'a>) -> LibraryFacts<'a> {
+pub fn facts<'a>(
+    analysis: &Analysis<'a>,
+    failures: &[Costly<'_, 'a>],
+    loader: &Loader<'a>,
+) -> LibraryFacts<'a> {
     let mut too_old = outdated::among(failures, analysis, loader);
     too_old.extend(version_checks::failed(analysis, loader));
     LibraryFacts {
@@ -26,21 +31,43 @@ pub fn facts<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &
 }
 
 /// Each library is listed once, under the workload that it costs most.
-fn missing<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &Loader<'a>) -> Vec<MissingLibraries> {
+fn missing<'a>(
+    analysis: &Analysis<'a>,
+    failures: &[Costly<'_, 'a>],
+    loader: &Loader<'a>,
+) -> Vec<MissingLibraries> {
     let data = analysis.container.data;
     let mut reported = FxHashSet::default();
     let mut places = FxHashMap::default();
     let mut found: Vec<MissingLibraries> = Vec::new();
-    for Costly { place, loaded, failure, stakes } in failures {
-        let (Fault::Missing(name) | Fault::Invalid(name, _)) = &failure.problem.fault else { continue };
-        let is_back_end = data.libraries.optional.matches(name) || data.libraries.other_vendors.matches(name);
-        if failure.is_about_driver(data) || (is_back_end && failure.need > Need::Gpu) || !reported.insert(name) {
+    for Costly {
+        place,
+        loaded,
+        failure,
+        stakes,
+    } in failures
+    {
+        let (Fault::Missing(name) | Fault::Invalid(name, _)) = &failure.problem.fault else {
+            continue;
+        };
+        let is_back_end =
+            data.libraries.optional.matches(name) || data.libraries.other_vendors.matches(name);
+        if failure.is_about_driver(data)
+            || (is_back_end && failure.need > Need::Gpu)
+            || !reported.insert(name)
+        {
             continue;
         }
         if !places.contains_key(place) {
             places.insert(place, found.len());
-            let launch_doubt = analysis.container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
-            let own_doubt = failure.doubt.as_ref().filter(|doubt| Some(*doubt) != launch_doubt);
+            let launch_doubt = analysis
+                .container
+                .launch
+                .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]);
+            let own_doubt = failure
+                .doubt
+                .as_ref()
+                .filter(|doubt| Some(*doubt) != launch_doubt);
             found.push(MissingLibraries {
                 workload: *place,
                 need: failure.need,
@@ -62,11 +89,19 @@ fn missing<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &Lo
         });
     }
     for missing in &mut found {
-        if analysis.target.assumed_runtime.is_some() && is_in_stored_cache(&missing.libraries, loader) {
+        if analysis.target.assumed_runtime.is_some()
+            && is_in_stored_cache(&missing.libraries, loader)
+        {
             let why = "the image's ld.so.cache has it, but the assumed runtime rebuilds that from ld.so.conf";
-            missing.stakes.doubts.push(Doubt::new("runtime", why, "give --runtime"));
+            missing
+                .stakes
+                .doubts
+                .push(Doubt::new("runtime", why, "give --runtime"));
         }
-        missing.stakes.doubts.extend(host_may_mount(&missing.libraries, analysis));
+        missing
+            .stakes
+            .doubts
+            .extend(host_may_mount(&missing.libraries, analysis));
     }
     found
 }
@@ -75,18 +110,28 @@ fn missing<'a>(analysis: &Analysis<'a>, failures: &[Costly<'_, 'a>], loader: &Lo
 fn host_may_mount(libraries: &[MissingLibrary], analysis: &Analysis<'_>) -> Option<Doubt> {
     let gpu = analysis.target.gpu.as_ref()?;
     let class = analysis.container.data.gpu_class(gpu.class.as_ref()?)?;
-    let why = format!("the host of the {gpu} mounts more libraries than the driver's, and which is not known");
-    let next = "look for them in the host's /etc/nvidia-container-runtime/host-files-for-container.d";
-    let all_may_come = libraries.iter().all(|library| class.host_libraries.matches(&library.name));
+    let why = format!(
+        "the host of the {gpu} mounts more libraries than the driver's, and which is not known"
+    );
+    let next =
+        "look for them in the host's /etc/nvidia-container-runtime/host-files-for-container.d";
+    let all_may_come = libraries
+        .iter()
+        .all(|library| class.host_libraries.matches(&library.name));
     all_may_come.then(|| Doubt::new("host libraries", why, next))
 }
 
 fn is_in_stored_cache(libraries: &[MissingLibrary], loader: &Loader<'_>) -> bool {
-    let Some(Content::LdCache(entries)) = loader.files.get("/etc/ld.so.cache").and_then(File::content) else {
+    let Some(Content::LdCache(entries)) =
+        loader.files.get("/etc/ld.so.cache").and_then(File::content)
+    else {
         return false;
     };
-    let is_listed = |library: &MissingLibrary| entries.iter().any(|entry| entry.soname == library.name);
-    libraries.iter().all(|library| matches!(library.whereabouts, Whereabouts::OffPath(_)) && is_listed(library))
+    let is_listed =
+        |library: &MissingLibrary| entries.iter().any(|entry| entry.soname == library.name);
+    libraries
+        .iter()
+        .all(|library| matches!(library.whereabouts, Whereabouts::OffPath(_)) && is_listed(library))
 }
 
 fn whereabouts(name: &str, loader: &Loader<'_>) -> Whereabouts {
@@ -97,23 +142,43 @@ fn whereabouts(name: &str, loader: &Loader<'_>) -> Whereabouts {
             Whereabouts::OutOfReach(copy)
         };
     }
-    let others = loader.files.sonames_of(path::library_stem(name)).filter(|other| *other != name);
+    let others = loader
+        .files
+        .sonames_of(path::library_stem(name))
+        .filter(|other| *other != name);
     let others: Vec<String> = others.map(str::to_owned).collect();
-    if others.is_empty() { Whereabouts::Absent } else { Whereabouts::OtherMajor(others) }
+    if others.is_empty() {
+        Whereabouts::Absent
+    } else {
+        Whereabouts::OtherMajor(others)
+    }
 }
 
 fn executable_stacks(analysis: &Analysis<'_>, failures: &[Costly<'_, '_>]) -> Vec<ExecutableStack> {
     let launch = &analysis.container.launch;
-    if launch.variable("GLIBC_TUNABLES").is_some_and(|value| value.contains("glibc.rtld.execstack=2")) {
+    if launch
+        .variable("GLIBC_TUNABLES")
+        .is_some_and(|value| value.contains("glibc.rtld.execstack=2"))
+    {
         return Vec::new();
     }
-    let refused = failures.iter().filter(|costly| matches!(costly.failure.problem.fault, Fault::ExecutableStack));
+    let refused = failures
+        .iter()
+        .filter(|costly| matches!(costly.failure.problem.fault, Fault::ExecutableStack));
     let mut found = Vec::new();
-    for Costly { place, loaded, failure, stakes } in refused.unique_by(|costly| costly.place) {
+    for Costly {
+        place,
+        loaded,
+        failure,
+        stakes,
+    } in refused.unique_by(|costly| costly.place)
+    {
         let object = &loaded.process.objects[failure.problem.object];
         found.push(ExecutableStack {
             workload: *place,
-            stakes: stakes.clone().doubting(launch.doubt_about(&["GLIBC_TUNABLES"])),
+            stakes: stakes
+                .clone()
+                .doubting(launch.doubt_about(&["GLIBC_TUNABLES"])),
             name: object.name().to_owned(),
             path: path::clean(&object.path),
             chain: loaded.chain(failure.problem.object),
@@ -125,9 +190,24 @@ fn executable_stacks(analysis: &Analysis<'_>, failures: &[Costly<'_, '_>]) -> Ve
 fn spare<'a>(analysis: &Analysis<'a>, loader: &Loader<'a>) -> Vec<SpareCopy> {
     let is_cuda = |file: &File<'a>| analysis.container.data.is_cuda_library(file.name());
     let objects = analysis.loaded.iter().flat_map(|loaded| loaded.own());
-    let used: FxHashSet<File<'a>> = objects.filter_map(|(_, object)| object.file).filter(is_cuda).collect();
-    let used_names: FxHashSet<&str> = used.iter().map(|file| path::library_stem(file.name())).collect();
-    let copies = loader.files.scanned().filter(|file| used_names.contains(path::library_stem(file.name())));
+    let used: FxHashSet<File<'a>> = objects
+        .filter_map(|(_, object)| object.file)
+        .filter(is_cuda)
+        .collect();
+    let used_names: FxHashSet<&str> = used
+        .iter()
+        .map(|file| path::library_stem(file.name()))
+        .collect();
+    let copies = loader
+        .files
+        .scanned()
+        .filter(|file| used_names.contains(path::library_stem(file.name())));
     let unused = copies.filter(|file| !used.contains(file)).unique();
-    unused.map(|file| SpareCopy { folder: file.parent().path(), size: file.size(), origin: file.origin() }).collect()
+    unused
+        .map(|file| SpareCopy {
+            folder: file.parent().path(),
+            size: file.size(),
+            origin: file.origin(),
+        })
+        .collect()
 }

@@ -22,15 +22,30 @@ use crate::runtime::{Container, Fault, Started, load_all};
 use crate::target::Target;
 
 /// One for each program that the container may run.
-pub fn analyse<'a>(started: Started<'a>, files: &'a FileTree<'a>, target: &'a Target<'a>) -> Vec<Analysis<'a>> {
-    let mut all: Vec<Analysis<'a>> =
-        started.containers.into_iter().map(|container| analyse_one(container, files, target)).collect();
+pub fn analyse<'a>(
+    started: Started<'a>,
+    files: &'a FileTree<'a>,
+    target: &'a Target<'a>,
+) -> Vec<Analysis<'a>> {
+    let mut all: Vec<Analysis<'a>> = started
+        .containers
+        .into_iter()
+        .map(|container| analyse_one(container, files, target))
+        .collect();
     if let Some((lost, doubt)) = unstarted::lost_track(&all) {
         let guesses = unstarted::guesses(&all, &lost, &doubt, files);
-        all.extend(guesses.into_iter().map(|container| analyse_one(container, files, target)));
+        all.extend(
+            guesses
+                .into_iter()
+                .map(|container| analyse_one(container, files, target)),
+        );
         unstarted::mark_as_guesses(&mut all, &doubt);
     }
-    let unloaded = if all.iter().any(Analysis::uses_cuda) { None } else { unstarted::unloaded_gpu_work(&all, files) };
+    let unloaded = if all.iter().any(Analysis::uses_cuda) {
+        None
+    } else {
+        unstarted::unloaded_gpu_work(&all, files)
+    };
     for analysis in &mut all {
         analysis.start_fault = started.fault.clone();
         analysis.doubts.extend(unloaded.clone());
@@ -38,12 +53,21 @@ pub fn analyse<'a>(started: Started<'a>, files: &'a FileTree<'a>, target: &'a Ta
     all
 }
 
-pub fn analyse_one<'a>(container: Container<'a>, files: &'a FileTree<'a>, target: &'a Target<'a>) -> Analysis<'a> {
+pub fn analyse_one<'a>(
+    container: Container<'a>,
+    files: &'a FileTree<'a>,
+    target: &'a Target<'a>,
+) -> Analysis<'a> {
     let mut analysis = Analysis::new(container, target, Evidence::Layers);
-    let Some(loader) = analysis.container.loader() else { return analysis };
+    let Some(loader) = analysis.container.loader() else {
+        return analysis;
+    };
     analysis.loaded = load_all(&analysis.container, &loader);
-    analysis.workloads =
-        analysis.loaded.iter().map(|loaded| workloads::describe(loaded, &analysis.container)).collect();
+    analysis.workloads = analysis
+        .loaded
+        .iter()
+        .map(|loaded| workloads::describe(loaded, &analysis.container))
+        .collect();
     Workload::rank(&mut analysis.workloads);
 
     analysis.driver = driver::facts(&analysis, files);
@@ -67,7 +91,11 @@ fn doubts(analysis: &Analysis<'_>) -> Vec<Doubt> {
     let launch = &analysis.container.launch;
     let mut doubts = Vec::from_iter(launch.not_followed.clone());
     if analysis.uses_cuda() {
-        doubts.extend(launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"]).cloned());
+        doubts.extend(
+            launch
+                .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"])
+                .cloned(),
+        );
     }
     for (workload, loaded) in analysis.workloads.iter().zip(&analysis.loaded) {
         if let (GpuSupport::Unknown, Err(doubt)) = (workload.gpu, &workload.cuda) {
@@ -77,7 +105,9 @@ fn doubts(analysis: &Analysis<'_>) -> Vec<Doubt> {
             let libraries = list(loaded.unnamed_libraries.iter().unique());
             doubts.push(Doubt::new(
                 &workload.name,
-                format!("{workload} opens {libraries} by names that the tables do not have for its CUDA"),
+                format!(
+                    "{workload} opens {libraries} by names that the tables do not have for its CUDA"
+                ),
                 "upgrade imagelint, or add that CUDA release in a data file",
             ));
         }
@@ -89,23 +119,42 @@ fn assumptions(analysis: &Analysis<'_>) -> Vec<String> {
     let container = &analysis.container;
     let mut assumptions = Vec::new();
     if let Some(python) = &container.python {
-        assumptions
-            .push(format!("Python is {} ({}), run as {}", python.path, python.version, container.launch.user.name));
+        assumptions.push(format!(
+            "Python is {} ({}), run as {}",
+            python.path, python.version, container.launch.user.name
+        ));
         let elsewhere = container.frameworks_elsewhere();
         if !elsewhere.is_empty() {
-            let sites = list(elsewhere.iter().filter_map(|package| package.root).map(File::path).unique());
+            let sites = list(
+                elsewhere
+                    .iter()
+                    .filter_map(|package| package.root)
+                    .map(File::path)
+                    .unique(),
+            );
             assumptions.push(format!(
                 "the packages in {sites} are not used (to judge them, name their Python with --entrypoint)"
             ));
         }
         if let Some(doubt) = container.launch.doubt_about(&["PYTHONPATH"]) {
-            assumptions.push(format!("PYTHONPATH leads to no other GPU package, though {}", doubt.why));
+            assumptions.push(format!(
+                "PYTHONPATH leads to no other GPU package, though {}",
+                doubt.why
+            ));
         }
     }
-    for driver in analysis.loaded.iter().filter(|loaded| loaded.uses_cuda).filter_map(|loaded| loaded.driver()) {
+    for driver in analysis
+        .loaded
+        .iter()
+        .filter(|loaded| loaded.uses_cuda)
+        .filter_map(|loaded| loaded.driver())
+    {
         assumptions.push(match driver.file {
             Some(file) => format!("libcuda is the image's {}", file.path()),
-            None => format!("libcuda is the host's, mounted in {}", container.injection.mount),
+            None => format!(
+                "libcuda is the host's, mounted in {}",
+                container.injection.mount
+            ),
         });
     }
     assumptions.into_iter().unique().collect()
@@ -119,10 +168,19 @@ fn unreadable(analysis: &Analysis<'_>) -> Vec<Unreadable> {
             files.push(file);
         }
     }
-    files.extend(container.launch.program.as_ref().map(|program| program.file));
+    files.extend(
+        container
+            .launch
+            .program
+            .as_ref()
+            .map(|program| program.file),
+    );
     if let Some(python) = &container.python {
         files.extend(python.executable);
-        let entries = python.search_path.iter().flat_map(|folder| folder.children());
+        let entries = python
+            .search_path
+            .iter()
+            .flat_map(|folder| folder.children());
         for info in entries.filter(|entry| entry.name().ends_with(".dist-info")) {
             let name = PackageName::python(info.name().split('-').next().unwrap_or_default());
             if container.data.framework_of(&name).is_some() {
@@ -130,7 +188,11 @@ fn unreadable(analysis: &Analysis<'_>) -> Vec<Unreadable> {
             }
         }
     }
-    let unreadable =
-        files.into_iter().filter_map(|file| Some(Unreadable { why: file.unread()?.into(), path: file.path() }));
+    let unreadable = files.into_iter().filter_map(|file| {
+        Some(Unreadable {
+            why: file.unread()?.into(),
+            path: file.path(),
+        })
+    });
     unreadable.unique().collect()
 }

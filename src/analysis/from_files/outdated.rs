@@ -34,7 +34,9 @@ impl<'a> Shortfall<'a> {
         if let Some(object) = object
             && self.better.is_some()
         {
-            stakes.doubts.extend(driver::search_doubt(object, container));
+            stakes
+                .doubts
+                .extend(driver::search_doubt(object, container));
         }
         let library = object.map(|object| OldLibrary {
             name: object.name().to_owned(),
@@ -63,18 +65,35 @@ pub fn one_for_each_library(outdated: Vec<Outdated<'_>>) -> Vec<Outdated<'_>> {
     outdated.into_iter().unique_by(cause).collect()
 }
 
-pub fn among<'a>(failures: &[Costly<'_, 'a>], analysis: &Analysis<'a>, loader: &Loader<'a>) -> Vec<Outdated<'a>> {
+pub fn among<'a>(
+    failures: &[Costly<'_, 'a>],
+    analysis: &Analysis<'a>,
+    loader: &Loader<'a>,
+) -> Vec<Outdated<'a>> {
     let container = &analysis.container;
     let mut found = Vec::new();
-    for Costly { place, loaded, failure, stakes } in failures {
-        let search = Blame { analysis, loader, loaded, user: failure.problem.object };
+    for Costly {
+        place,
+        loaded,
+        failure,
+        stakes,
+    } in failures
+    {
+        let search = Blame {
+            analysis,
+            loader,
+            loaded,
+            user: failure.problem.object,
+        };
         let shortfall = match &failure.problem.fault {
             Fault::Version(library, version) => Some(search.for_version(*library, version)),
             Fault::Undefined(imports) => search.for_symbols(imports),
             _ => None,
         };
         let Some(shortfall) = shortfall else { continue };
-        let name = shortfall.library.map(|index| loaded.process.objects[index].name());
+        let name = shortfall
+            .library
+            .map(|index| loaded.process.objects[index].name());
         if name.is_none_or(|name| container.data.driver_capability(name).is_none()) {
             found.push(shortfall.describe(*place, loaded, stakes.clone(), container));
         }
@@ -96,7 +115,9 @@ impl<'a> Blame<'_, 'a> {
     }
 
     fn copy_that(&self, library: usize, suffices: impl Fn(&Elf) -> bool) -> Option<File<'a>> {
-        copies::usable(self.loader, self.name(library)).into_iter().find(|copy| copy.elf().is_some_and(&suffices))
+        copies::usable(self.loader, self.name(library))
+            .into_iter()
+            .find(|copy| copy.elf().is_some_and(&suffices))
     }
 
     fn for_version(&self, library: usize, version: &str) -> Shortfall<'a> {
@@ -105,13 +126,20 @@ impl<'a> Blame<'_, 'a> {
             library: Some(library),
             lacks: format!("the version {version}"),
             symptom: format!("{}: version `{version}' not found", self.name(library)),
-            better: self.copy_that(library, |elf| elf.symbols.defined_versions().any(|defined| defined == version)),
+            better: self.copy_that(library, |elf| {
+                elf.symbols
+                    .defined_versions()
+                    .any(|defined| defined == version)
+            }),
         }
     }
 
     fn for_symbols(&self, imports: &[Import<'a>]) -> Option<Shortfall<'a>> {
         // A host's own symbols are a matter of the extension's build.
-        if imports.iter().any(|import| exporter(self.analysis, self.loaded, import).is_some()) {
+        if imports
+            .iter()
+            .any(|import| exporter(self.analysis, self.loaded, import).is_some())
+        {
             return None;
         }
         let import = imports.first()?;
@@ -120,7 +148,14 @@ impl<'a> Blame<'_, 'a> {
         if library.is_none() {
             // The package's Python code may first load the library that has it.
             let is_unlisted = self.loaded.known.is_none() && self.loaded.package.is_some();
-            if is_unlisted || self.loader.files.scanned().filter_map(File::elf).any(provides) {
+            if is_unlisted
+                || self
+                    .loader
+                    .files
+                    .scanned()
+                    .filter_map(File::elf)
+                    .any(provides)
+            {
                 return None;
             }
         }
@@ -138,15 +173,26 @@ impl<'a> Blame<'_, 'a> {
         let process = &self.loaded.process;
         let needed = &process.closure(&[self.user])[1..];
         if let Some(name) = import.version.and_then(|version| version.file.as_ref())
-            && let Some(library) = needed.iter().find(|index| process.objects[**index].aliases.contains(name))
+            && let Some(library) = needed
+                .iter()
+                .find(|index| process.objects[**index].aliases.contains(name))
         {
             return Some(*library);
         }
         let prefixes = &self.analysis.container.data.libraries.symbol_prefixes;
-        let has_better_copy = |index: &&usize| self.copy_that(**index, |elf| elf.symbols.provides(import)).is_some();
-        let owns_prefix = |index: &&usize| {
-            prefixes.get(path::library_stem(self.name(**index))).is_some_and(|own| own.matches(import.name))
+        let has_better_copy = |index: &&usize| {
+            self.copy_that(**index, |elf| elf.symbols.provides(import))
+                .is_some()
         };
-        needed.iter().find(has_better_copy).or_else(|| needed.iter().find(owns_prefix)).copied()
+        let owns_prefix = |index: &&usize| {
+            prefixes
+                .get(path::library_stem(self.name(**index)))
+                .is_some_and(|own| own.matches(import.name))
+        };
+        needed
+            .iter()
+            .find(has_better_copy)
+            .or_else(|| needed.iter().find(owns_prefix))
+            .copied()
     }
 }

@@ -14,8 +14,13 @@ pub fn facts<'a>(analysis: &Analysis<'a>) -> PackageFacts<'a> {
     let container = &analysis.container;
     let places = 0..analysis.workloads.len();
     PackageFacts {
-        clashes: rivals::find(&container.distributions).into_iter().filter_map(clash).collect(),
-        shadowed: places.filter_map(|place| shadowed(place, &analysis.workloads[place], container)).collect(),
+        clashes: rivals::find(&container.distributions)
+            .into_iter()
+            .filter_map(clash)
+            .collect(),
+        shadowed: places
+            .filter_map(|place| shadowed(place, &analysis.workloads[place], container))
+            .collect(),
         unimportable: unimportable(analysis),
         numpy_one: numpy_one(analysis),
         mislabelled: mislabelled(analysis),
@@ -25,23 +30,41 @@ pub fn facts<'a>(analysis: &Analysis<'a>) -> PackageFacts<'a> {
 
 fn clash(Rivals { gpu, cpu }: Rivals<'_>) -> Option<Clash<'_>> {
     if let Some(evidence) = written_over(gpu, cpu) {
-        return Some(Clash { gpu, cpu, is_gpu_lost: true, evidence });
+        return Some(Clash {
+            gpu,
+            cpu,
+            is_gpu_lost: true,
+            evidence,
+        });
     }
-    Some(Clash { gpu, cpu, is_gpu_lost: false, evidence: written_over(cpu, gpu)? })
+    Some(Clash {
+        gpu,
+        cpu,
+        is_gpu_lost: false,
+        evidence: written_over(cpu, gpu)?,
+    })
 }
 
 /// Names a library of `loser` whose copy in the image is that of `winner`.
 fn written_over<'a>(loser: &Package<'a>, winner: &Package<'a>) -> Option<String> {
     for (listed, file) in loser.files() {
-        let is_changed = path::is_library(file.name()) && listed.size.is_some_and(|size| size != file.size());
+        let is_changed =
+            path::is_library(file.name()) && listed.size.is_some_and(|size| size != file.size());
         if is_changed && winner.intact_files().any(|own| own == file) {
-            return Some(format!("both list {}, and the copy in the image is that of {}", listed.path, winner.name));
+            return Some(format!(
+                "both list {}, and the copy in the image is that of {}",
+                listed.path, winner.name
+            ));
         }
     }
     None
 }
 
-fn shadowed<'a>(place: usize, workload: &Workload<'a>, container: &Container<'a>) -> Option<Shadowed<'a>> {
+fn shadowed<'a>(
+    place: usize,
+    workload: &Workload<'a>,
+    container: &Container<'a>,
+) -> Option<Shadowed<'a>> {
     let known = workload.known.filter(|known| known.framework)?;
     let python = container.python.as_ref()?;
     let mut holders = python.holders(&known.module);
@@ -50,12 +73,18 @@ fn shadowed<'a>(place: usize, workload: &Workload<'a>, container: &Container<'a>
 
     // An environment's own copy is meant to come before the system's.
     let environment = path::parent(path::parent(&python.path));
-    if is_site(first) && [environment, "/usr"].iter().any(|prefix| path::below(&first.path(), prefix).is_some()) {
+    if is_site(first)
+        && [environment, "/usr"]
+            .iter()
+            .any(|prefix| path::below(&first.path(), prefix).is_some())
+    {
         return None;
     }
     let installed_in = |folder| {
         let mut all = container.distributions.all();
-        all.find(|package| package.root == Some(folder) && known.distributions.matches(&package.name))
+        all.find(|package| {
+            package.root == Some(folder) && known.distributions.matches(&package.name)
+        })
     };
     let hidden = installed_in(second)?;
     let winner = installed_in(first);
@@ -77,35 +106,55 @@ fn unimportable<'a>(analysis: &Analysis<'a>) -> Vec<Unimportable<'a>> {
     let mut found = Vec::new();
     for (place, loaded) in analysis.loaded.iter().enumerate() {
         if let Some(module) = loaded.for_other_python {
-            found.push(Unimportable::OtherPython { workload: place, module: module.name().to_owned() });
+            found.push(Unimportable::OtherPython {
+                workload: place,
+                module: module.name().to_owned(),
+            });
         }
     }
-    let has_other_work = container.distributions.has_framework(container.data) || analysis.uses_cuda();
+    let has_other_work =
+        container.distributions.has_framework(container.data) || analysis.uses_cuda();
     if container.python.is_some()
         && !has_other_work
         && let Some(&package) = container.frameworks_elsewhere().first()
         && let Some(site) = package.root
     {
-        let doubt = container.launch.doubt_about(&["PATH", "PYTHONPATH"]).cloned();
-        found.push(Unimportable::OffPath { package, site: site.path(), doubt });
+        let doubt = container
+            .launch
+            .doubt_about(&["PATH", "PYTHONPATH"])
+            .cloned();
+        found.push(Unimportable::OffPath {
+            package,
+            site: site.path(),
+            doubt,
+        });
     }
     found
 }
 
 fn numpy_one(analysis: &Analysis<'_>) -> Vec<NumpyOneExtension> {
     let container = &analysis.container;
-    let numpy = container.distributions.get("numpy").and_then(|numpy| numpy.version.as_ref()?.release());
+    let numpy = container
+        .distributions
+        .get("numpy")
+        .and_then(|numpy| numpy.version.as_ref()?.release());
     if numpy.is_none_or(|release| release.field(0) < 2) {
         return Vec::new();
     }
     let mut found = Vec::new();
     for (place, loaded) in analysis.loaded.iter().enumerate() {
         // A package with any file built against NumPy 2 knows about it; an old name elsewhere is then dead text.
-        if let Some(newest) = loaded.binaries(container.data).into_iter().max_by_key(|binary| binary.elf.numpy)
+        if let Some(newest) = loaded
+            .binaries(container.data)
+            .into_iter()
+            .max_by_key(|binary| binary.elf.numpy)
             && newest.elf.numpy == NumpyAbi::One
             && requires_numpy(loaded)
         {
-            found.push(NumpyOneExtension { workload: place, file: loaded.short_path(newest.object) });
+            found.push(NumpyOneExtension {
+                workload: place,
+                file: loaded.short_path(newest.object),
+            });
         }
     }
     found
@@ -113,23 +162,47 @@ fn numpy_one(analysis: &Analysis<'_>) -> Vec<NumpyOneExtension> {
 
 /// pybind11 leaves NumPy's name in modules that never meet an array, so the name alone says nothing.
 fn requires_numpy(loaded: &Loaded<'_>) -> bool {
-    let requirements = loaded.package.map(Package::requirements).unwrap_or_default();
-    requirements.iter().any(|wanted| wanted.name == "numpy" && !wanted.is_extra)
+    let requirements = loaded
+        .package
+        .map(Package::requirements)
+        .unwrap_or_default();
+    requirements
+        .iter()
+        .any(|wanted| wanted.name == "numpy" && !wanted.is_extra)
 }
 
 fn mislabelled(analysis: &Analysis<'_>) -> Vec<Mislabelled> {
     let image = analysis.container.image;
-    let requested = if analysis.uses_cuda() { image.requested() } else { Vec::new() };
+    let requested = if analysis.uses_cuda() {
+        image.requested()
+    } else {
+        Vec::new()
+    };
     let mut found = Vec::new();
     for (place, workload) in analysis.workloads.iter().enumerate() {
-        let (Some(package), Some(built)) = (workload.package, workload.known_cuda()) else { continue };
-        let bearers = [Some(package), image.conda_twin(package), last_request_with_flavour(&requested, workload)];
-        for FlavourLabel { flavour, text } in bearers.into_iter().flatten().filter_map(Package::flavour) {
-            let Flavour::Cuda(labelled) = flavour else { continue };
-            let may_be_later =
-                built.minor_is_lower_bound && labelled.major == built.version.major && labelled > built.version;
+        let (Some(package), Some(built)) = (workload.package, workload.known_cuda()) else {
+            continue;
+        };
+        let bearers = [
+            Some(package),
+            image.conda_twin(package),
+            last_request_with_flavour(&requested, workload),
+        ];
+        for FlavourLabel { flavour, text } in
+            bearers.into_iter().flatten().filter_map(Package::flavour)
+        {
+            let Flavour::Cuda(labelled) = flavour else {
+                continue;
+            };
+            let may_be_later = built.minor_is_lower_bound
+                && labelled.major == built.version.major
+                && labelled > built.version;
             if !labelled.agrees(built.version) && !may_be_later {
-                found.push(Mislabelled { workload: place, labelled, label: text });
+                found.push(Mislabelled {
+                    workload: place,
+                    labelled,
+                    label: text,
+                });
                 break;
             }
         }
@@ -138,14 +211,22 @@ fn mislabelled(analysis: &Analysis<'_>) -> Vec<Mislabelled> {
 }
 
 /// The last request that named a flavour, unless a later one pinned the release that is now installed.
-fn last_request_with_flavour<'r, 'a>(requested: &'r [Package<'a>], workload: &Workload<'_>) -> Option<&'r Package<'a>> {
+fn last_request_with_flavour<'r, 'a>(
+    requested: &'r [Package<'a>],
+    workload: &Workload<'_>,
+) -> Option<&'r Package<'a>> {
     if !workload.known?.has_flavours() {
         return None;
     }
     let installed = workload.version().map(PackageVersion::public);
-    let pins_installed = |request: &Package<'_>| request.version.as_ref().map(PackageVersion::public) == installed;
+    let pins_installed =
+        |request: &Package<'_>| request.version.as_ref().map(PackageVersion::public) == installed;
     let mut is_pinned_later = false;
-    for request in requested.iter().rev().filter(|request| request.name == workload.name.as_str()) {
+    for request in requested
+        .iter()
+        .rev()
+        .filter(|request| request.name == workload.name.as_str())
+    {
         if request.flavour().is_some() {
             return (!is_pinned_later || pins_installed(request)).then_some(request);
         }

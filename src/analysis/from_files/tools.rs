@@ -9,12 +9,23 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
     let container = &analysis.container;
     let mut uses = Vec::new();
     for (place, workload) in analysis.workloads.iter().enumerate() {
-        let Some(known) = workload.known else { continue };
+        let Some(known) = workload.known else {
+            continue;
+        };
         if !has_gpu(workload, analysis) {
             continue;
         }
-        for tool in container.data.tools.iter().filter(|tool| known.compiles_with.contains(&tool.name)) {
-            uses.push(ToolUse { workload: place, tool, state: state(tool, container, files) });
+        for tool in container
+            .data
+            .tools
+            .iter()
+            .filter(|tool| known.compiles_with.contains(&tool.name))
+        {
+            uses.push(ToolUse {
+                workload: place,
+                tool,
+                state: state(tool, container, files),
+            });
         }
     }
     uses
@@ -22,14 +33,22 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
 
 /// Whether it uses CUDA, or imports something that does.
 fn has_gpu(workload: &Workload<'_>, analysis: &Analysis<'_>) -> bool {
-    let mut hosts = workload.hosts.iter().filter_map(|name| analysis.place_of(name));
+    let mut hosts = workload
+        .hosts
+        .iter()
+        .filter_map(|name| analysis.place_of(name));
     workload.uses_cuda() || hosts.any(|host| analysis.workloads[host].uses_cuda())
 }
 
 fn state<'a>(tool: &Tool, container: &Container<'a>, files: &'a FileTree<'a>) -> ToolState {
     let copies = find(tool, container, files);
     if copies.is_empty() {
-        let variables: Vec<&str> = tool.variable.as_deref().into_iter().chain(["PATH"]).collect();
+        let variables: Vec<&str> = tool
+            .variable
+            .as_deref()
+            .into_iter()
+            .chain(["PATH"])
+            .collect();
         return ToolState::Absent(container.launch.doubt_about(&variables).cloned());
     }
     let releases: Option<Vec<_>> = copies.iter().map(|file| file.elf()?.compiler()).collect();
@@ -39,15 +58,33 @@ fn state<'a>(tool: &Tool, container: &Container<'a>, files: &'a FileTree<'a>) ->
 fn find<'a>(tool: &Tool, container: &Container<'a>, files: &'a FileTree<'a>) -> Vec<File<'a>> {
     let launch = &container.launch;
     let program = |name: &str| launch.which(name, files).map(|program| program.file);
-    if let Some(command) = tool.variable.as_ref().and_then(|name| launch.variable(name)) {
+    if let Some(command) = tool
+        .variable
+        .as_ref()
+        .and_then(|name| launch.variable(name))
+    {
         return Vec::from_iter(command.split_whitespace().next().and_then(program));
     }
-    let mut found: Vec<File<'a>> = tool.programs.iter().filter_map(|name| program(name)).collect();
-    let Some(python) = &container.python else { return found };
+    let mut found: Vec<File<'a>> = tool
+        .programs
+        .iter()
+        .filter_map(|name| program(name))
+        .collect();
+    let Some(python) = &container.python else {
+        return found;
+    };
     for pattern in &tool.files {
-        let filled = pattern.replace("{base}", &python.base).replace("{version}", &python.version);
-        let Some(pattern) = launch.expand(&filled) else { continue };
-        let paths = if pattern.starts_with('/') { files.glob(&pattern) } else { python.glob(files, &pattern) };
+        let filled = pattern
+            .replace("{base}", &python.base)
+            .replace("{version}", &python.version);
+        let Some(pattern) = launch.expand(&filled) else {
+            continue;
+        };
+        let paths = if pattern.starts_with('/') {
+            files.glob(&pattern)
+        } else {
+            python.glob(files, &pattern)
+        };
         found.extend(paths.iter().filter_map(|path| files.get(path)));
     }
     found

@@ -16,7 +16,10 @@ const MAX_GUESSES: usize = 8;
 
 /// The container whose real program is not known, if there is one, and why.
 pub fn lost_track<'a>(all: &[Analysis<'a>]) -> Option<(Container<'a>, Doubt)> {
-    for analysis in all.iter().filter(|analysis| analysis.container.launch.role != Role::Earlier) {
+    for analysis in all
+        .iter()
+        .filter(|analysis| analysis.container.launch.role != Role::Earlier)
+    {
         let container = &analysis.container;
         if let Some(doubt) = &container.launch.not_followed {
             return Some((container.clone(), doubt.clone()));
@@ -38,16 +41,31 @@ pub fn guesses<'a>(
     doubt: &Doubt,
     files: &'a FileTree<'a>,
 ) -> Vec<Container<'a>> {
-    let pythons = all.iter().filter_map(|analysis| analysis.container.python.as_ref());
-    let used_sites: FxHashSet<File<'a>> = pythons.flat_map(|python| python.search_path.iter().copied()).collect();
-    let sites = lost.frameworks_elsewhere().into_iter().filter_map(|package| package.root).unique();
-    let new_sites = sites.filter(|site| !used_sites.contains(site)).take(MAX_GUESSES);
-    let mut containers: Vec<Container<'a>> = new_sites.map(|site| lost.with_site(site, doubt)).collect();
+    let pythons = all
+        .iter()
+        .filter_map(|analysis| analysis.container.python.as_ref());
+    let used_sites: FxHashSet<File<'a>> = pythons
+        .flat_map(|python| python.search_path.iter().copied())
+        .collect();
+    let sites = lost
+        .frameworks_elsewhere()
+        .into_iter()
+        .filter_map(|package| package.root)
+        .unique();
+    let new_sites = sites
+        .filter(|site| !used_sites.contains(site))
+        .take(MAX_GUESSES);
+    let mut containers: Vec<Container<'a>> =
+        new_sites.map(|site| lost.with_site(site, doubt)).collect();
 
     let is_program = |file: &File<'a>| file.elf().is_some_and(|elf| elf.kind == ElfKind::Program);
-    let programs = unloaded_gpu_binaries(all, files).into_iter().filter(is_program);
+    let programs = unloaded_gpu_binaries(all, files)
+        .into_iter()
+        .filter(is_program);
     // A package's own helpers and tests are not what a container is started for.
-    let own_programs = programs.filter(|file| !file.path().contains("-packages/")).take(MAX_GUESSES);
+    let own_programs = programs
+        .filter(|file| !file.path().contains("-packages/"))
+        .take(MAX_GUESSES);
     containers.extend(own_programs.map(|file| lost.with_program(file, doubt)));
     containers
 }
@@ -64,10 +82,18 @@ pub fn mark_as_guesses(all: &mut [Analysis<'_>], doubt: &Doubt) {
 pub fn unloaded_gpu_work<'a>(all: &[Analysis<'a>], files: &'a FileTree<'a>) -> Option<Doubt> {
     let mut unloaded = unloaded_gpu_binaries(all, files);
     // What a package that was examined does not load is left over, or is not its main work.
-    let loaded = all.iter().flat_map(|analysis| &analysis.loaded).filter(|loaded| loaded.known.is_some());
-    let examined: Vec<String> =
-        loaded.filter_map(|loaded| folder_of(loaded.package?.root?, loaded.known?.top_module()?)).collect();
-    unloaded.retain(|file| examined.iter().all(|folder| path::below(&file.path(), folder).is_none()));
+    let loaded = all
+        .iter()
+        .flat_map(|analysis| &analysis.loaded)
+        .filter(|loaded| loaded.known.is_some());
+    let examined: Vec<String> = loaded
+        .filter_map(|loaded| folder_of(loaded.package?.root?, loaded.known?.top_module()?))
+        .collect();
+    unloaded.retain(|file| {
+        examined
+            .iter()
+            .all(|folder| path::below(&file.path(), folder).is_none())
+    });
     unloaded.sort_by_key(|file| std::cmp::Reverse(file.size()));
     let largest = unloaded.first()?;
     let names = list(unloaded.iter().take(3).map(|file| file.path()));
@@ -83,19 +109,30 @@ fn folder_of(site: File<'_>, module: &str) -> Option<String> {
 }
 
 fn unloaded_gpu_binaries<'a>(all: &[Analysis<'a>], files: &'a FileTree<'a>) -> Vec<File<'a>> {
-    let objects = all.iter().flat_map(|analysis| &analysis.loaded).flat_map(|loaded| loaded.own());
+    let objects = all
+        .iter()
+        .flat_map(|analysis| &analysis.loaded)
+        .flat_map(|loaded| loaded.own());
     let loaded: FxHashSet<File<'a>> = objects.filter_map(|(_, object)| object.file).collect();
     let data = all[0].container.data;
-    files.scanned().filter(|file| is_gpu_work(*file, data) && !loaded.contains(file)).unique().collect()
+    files
+        .scanned()
+        .filter(|file| is_gpu_work(*file, data) && !loaded.contains(file))
+        .unique()
+        .collect()
 }
 
 /// Whether a file holds GPU code or links to CUDA, and is no part of NVIDIA's toolkit or of a package cache.
 fn is_gpu_work(file: File<'_>, data: &Data) -> bool {
     let Some(elf) = file.elf() else { return false };
-    let links_cuda = elf.needed.iter().any(|name| name == LIBCUDA || CudaVersion::from_cudart(name).is_some());
+    let links_cuda = elf
+        .needed
+        .iter()
+        .any(|name| name == LIBCUDA || CudaVersion::from_cudart(name).is_some());
     if elf.gpu_code.is_empty() && !links_cuda {
         return false;
     }
-    let is_toolkit = regex!(r"/(cuda(-[0-9.]+)?|nvidia|nsight[^/]*|hpcx|pkgs|\.cache)/|/(lib)?(nv|cu)[^/]*$");
+    let is_toolkit =
+        regex!(r"/(cuda(-[0-9.]+)?|nvidia|nsight[^/]*|hpcx|pkgs|\.cache)/|/(lib)?(nv|cu)[^/]*$");
     !data.is_nvidia_library(file.name()) && !is_toolkit.is_match(&file.path())
 }

@@ -11,12 +11,19 @@ use crate::runtime::{Compat, Container, CudaBuild, DriverFile, Loaded, Object, V
 
 pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<'a> {
     let data = container.data;
-    let mut workload = Workload::new(&loaded.name, loaded.package, loaded.known, loaded.origin.clone());
+    let mut workload = Workload::new(
+        &loaded.name,
+        loaded.package,
+        loaded.known,
+        loaded.origin.clone(),
+    );
     workload.hosts = loaded.hosts.clone();
     workload.built_for = loaded.labels.get("built_for").cloned();
     workload.host_binding = host_binding(loaded, data);
-    workload.has_libraries =
-        loaded.failures.iter().all(|failure| failure.need > Need::Gpu || failure.is_about_driver(data));
+    workload.has_libraries = loaded
+        .failures
+        .iter()
+        .all(|failure| failure.need > Need::Gpu || failure.is_about_driver(data));
     if loaded.uses_cuda {
         workload.gpu = GpuSupport::Cuda;
         workload.kernels = kernels(loaded, &workload, data);
@@ -24,17 +31,29 @@ pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<
         if !loaded.known.is_some_and(|known| known.picks_a_build) {
             workload.library_kernels = library_kernels(loaded, data);
         }
-        workload.driver = loaded.driver().map(|object| loaded_driver(object, container));
-        info!("{workload} uses CUDA: {}", workload.known_cuda().map_or("it calls the driver", |cuda| &cuda.evidence));
+        workload.driver = loaded
+            .driver()
+            .map(|object| loaded_driver(object, container));
+        info!(
+            "{workload} uses CUDA: {}",
+            workload
+                .known_cuda()
+                .map_or("it calls the driver", |cuda| &cuda.evidence)
+        );
     } else if let Some(evidence) = other_vendor(loaded, container) {
         workload.gpu = GpuSupport::OtherVendor;
         workload.gpu_evidence = evidence;
     } else if !loaded.is_examined {
         workload.cuda = unexamined(loaded, &workload).map_or(Ok(None), Err);
-    } else if loaded.failures.iter().all(|failure| failure.need > Need::Gpu || failure.missing().is_none()) {
+    } else if loaded
+        .failures
+        .iter()
+        .all(|failure| failure.need > Need::Gpu || failure.missing().is_none())
+    {
         // Otherwise the library that is missing might have been the one with the GPU code.
         workload.gpu = GpuSupport::CpuOnly;
-        workload.gpu_evidence = "none of the binaries that it loads holds GPU code or links to CUDA";
+        workload.gpu_evidence =
+            "none of the binaries that it loads holds GPU code or links to CUDA";
     }
     workload
 }
@@ -44,19 +63,28 @@ fn other_vendor(loaded: &Loaded<'_>, container: &Container<'_>) -> Option<&'stat
     if loaded.labels.contains_key("other_vendor") {
         return Some("its own files say so, and name no CUDA");
     }
-    let mut needed = loaded.own().filter_map(|(_, object)| object.elf()).flat_map(|elf| &elf.needed);
+    let mut needed = loaded
+        .own()
+        .filter_map(|(_, object)| object.elf())
+        .flat_map(|elf| &elf.needed);
     if needed.any(|name| container.data.libraries.other_vendors.matches(name)) {
         return Some("it links to that vendor's runtime, and not to CUDA");
     }
     let known = loaded.known?;
-    let has_back_end = container.distributions.all().any(|package| known.other_vendors.matches(&package.name));
+    let has_back_end = container
+        .distributions
+        .all()
+        .any(|package| known.other_vendors.matches(&package.name));
     has_back_end.then_some("that vendor's back end is installed, and none for CUDA")
 }
 
 /// The doubt about a known package of which no binary was found, unless none was expected.
 fn unexamined(loaded: &Loaded<'_>, workload: &Workload<'_>) -> Option<Doubt> {
     let known = loaded.known?;
-    let has_native_code = known.steps.iter().any(|step| !step.load.is_empty() && step.need <= Need::Gpu);
+    let has_native_code = known
+        .steps
+        .iter()
+        .any(|step| !step.load.is_empty() && step.need <= Need::Gpu);
     let matters = known.framework || known.kernels != Judged::Extension;
     if !has_native_code || !matters {
         return None;
@@ -76,7 +104,10 @@ fn unexamined(loaded: &Loaded<'_>, workload: &Workload<'_>) -> Option<Doubt> {
 }
 
 fn host_binding(loaded: &Loaded<'_>, data: &Data) -> HostBinding {
-    let hosts = loaded.hosts.iter().filter_map(|name| data.framework(name)?.exports.as_ref());
+    let hosts = loaded
+        .hosts
+        .iter()
+        .filter_map(|name| data.framework(name)?.exports.as_ref());
     let binaries = loaded.binaries(data);
     for exports in hosts {
         if binaries
@@ -90,7 +121,11 @@ fn host_binding(loaded: &Loaded<'_>, data: &Data) -> HostBinding {
     HostBinding::Stable
 }
 
-fn cuda(loaded: &Loaded<'_>, workload: &Workload<'_>, data: &Data) -> Result<Option<CudaBuild>, Doubt> {
+fn cuda(
+    loaded: &Loaded<'_>,
+    workload: &Workload<'_>,
+    data: &Data,
+) -> Result<Option<CudaBuild>, Doubt> {
     let build = CudaBuild::of(loaded, data);
     // With no GPU code it calls the driver directly, and asks for no particular one.
     if build.is_some() || workload.known_kernels().is_none() {
@@ -104,43 +139,75 @@ fn cuda(loaded: &Loaded<'_>, workload: &Workload<'_>, data: &Data) -> Result<Opt
 }
 
 /// A framework is judged by its build list. Anything else may pick a kernel for the GPU, so any fit counts.
-fn kernels(loaded: &Loaded<'_>, workload: &Workload<'_>, data: &Data) -> Result<Option<Kernels>, Doubt> {
+fn kernels(
+    loaded: &Loaded<'_>,
+    workload: &Workload<'_>,
+    data: &Data,
+) -> Result<Option<Kernels>, Doubt> {
     let mut with_code = loaded.binaries(data);
     with_code.retain(|binary| !binary.elf.gpu_code.is_empty());
-    let Some(main) = with_code.iter().max_by_key(|binary| binary.elf.gpu_code.containers()) else {
+    let Some(main) = with_code
+        .iter()
+        .max_by_key(|binary| binary.elf.gpu_code.containers())
+    else {
         if workload.judged() != Judged::BuildList || !workload.has_libraries {
             return Ok(None);
         }
         let why = format!("{workload} uses CUDA, but no GPU code was found in what it loads");
-        return Err(Doubt::new(&workload.name, why, "list the library that holds its kernels in a data file"));
+        return Err(Doubt::new(
+            &workload.name,
+            why,
+            "list the library that holds its kernels in a data file",
+        ));
     };
     let code = match workload.judged() {
         Judged::BuildList => main.elf.gpu_code.build_list(),
-        _ => CodeSet::new(with_code.iter().flat_map(|binary| binary.elf.gpu_code.intended().0).collect()),
+        _ => CodeSet::new(
+            with_code
+                .iter()
+                .flat_map(|binary| binary.elf.gpu_code.intended().0)
+                .collect(),
+        ),
     };
-    Ok(Some(Kernels { code, file: Some(main.file.origin()) }))
+    Ok(Some(Kernels {
+        code,
+        file: Some(main.file.origin()),
+    }))
 }
 
 fn library_kernels(loaded: &Loaded<'_>, data: &Data) -> Vec<Kernels> {
     let mut found = Vec::new();
     for (_, object) in loaded.own() {
         if let (Some(file), Some(elf)) = (object.file, object.elf())
-            && data.libraries.judged.matches(path::library_stem(object.name()))
+            && data
+                .libraries
+                .judged
+                .matches(path::library_stem(object.name()))
             && !elf.gpu_code.is_empty()
         {
-            found.push(Kernels { code: elf.gpu_code.union(), file: Some(file.origin()) });
+            found.push(Kernels {
+                code: elf.gpu_code.union(),
+                file: Some(file.origin()),
+            });
         }
     }
     found
 }
 
 fn loaded_driver(object: &Object<'_>, container: &Container<'_>) -> LoadedDriver {
-    let requirement = container.env.get("NVIDIA_REQUIRE_CUDA").map_or("", String::as_str);
-    let compat_file = object.file.filter(|file| DriverFile::of(*file) == Some(DriverFile::Compat));
+    let requirement = container
+        .env
+        .get("NVIDIA_REQUIRE_CUDA")
+        .map_or("", String::as_str);
+    let compat_file = object
+        .file
+        .filter(|file| DriverFile::of(*file) == Some(DriverFile::Compat));
     LoadedDriver {
         path: object.path.clone(),
         via: object.via,
-        compat: compat_file.and_then(Compat::of).map(|compat| compat.or_accepting(requirement)),
+        compat: compat_file
+            .and_then(Compat::of)
+            .map(|compat| compat.or_accepting(requirement)),
         is_activated: object.via == Via::Cache && container.injection.compat.is_some(),
         origin: match (object.via, object.file) {
             (Via::LibraryPath, _) => container.image.origin_of_variable("LD_LIBRARY_PATH"),

@@ -38,7 +38,8 @@ pub fn run(command: &Command) -> Result<Verdict> {
     if let Command::Run(arguments) = command {
         return push::run(arguments);
     }
-    let folder = git(&["rev-parse", "--git-path", "hooks"]).context("run this inside a git repository")?;
+    let folder =
+        git(&["rev-parse", "--git-path", "hooks"]).context("run this inside a git repository")?;
     let folder = PathBuf::from(String::from_utf8(folder)?.trim_end_matches('\n'));
     let hook = folder.join("pre-push");
     let name = hook.display();
@@ -54,7 +55,10 @@ pub fn run(command: &Command) -> Result<Verdict> {
         fs::set_permissions(&hook, PermissionsExt::from_mode(0o755))?;
         output::print(&format!("installed {name}\n"))?;
     } else if exists {
-        ensure!(!is_foreign, "{name} was not made by imagelint, so it was left alone");
+        ensure!(
+            !is_foreign,
+            "{name} was not made by imagelint, so it was left alone"
+        );
         fs::remove_file(&hook).with_context(|| format!("cannot remove {name}"))?;
         output::print(&format!("removed {name}\n"))?;
     } else {

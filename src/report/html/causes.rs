@@ -41,12 +41,19 @@ fn section(title: &str, totals: Markup, rows: &[CauseRow<'_>]) -> Markup {
 }
 
 fn images<'r, Cause>(shared: &Shared<'r, Cause>) -> Vec<&'r str> {
-    shared.results.iter().map(|outcome| outcome.input.as_str()).dedup().collect()
+    shared
+        .results
+        .iter()
+        .map(|outcome| outcome.input.as_str())
+        .dedup()
+        .collect()
 }
 
 pub fn findings(report: &Report) -> Markup {
     let mut causes = report.shared_findings();
-    causes.sort_by_cached_key(|shared| std::cmp::Reverse((shared.cause.severity, images(shared).len())));
+    causes.sort_by_cached_key(|shared| {
+        std::cmp::Reverse((shared.cause.severity, images(shared).len()))
+    });
     let mut rows = Vec::new();
     for shared in &causes {
         let finding = shared.cause;
@@ -54,7 +61,11 @@ pub fn findings(report: &Report) -> Markup {
             badge: badge(finding.severity, finding.severity),
             message: &finding.message,
             code: &finding.rule,
-            detail: finding.fix.as_ref().map(|fix| format!("Fix: {fix}")).unwrap_or_default(),
+            detail: finding
+                .fix
+                .as_ref()
+                .map(|fix| format!("Fix: {fix}"))
+                .unwrap_or_default(),
             images: images(shared),
         });
     }
@@ -94,7 +105,11 @@ fn change_row(change: &Change) -> CauseRow<'_> {
         badge: badge(class, change.kind.to_string().to_lowercase()),
         message: &change.message,
         code: &change.rule,
-        detail: change.layer.as_ref().map(|layer| format!("Layer {layer:.19}: {instruction}")).unwrap_or_default(),
+        detail: change
+            .layer
+            .as_ref()
+            .map(|layer| format!("Layer {layer:.19}: {instruction}"))
+            .unwrap_or_default(),
         images: change.images.iter().map(String::as_str).collect(),
     }
 }

@@ -12,8 +12,14 @@ const GREEN: usize = 135;
 
 /// For one image each cell says what happens. For several it says how many of them run.
 pub fn heat_map(matrices: &[&Matrix]) -> Markup {
-    let Some(first) = matrices.first() else { return html! {} };
-    let gpus = matrices.iter().flat_map(|matrix| &matrix.rows).map(|row| &row.gpu).unique();
+    let Some(first) = matrices.first() else {
+        return html! {};
+    };
+    let gpus = matrices
+        .iter()
+        .flat_map(|matrix| &matrix.rows)
+        .map(|row| &row.gpu)
+        .unique();
     html! {
         section {
             h2 { @if matrices.len() == 1 { "Where it runs" } @else { "How many images run on each node" } }
@@ -36,9 +42,13 @@ pub fn heat_map(matrices: &[&Matrix]) -> Markup {
 }
 
 fn node(matrices: &[&Matrix], gpu: &str, column: usize) -> Markup {
-    let rows = matrices.iter().filter_map(|matrix| matrix.rows.iter().find(|row| row.gpu == gpu));
-    let cells =
-        rows.filter_map(|row| row.cells.get(column)).filter(|cell| cell.state != NodeState::NoSuchNode).collect_vec();
+    let rows = matrices
+        .iter()
+        .filter_map(|matrix| matrix.rows.iter().find(|row| row.gpu == gpu));
+    let cells = rows
+        .filter_map(|row| row.cells.get(column))
+        .filter(|cell| cell.state != NodeState::NoSuchNode)
+        .collect_vec();
     match cells[..] {
         [] => html! { td.none title="no such node" { "\u{2013}" } },
         [cell] if matrices.len() == 1 => single(cell),
@@ -64,7 +74,11 @@ fn share(cells: &[&Cell]) -> Markup {
     if judged == 0 {
         return html! { td.undecided { "? " (unknown) } };
     }
-    let causes = cells.iter().flat_map(|cell| &cell.rules).unique().join(", ");
+    let causes = cells
+        .iter()
+        .flat_map(|cell| &cell.rules)
+        .unique()
+        .join(", ");
     html! {
         td style={ "background:hsl(" (GREEN * running / judged) " 62% 84%)" } title=(text(&causes)) {
             (running) " of " (judged)
@@ -74,7 +88,9 @@ fn share(cells: &[&Cell]) -> Markup {
 }
 
 pub fn layers(outcome: &Outcome) -> Markup {
-    let Some(largest) = outcome.layers.iter().map(|layer| layer.size.max(1)).max() else { return html! {} };
+    let Some(largest) = outcome.layers.iter().map(|layer| layer.size.max(1)).max() else {
+        return html! {};
+    };
     html! {
         h4 { "Layers" }
         .layers {

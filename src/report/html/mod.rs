@@ -26,11 +26,19 @@ pub fn render(report: &Report) -> String {
         (None, many) => count(many.len(), "input"),
     };
     // With a proposed target, the totals are about it.
-    let is_counted = |outcome: &&Outcome| report.what_if.as_ref().is_none_or(|what_if| what_if.from != outcome.target);
+    let is_counted = |outcome: &&Outcome| {
+        report
+            .what_if
+            .as_ref()
+            .is_none_or(|what_if| what_if.from != outcome.target)
+    };
     let counted = report.results.iter().filter(is_counted).collect_vec();
-    let targets = text(&list(counted.iter().map(|outcome| &outcome.target).unique()));
+    let targets = text(&list(
+        counted.iter().map(|outcome| &outcome.target).unique(),
+    ));
     let script_hash = BASE64_STANDARD.encode(Sha256::digest(SCRIPT));
-    let policy = format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
+    let policy =
+        format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -70,8 +78,10 @@ pub fn render(report: &Report) -> String {
 }
 
 fn tiles(images: usize, outcomes: &[&Outcome]) -> Markup {
-    let number = |test: &dyn Fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| test(outcome)).count();
-    let unrecorded = number(&|outcome| outcome.verdict == Verdict::Pass && outcome.headline().is_none());
+    let number =
+        |test: &dyn Fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| test(outcome)).count();
+    let unrecorded =
+        number(&|outcome| outcome.verdict == Verdict::Pass && outcome.headline().is_none());
     html! {
         .tiles {
             .tile { b { (images) } @if images == 1 { "image" } @else { "images" } }

@@ -39,8 +39,16 @@ pub fn table(outcomes: &[Outcome], inputs: usize) -> Markup {
 fn line(outcome: &Outcome, inputs: usize) -> Markup {
     let size = wording::total_size(&outcome.layers);
     // One finding of a severity outweighs any likely number of milder ones.
-    let weight: u64 = outcome.findings.iter().map(|finding| 1000u64.pow(finding.severity as u32)).sum();
-    let class = outcome.headline().map_or(outcome.verdict.to_string(), |headline| class_of(headline).into());
+    let weight: u64 = outcome
+        .findings
+        .iter()
+        .map(|finding| 1000u64.pow(finding.severity as u32))
+        .sum();
+    let class = outcome
+        .headline()
+        .map_or(outcome.verdict.to_string(), |headline| {
+            class_of(headline).into()
+        });
     html! {
         tr {
             td { button aria-expanded=(inputs == 1) { (text(&outcome.input)) } }

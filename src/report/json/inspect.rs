@@ -41,8 +41,16 @@ impl InventoryJson {
             layers: inventory.layers.to_json(),
             matrix: inventory.matrix.to_json(),
             lowest_driver: inventory.lowest_driver.as_ref().map(ToString::to_string),
-            frameworks: inventory.components.iter().map(ComponentJson::new).collect(),
-            cuda_packages: inventory.cuda_packages.iter().map(NvidiaPackageJson::new).collect(),
+            frameworks: inventory
+                .components
+                .iter()
+                .map(ComponentJson::new)
+                .collect(),
+            cuda_packages: inventory
+                .cuda_packages
+                .iter()
+                .map(NvidiaPackageJson::new)
+                .collect(),
             binaries: inventory.binaries.iter().map(GpuBinaryJson::new).collect(),
         }
     }
@@ -82,7 +90,10 @@ pub struct NvidiaPackageJson {
 
 impl NvidiaPackageJson {
     fn new(package: &NvidiaPackage) -> Self {
-        Self { name: package.name.clone(), version: package.version.clone() }
+        Self {
+            name: package.name.clone(),
+            version: package.version.clone(),
+        }
     }
 }
 
@@ -160,6 +171,10 @@ pub struct SearchedJson {
 
 impl SearchedJson {
     fn new(searched: &Searched) -> Self {
-        Self { path: searched.path.clone(), via: searched.via.clone(), result: searched.result }
+        Self {
+            path: searched.path.clone(),
+            via: searched.via.clone(),
+            result: searched.result,
+        }
     }
 }

@@ -32,9 +32,12 @@ pub fn report(report: &Report) -> Result<String> {
 
 /// A report that this release or an earlier one wrote.
 pub fn read_report(text: &str) -> Result<Report> {
-    let stored: report::ReportJson =
-        serde_json::from_str(text).context("it is not a JSON report of this imagelint or an earlier one")?;
-    ensure!(stored.schema_version <= SCHEMA_VERSION, "a newer imagelint wrote it; upgrade this one");
+    let stored: report::ReportJson = serde_json::from_str(text)
+        .context("it is not a JSON report of this imagelint or an earlier one")?;
+    ensure!(
+        stored.schema_version <= SCHEMA_VERSION,
+        "a newer imagelint wrote it; upgrade this one"
+    );
     Ok(Report {
         results: Mirror::from_json(stored.results),
         scan: Mirror::from_json(stored.scan),

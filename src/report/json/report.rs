@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::mirror::{Mirror, mirror_enum, mirror_struct};
 use super::result::{
-    DoubtJson, FindingJson, HeadlineJson, OutcomeJson, TargetNameJson, VerdictJson, WorkloadSummaryJson,
+    DoubtJson, FindingJson, HeadlineJson, OutcomeJson, TargetNameJson, VerdictJson,
+    WorkloadSummaryJson,
 };
 use crate::diff::{Changed, Diff, PackageChange};
 use crate::fleet::{Change, ChangeKind, Scan, Shard, WhatIf};

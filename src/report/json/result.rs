@@ -6,7 +6,8 @@ use super::mirror::{Mirror, mirror_enum, mirror_struct};
 use crate::analysis::GpuSupport;
 use crate::base::Doubt;
 use crate::engine::{
-    Cell, Headline, LayerSummary, Matrix, MatrixRow, NodeState, Outcome, TargetName, Unread, Verdict, WorkloadSummary,
+    Cell, Headline, LayerSummary, Matrix, MatrixRow, NodeState, Outcome, TargetName, Unread,
+    Verdict, WorkloadSummary,
 };
 use crate::finding::{Excerpt, Finding, Location, Severity, Skipped};
 

@@ -13,21 +13,38 @@ use crate::scan::Manager;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for command in commands::all(analysis) {
-        let Some(install) = Install::of(&command.invocation) else { continue };
+        let Some(install) = Install::of(&command.invocation) else {
+            continue;
+        };
         if install.manager != Manager::Dpkg || install.removes {
             continue;
         }
         if !says_yes(&command, analysis) {
-            let word = install.requests.first().map_or("install", |request| &request.word);
+            let word = install
+                .requests
+                .first()
+                .map_or("install", |request| &request.word);
             findings
-                .add("-y", format!("`{} install` has no -y, so it stops to ask", command.invocation.program()))
+                .add(
+                    "-y",
+                    format!(
+                        "`{} install` has no -y, so it stops to ask",
+                        command.invocation.program()
+                    ),
+                )
                 .at(Origin::instruction(command.index, word))
                 .symptom("Do you want to continue? [Y/n] Abort.")
                 .fix("add -y");
         } else if !has_answers(&command, analysis)
-            && let Some(request) = install.requests.iter().find(|request| asks(&request.name, &command, analysis))
+            && let Some(request) = install
+                .requests
+                .iter()
+                .find(|request| asks(&request.name, &command, analysis))
         {
-            let message = format!("installing {} asks questions, and the build will wait for answers", request.name);
+            let message = format!(
+                "installing {} asks questions, and the build will wait for answers",
+                request.name
+            );
             findings
                 .add(&request.name, message)
                 .package(&request.name)
@@ -45,7 +62,11 @@ fn is_said_so_far(pattern: &Regex, command: &WrittenCommand<'_>, analysis: &Anal
 
 fn says_yes(command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
     let option = regex!("^-[a-z]*(y|qq)[a-z]*$|^--(assume-)?yes|^-q=?2$");
-    command.invocation.words.iter().any(|word| option.is_match(word))
+    command
+        .invocation
+        .words
+        .iter()
+        .any(|word| option.is_match(word))
         || is_said_so_far(regex!(r"(?i)assume-yes|\byes *\|"), command, analysis)
 }
 
@@ -57,13 +78,19 @@ fn has_answers(command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
 
 fn asks(package: &str, command: &WrittenCommand<'_>, analysis: &Analysis<'_>) -> bool {
     if package != "tzdata" {
-        return analysis.container.data.is_kind(package, SystemKind::Prompts);
+        return analysis
+            .container
+            .data
+            .is_kind(package, SystemKind::Prompts);
     }
     // It asks only when it is first installed, and no time zone is set.
     let image = analysis.container.image;
-    let is_in_base = |other: &crate::image::Package<'_>| other.name == "tzdata" && image.is_implied(other);
+    let is_in_base =
+        |other: &crate::image::Package<'_>| other.name == "tzdata" && image.is_implied(other);
     let may_have_it = !matches!(analysis.unseen_settings, Absence::Certain)
         || image.packages.iter().any(is_in_base)
-        || analysis.pulled_base.is_some_and(|base| base.packages.iter().any(|other| other.name == "tzdata"));
+        || analysis
+            .pulled_base
+            .is_some_and(|base| base.packages.iter().any(|other| other.name == "tzdata"));
     !may_have_it && !is_said_so_far(regex!("/etc/(localtime|timezone)"), command, analysis)
 }

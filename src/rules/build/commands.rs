@@ -16,7 +16,11 @@ pub fn all<'a>(analysis: &Analysis<'a>) -> Vec<WrittenCommand<'a>> {
     for (index, instruction) in analysis.container.image.instructions.iter().enumerate() {
         if !instruction.is_implied {
             let invocations = instruction.invocations().into_iter();
-            commands.extend(invocations.map(|invocation| WrittenCommand { index, instruction, invocation }));
+            commands.extend(invocations.map(|invocation| WrittenCommand {
+                index,
+                instruction,
+                invocation,
+            }));
         }
     }
     commands

@@ -10,15 +10,29 @@ use crate::scan::Manager;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let has_both_builds = |request: &&Request| {
-        analysis.container.data.framework_of(&request.name).is_some_and(|known| known.framework && !known.one_build)
+        analysis
+            .container
+            .data
+            .framework_of(&request.name)
+            .is_some_and(|known| known.framework && !known.one_build)
     };
-    for WrittenCommand { index, instruction, invocation } in commands::all(analysis) {
+    for WrittenCommand {
+        index,
+        instruction,
+        invocation,
+    } in commands::all(analysis)
+    {
         if let Some(install) = instruction.installs_of(&invocation).first()
             && goes_by_driver(install, &invocation)
             && let Some(Request { name, word, .. }) = install.requests.iter().find(has_both_builds)
         {
-            let message = format!("conda sees no GPU during a build, so it will not pick a CUDA build of {name}");
-            findings.add(name, message).package(name).at(Origin::instruction(index, word));
+            let message = format!(
+                "conda sees no GPU during a build, so it will not pick a CUDA build of {name}"
+            );
+            findings
+                .add(name, message)
+                .package(name)
+                .at(Origin::instruction(index, word));
         }
     }
 }
@@ -29,8 +43,10 @@ fn goes_by_driver(install: &Install, invocation: &Invocation) -> bool {
         Some(channel) => channel.contains("conda-forge"),
         None => invocation.program() != "conda",
     };
-    let decides =
-        |request: &Request| request.build.is_some() || regex!("^(cpuonly|pytorch-cuda)$|-cpu$").is_match(&request.name);
-    let is_told = invocation.variables.contains_key("CONDA_OVERRIDE_CUDA") || install.requests.iter().any(decides);
+    let decides = |request: &Request| {
+        request.build.is_some() || regex!("^(cpuonly|pytorch-cuda)$|-cpu$").is_match(&request.name)
+    };
+    let is_told = invocation.variables.contains_key("CONDA_OVERRIDE_CUDA")
+        || install.requests.iter().any(decides);
     install.manager == Manager::Conda && !install.removes && uses_forge && !is_told
 }

@@ -18,7 +18,9 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         }
         if let Some(test) = failing_test(&command) {
             let message = format!("`{test}` fails here, because a build has no GPU and no driver");
-            findings.add(test, message).at(Origin::instruction(command.index, test));
+            findings
+                .add(test, message)
+                .at(Origin::instruction(command.index, test));
             last_reported = Some(command.index);
         } else if let Some(name) = blind_build(&command, analysis.container.data) {
             findings
@@ -35,7 +37,13 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
 }
 
 /// The test for a GPU that a command makes, unless the build goes on when that fails.
-fn failing_test(WrittenCommand { instruction, invocation, .. }: &WrittenCommand<'_>) -> Option<&'static str> {
+fn failing_test(
+    WrittenCommand {
+        instruction,
+        invocation,
+        ..
+    }: &WrittenCommand<'_>,
+) -> Option<&'static str> {
     if invocation.is_conditional || invocation.may_fail {
         return None;
     }
@@ -49,18 +57,31 @@ fn failing_test(WrittenCommand { instruction, invocation, .. }: &WrittenCommand<
 
 /// The extension that a command builds from source with nothing to say which GPUs to build for.
 fn blind_build<'c>(command: &WrittenCommand<'c>, data: &Data) -> Option<&'c str> {
-    let told_by = ["TORCH_CUDA_ARCH_LIST", "FORCE_CUDA", "TCNN_CUDA_ARCHITECTURES"];
+    let told_by = [
+        "TORCH_CUDA_ARCH_LIST",
+        "FORCE_CUDA",
+        "TCNN_CUDA_ARCHITECTURES",
+    ];
     let invocation = &command.invocation;
-    if !builds_from_source(invocation) || told_by.iter().any(|name| invocation.variables.contains_key(*name)) {
+    if !builds_from_source(invocation)
+        || told_by
+            .iter()
+            .any(|name| invocation.variables.contains_key(*name))
+    {
         return None;
     }
-    data.source_extensions.iter().find_map(|pattern| pattern.group(&command.instruction.text))
+    data.source_extensions
+        .iter()
+        .find_map(|pattern| pattern.group(&command.instruction.text))
 }
 
 fn builds_from_source(invocation: &Invocation) -> bool {
     let is_source = |word: &String| {
-        regex!(r"git\+|^\.|^/|^-e$|setup\.py$").is_match(word) && !word.ends_with(".whl") && !word.ends_with(".txt")
+        regex!(r"git\+|^\.|^/|^-e$|setup\.py$").is_match(word)
+            && !word.ends_with(".whl")
+            && !word.ends_with(".txt")
     };
     let is_pip = Install::of(invocation).is_some_and(|install| install.manager == Manager::Pip);
-    (is_pip || invocation.program().starts_with("python")) && invocation.words.iter().skip(1).any(is_source)
+    (is_pip || invocation.program().starts_with("python"))
+        && invocation.words.iter().skip(1).any(is_source)
 }

@@ -40,9 +40,13 @@ pub struct TargetTest {
 
 pub fn file(pattern: &str, analysis: &Analysis<'_>) -> Truth {
     match analysis.find_file(pattern) {
-        Ok(Some(origin)) => {
-            Truth::witnessed(format!("the image has {}", origin.path.as_deref().unwrap_or(pattern)), origin)
-        }
+        Ok(Some(origin)) => Truth::witnessed(
+            format!(
+                "the image has {}",
+                origin.path.as_deref().unwrap_or(pattern)
+            ),
+            origin,
+        ),
         Ok(None) => Truth::False,
         Err(why) => Truth::Skipped(why),
     }
@@ -51,7 +55,9 @@ pub fn file(pattern: &str, analysis: &Analysis<'_>) -> Truth {
 pub fn history(pattern: &Pattern, analysis: &Analysis<'_>) -> Truth {
     for (index, instruction) in analysis.container.image.steps() {
         let text = instruction.to_string();
-        let Some(found) = pattern.find(&text) else { continue };
+        let Some(found) = pattern.find(&text) else {
+            continue;
+        };
         // A match may hold part of a secret, without the name by which that is recognised.
         let is_safe = analysis.secrets().hide(&text).contains(found);
         let evidence = if is_safe {
@@ -66,21 +72,34 @@ pub fn history(pattern: &Pattern, analysis: &Analysis<'_>) -> Truth {
 
 impl PackageTest {
     pub fn validate(&self) -> Result<()> {
-        ensure!(self.name.is_some() || self.kind.is_some(), "`package` needs a `name`");
+        ensure!(
+            self.name.is_some() || self.kind.is_some(),
+            "`package` needs a `name`"
+        );
         Ok(())
     }
 
     fn is_about(&self, package: &Package<'_>, names: Option<&Glob>, data: &Data) -> bool {
         names.is_none_or(|names| names.matches(&PackageName::python(&package.name)))
-            && self.kind.is_none_or(|kind| package.is_system() && data.is_kind(&package.name, kind))
+            && self
+                .kind
+                .is_none_or(|kind| package.is_system() && data.is_kind(&package.name, kind))
     }
 
     pub fn evaluate(&self, analysis: &Analysis<'_>) -> Truth {
-        let normalized =
-            |names: &Glob| Glob(names.0.iter().map(|name| PackageName::python(name).to_string()).collect());
+        let normalized = |names: &Glob| {
+            Glob(
+                names
+                    .0
+                    .iter()
+                    .map(|name| PackageName::python(name).to_string())
+                    .collect(),
+            )
+        };
         let names = self.name.as_ref().map(normalized);
         let mut named = analysis.all_packages();
-        named.retain(|(package, _)| self.is_about(package, names.as_ref(), analysis.container.data));
+        named
+            .retain(|(package, _)| self.is_about(package, names.as_ref(), analysis.container.data));
         if named.is_empty() {
             return match &analysis.unseen_packages {
                 // What was not read are the dependencies of Python packages, which are of no such kind.
@@ -94,17 +113,28 @@ impl PackageTest {
             match self.version.admits(package.version.as_ref()) {
                 Some(true) => {
                     let evidence = format!("{package} is installed");
-                    witnesses.push(Witness { evidence, package: Some(package.name.to_string()), origin });
+                    witnesses.push(Witness {
+                        evidence,
+                        package: Some(package.name.to_string()),
+                        origin,
+                    });
                 }
                 Some(false) => {}
                 None => {
                     let why = format!("the version of {} is not known", package.name);
-                    otherwise =
-                        Truth::Undecided(Doubt::new(package.name.as_str(), why, "pin it, or lint the built image"));
+                    otherwise = Truth::Undecided(Doubt::new(
+                        package.name.as_str(),
+                        why,
+                        "pin it, or lint the built image",
+                    ));
                 }
             }
         }
-        if witnesses.is_empty() { otherwise } else { Truth::True(witnesses) }
+        if witnesses.is_empty() {
+            otherwise
+        } else {
+            Truth::True(witnesses)
+        }
     }
 }
 
@@ -115,22 +145,43 @@ impl ValueTest {
         match container.unknown_env.get(&self.name) {
             Some(doubt) if self.matches.is_some() => Truth::Undecided(doubt.clone()),
             Some(_) => Truth::witnessed(format!("{} is set", self.name), origin),
-            None => self.of_value(container.env.get(&self.name).map(String::as_str), origin, analysis),
+            None => self.of_value(
+                container.env.get(&self.name).map(String::as_str),
+                origin,
+                analysis,
+            ),
         }
     }
 
     pub fn of_label(&self, analysis: &Analysis<'_>) -> Truth {
         let image = analysis.container.image;
-        let value = image.config.labels.get(&self.name).map(|value| value.as_deref().unwrap_or_default());
+        let value = image
+            .config
+            .labels
+            .get(&self.name)
+            .map(|value| value.as_deref().unwrap_or_default());
         self.of_value(value, image.origin_of_keyword(&["LABEL"]), analysis)
     }
 
     fn of_value(&self, value: Option<&str>, origin: Origin, analysis: &Analysis<'_>) -> Truth {
-        let Some(value) = value else { return Truth::of_unseen(&analysis.unseen_settings) };
-        if self.matches.as_ref().is_some_and(|pattern| !pattern.is_match(value)) {
+        let Some(value) = value else {
+            return Truth::of_unseen(&analysis.unseen_settings);
+        };
+        if self
+            .matches
+            .as_ref()
+            .is_some_and(|pattern| !pattern.is_match(value))
+        {
             return Truth::False;
         }
-        Truth::witnessed(format!("{}={}", self.name, shorten(&analysis.secrets().hide(value), MAX_QUOTED)), origin)
+        Truth::witnessed(
+            format!(
+                "{}={}",
+                self.name,
+                shorten(&analysis.secrets().hide(value), MAX_QUOTED)
+            ),
+            origin,
+        )
     }
 }
 
@@ -146,7 +197,9 @@ impl TargetTest {
         let target = analysis.target;
         let mut parts = Vec::new();
         if let Some(names) = &self.name {
-            parts.push(Truth::of(target.name.as_ref().is_some_and(|name| names.matches(name))));
+            parts.push(Truth::of(
+                target.name.as_ref().is_some_and(|name| names.matches(name)),
+            ));
         }
         if let Some(names) = &self.runtime {
             parts.push(Truth::of(names.matches(&target.runtime.name)));
@@ -166,13 +219,20 @@ fn skipped_for(needs: Needs, analysis: &Analysis<'_>) -> Truth {
 }
 
 fn gpu_is(names: &Glob, analysis: &Analysis<'_>) -> Truth {
-    let Some(gpu) = &analysis.target.gpu else { return skipped_for(Needs::Gpu, analysis) };
-    let mut named = names.0.iter().filter_map(|name| Gpu::parse(name, analysis.container.data).ok());
+    let Some(gpu) = &analysis.target.gpu else {
+        return skipped_for(Needs::Gpu, analysis);
+    };
+    let mut named = names
+        .0
+        .iter()
+        .filter_map(|name| Gpu::parse(name, analysis.container.data).ok());
     Truth::of(named.any(|named| named.name == gpu.name || named.name == gpu.capability.to_string()))
 }
 
 fn driver_is(range: &VersionRange, analysis: &Analysis<'_>) -> Truth {
-    let Some(driver) = &analysis.target.driver else { return skipped_for(Needs::Driver, analysis) };
+    let Some(driver) = &analysis.target.driver else {
+        return skipped_for(Needs::Driver, analysis);
+    };
     let holds_of_oldest = range.contains(&driver.min.0);
     if holds_of_oldest == range.contains(&driver.max.0) {
         return Truth::of(holds_of_oldest);

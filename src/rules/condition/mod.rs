@@ -42,14 +42,21 @@ impl Condition {
             || self.label.is_some()
             || self.history.is_some()
             || self.target.is_some();
-        ensure!(has_test || self.parts().next().is_some(), "a condition is empty");
+        ensure!(
+            has_test || self.parts().next().is_some(),
+            "a condition is empty"
+        );
         if let Some(test) = &self.package {
             test.validate()?;
         }
         if let Some(test) = &self.target {
             test.validate(data)?;
         }
-        let value_patterns = self.env.iter().chain(&self.label).flat_map(|test| &test.matches);
+        let value_patterns = self
+            .env
+            .iter()
+            .chain(&self.label)
+            .flat_map(|test| &test.matches);
         for pattern in value_patterns.chain(&self.history) {
             pattern.check()?;
         }
@@ -68,7 +75,10 @@ impl Condition {
             Truth::False => {}
             Truth::True(witnesses) => report(summary, witnesses, findings),
             Truth::Skipped(why) => return Err(why),
-            Truth::Undecided(doubt) => findings.undecided(&Doubt { subject: rule.into(), ..doubt }),
+            Truth::Undecided(doubt) => findings.undecided(&Doubt {
+                subject: rule.into(),
+                ..doubt
+            }),
         }
         Ok(())
     }
@@ -98,14 +108,18 @@ impl Condition {
             parts.push(part.evaluate(analysis).negated());
         }
         if !self.any.is_empty() {
-            parts.push(Truth::any(self.any.iter().map(|part| part.evaluate(analysis))));
+            parts.push(Truth::any(
+                self.any.iter().map(|part| part.evaluate(analysis)),
+            ));
         }
         Truth::all(parts)
     }
 }
 
 fn report(summary: &str, witnesses: Vec<Witness>, findings: &mut Findings) {
-    let package = witnesses.iter().find_map(|witness| witness.package.as_deref());
+    let package = witnesses
+        .iter()
+        .find_map(|witness| witness.package.as_deref());
     let finding = findings.add(package.unwrap_or("image"), summary);
     if let Some(package) = package {
         finding.package(package);

@@ -21,11 +21,19 @@ pub enum Truth {
 
 impl Truth {
     pub fn of(holds: bool) -> Self {
-        if holds { Self::True(Vec::new()) } else { Self::False }
+        if holds {
+            Self::True(Vec::new())
+        } else {
+            Self::False
+        }
     }
 
     pub fn witnessed(evidence: String, origin: Origin) -> Self {
-        Self::True(vec![Witness { evidence, package: None, origin }])
+        Self::True(vec![Witness {
+            evidence,
+            package: None,
+            origin,
+        }])
     }
 
     /// Whether something is there that was not seen.

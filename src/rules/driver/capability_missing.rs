@@ -13,22 +13,38 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     if let Some(doubt) = container.unknown_env.get(CAPABILITIES) {
         return findings.undecided(doubt);
     }
-    let Some(value) = container.env.get(CAPABILITIES).filter(|value| !value.is_empty()) else { return };
-    let is_known = |word: &&str| matches!(*word, "" | "all") || container.data.driver_capabilities.contains_key(*word);
+    let Some(value) = container
+        .env
+        .get(CAPABILITIES)
+        .filter(|value| !value.is_empty())
+    else {
+        return;
+    };
+    let is_known = |word: &&str| {
+        matches!(*word, "" | "all") || container.data.driver_capabilities.contains_key(*word)
+    };
     match value.split(',').map(str::trim).find(|word| !is_known(word)) {
         Some(word) => report_unknown_word(word, analysis, findings),
         None => report_kept_out(value, analysis, findings),
     }
 }
 
-fn report<'f>(message: String, analysis: &Analysis<'_>, findings: &'f mut Findings) -> &'f mut Draft {
+fn report<'f>(
+    message: String,
+    analysis: &Analysis<'_>,
+    findings: &'f mut Findings,
+) -> &'f mut Draft {
     let origin = analysis.container.image.origin_of_variable(CAPABILITIES);
-    findings.add(CAPABILITIES, message).at(origin).rests_on_runtime(analysis.target)
+    findings
+        .add(CAPABILITIES, message)
+        .at(origin)
+        .rests_on_runtime(analysis.target)
 }
 
 fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findings) {
-    let message =
-        format!("{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know");
+    let message = format!(
+        "{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know"
+    );
     report(message, analysis, findings).fix(format!("ENV {CAPABILITIES}=compute,utility"));
 }
 
@@ -42,11 +58,17 @@ fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings
             kept_out.push((unreached, word));
         }
     }
-    let gravest = kept_out.into_iter().min_by_key(|(unreached, _)| !stakes(unreached, analysis).is_fatal());
-    let Some((unreached, word)) = gravest else { return };
+    let gravest = kept_out
+        .into_iter()
+        .min_by_key(|(unreached, _)| !stakes(unreached, analysis).is_fatal());
+    let Some((unreached, word)) = gravest else {
+        return;
+    };
     let user = &analysis.workloads[unreached.workload];
     let library = &unreached.library;
-    let message = format!("{user} needs {library}, which is not mounted because {CAPABILITIES}={value} lacks `{word}`");
+    let message = format!(
+        "{user} needs {library}, which is not mounted because {CAPABILITIES}={value} lacks `{word}`"
+    );
     report(message, analysis, findings)
         .stakes(&stakes(unreached, analysis))
         .fix(format!("ENV {CAPABILITIES}={value},{word}"));

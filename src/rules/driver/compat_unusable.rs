@@ -8,7 +8,13 @@ use crate::runtime::{CompatFault, Via};
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let target = analysis.target;
     let fault_of = |user: &Workload<'_>| user.driver.as_ref()?.compat.as_ref()?.fault(target);
-    let Some(user) = Workload::gravest(analysis.cuda_users().filter(|user| fault_of(user).is_some())) else { return };
+    let Some(user) = Workload::gravest(
+        analysis
+            .cuda_users()
+            .filter(|user| fault_of(user).is_some()),
+    ) else {
+        return;
+    };
     let Some(driver) = &user.driver else { return };
     let Some(compat) = &driver.compat else { return };
     let (problem, symptom) = match (fault_of(user), &target.driver, &target.gpu) {
@@ -27,17 +33,36 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         _ => return,
     };
 
-    let finding = findings.add("driver", format!("the image's compat driver {} loads, and {problem}", compat.version));
-    finding.of(user).at(driver.origin.clone()).symptom(symptom).stakes(&user.stakes());
-    finding.because(format!("{user} finds {} through {}", driver.path, driver.via));
-    finding.rests_on(driver.doubt.as_ref()).rests_on(target.assumed_driver.as_ref());
+    let finding = findings.add(
+        "driver",
+        format!(
+            "the image's compat driver {} loads, and {problem}",
+            compat.version
+        ),
+    );
+    finding
+        .of(user)
+        .at(driver.origin.clone())
+        .symptom(symptom)
+        .stakes(&user.stakes());
+    finding.because(format!(
+        "{user} finds {} through {}",
+        driver.path, driver.via
+    ));
+    finding
+        .rests_on(driver.doubt.as_ref())
+        .rests_on(target.assumed_driver.as_ref());
     if let Some(branches) = &compat.accepted {
         finding.because(format!("it accepts the host branches {}", list(branches)));
     }
     if driver.is_activated {
-        finding.because("the container toolkit puts it first because it is newer than the host's driver");
+        finding.because(
+            "the container toolkit puts it first because it is newer than the host's driver",
+        );
         finding.rests_on_runtime(target);
-        finding.fix("remove the cuda-compat package from the image, or move the nodes to a newer driver");
+        finding.fix(
+            "remove the cuda-compat package from the image, or move the nodes to a newer driver",
+        );
     } else if driver.via == Via::Cache {
         finding.because("ld.so.conf lists its folder, and this runtime does not put the host's driver before that");
         finding.fix("remove the compat folder from /etc/ld.so.conf.d; the container toolkit adds it where it works");

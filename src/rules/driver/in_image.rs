@@ -7,17 +7,32 @@ use crate::finding::{Draft, Findings};
 const MOST_FILES: usize = 4;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    for DriverCopy { source, origin, stakes } in &analysis.driver.copies {
+    for DriverCopy {
+        source,
+        origin,
+        stakes,
+    } in &analysis.driver.copies
+    {
         word(source, findings).at(origin.clone()).stakes(stakes);
     }
 }
 
 fn word<'f>(source: &DriverSource, findings: &'f mut Findings) -> &'f mut Draft {
     match source {
-        DriverSource::Files { paths, packages, package_name } => {
-            let what =
-                if packages.is_empty() { list(paths.iter().map(|file| path::name(file))) } else { list(packages) };
-            let finding = findings.add("driver", format!("the image holds an NVIDIA driver of its own: {what}"));
+        DriverSource::Files {
+            paths,
+            packages,
+            package_name,
+        } => {
+            let what = if packages.is_empty() {
+                list(paths.iter().map(|file| path::name(file)))
+            } else {
+                list(packages)
+            };
+            let finding = findings.add(
+                "driver",
+                format!("the image holds an NVIDIA driver of its own: {what}"),
+            );
             for file in paths.iter().take(MOST_FILES) {
                 finding.because(format!("{file} is a real driver library"));
             }
@@ -30,7 +45,13 @@ fn word<'f>(source: &DriverSource, findings: &'f mut Findings) -> &'f mut Draft 
         }
         DriverSource::Packages { names, is_indirect } => {
             let first = &names[0];
-            let finding = findings.add(first, format!("installing {} puts an NVIDIA driver in the image", list(names)));
+            let finding = findings.add(
+                first,
+                format!(
+                    "installing {} puts an NVIDIA driver in the image",
+                    list(names)
+                ),
+            );
             if *is_indirect {
                 finding.because(format!("{first} depends on the driver's packages"));
                 finding.fix(
@@ -40,8 +61,9 @@ fn word<'f>(source: &DriverSource, findings: &'f mut Findings) -> &'f mut Draft 
             }
             finding.package(first)
         }
-        DriverSource::Installer(file) => {
-            findings.add("installer", format!("running {file} puts an NVIDIA driver in the image"))
-        }
+        DriverSource::Installer(file) => findings.add(
+            "installer",
+            format!("running {file} puts an NVIDIA driver in the image"),
+        ),
     }
 }

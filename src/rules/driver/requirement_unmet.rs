@@ -15,9 +15,14 @@ struct Stated<'v> {
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let env = &analysis.container.env;
-    let Some(driver) = &analysis.target.driver else { return };
-    let is_true = |value: &String| ["1", "t", "T", "true", "True", "TRUE"].contains(&value.as_str());
-    if !analysis.target.runtime.legacy_hook || env.get("NVIDIA_DISABLE_REQUIRE").is_some_and(is_true) {
+    let Some(driver) = &analysis.target.driver else {
+        return;
+    };
+    let is_true =
+        |value: &String| ["1", "t", "T", "true", "True", "TRUE"].contains(&value.as_str());
+    if !analysis.target.runtime.legacy_hook
+        || env.get("NVIDIA_DISABLE_REQUIRE").is_some_and(is_true)
+    {
         return;
     }
     for stated in requirements(env) {
@@ -33,12 +38,20 @@ fn requirements(env: &Variables) -> Vec<Stated<'_>> {
     let mut stated = Vec::new();
     for (name, value) in env {
         if name.starts_with("NVIDIA_REQUIRE_") && !name.starts_with("NVIDIA_REQUIRE_JETPACK") {
-            stated.push(Stated { variable: name, expression: value.clone() });
+            stated.push(Stated {
+                variable: name,
+                expression: value.clone(),
+            });
         }
     }
     if let Some(version) = legacy_cuda_version(env) {
-        let lowest = version.parse::<CudaVersion>().map_or(version.to_owned(), |cuda| cuda.lowest().to_string());
-        stated.push(Stated { variable: "CUDA_VERSION", expression: format!("cuda>={lowest}") });
+        let lowest = version
+            .parse::<CudaVersion>()
+            .map_or(version.to_owned(), |cuda| cuda.lowest().to_string());
+        stated.push(Stated {
+            variable: "CUDA_VERSION",
+            expression: format!("cuda>={lowest}"),
+        });
     }
     stated
 }
@@ -50,21 +63,32 @@ fn report(
     analysis: &Analysis<'_>,
     findings: &mut Findings,
 ) {
-    let Stated { variable, expression } = stated;
+    let Stated {
+        variable,
+        expression,
+    } = stated;
     let (message, symptom) = match refusal {
-        Refusal::Malformed(term) => {
-            (format!("{variable} holds `{term}`, which the container toolkit cannot read"), "invalid expression".into())
-        }
+        Refusal::Malformed(term) => (
+            format!("{variable} holds `{term}`, which the container toolkit cannot read"),
+            "invalid expression".into(),
+        ),
         Refusal::Unsatisfied(first) => (
-            format!("the container would be refused: {variable} asks for {first}, and the target has driver {driver}"),
+            format!(
+                "the container would be refused: {variable} asks for {first}, and the target has driver {driver}"
+            ),
             format!("unsatisfied condition: {first}"),
         ),
     };
     let finding = findings.add(*variable, message);
     finding
         .at(analysis.container.image.origin_of_variable(variable))
-        .because(format!("no alternative of `{}` holds", shorten(expression, 160)))
-        .symptom(format!("nvidia-container-cli: requirement error: {symptom}"))
+        .because(format!(
+            "no alternative of `{}` holds",
+            shorten(expression, 160)
+        ))
+        .symptom(format!(
+            "nvidia-container-cli: requirement error: {symptom}"
+        ))
         .rests_on_runtime(analysis.target)
         .rests_on(analysis.target.assumed_driver.as_ref());
     if let Some(level) = analysis.container.data.level_of(driver.max.branch()) {
@@ -78,7 +102,11 @@ fn drivers_to_try(expression: &str, range: &DriverRange) -> Vec<Release> {
     let numbers = expression.split(|c: char| !c.is_ascii_digit() && c != '.');
     for named in numbers.filter_map(|number| number.parse::<Release>().ok()) {
         let just_past = Release([&named.0[..], &[0, 0, 1]].concat());
-        drivers.extend([just_past, named].into_iter().filter(|driver| (&range.min.0..=&range.max.0).contains(&driver)));
+        drivers.extend(
+            [just_past, named]
+                .into_iter()
+                .filter(|driver| (&range.min.0..=&range.max.0).contains(&driver)),
+        );
     }
     drivers
 }
@@ -91,27 +119,44 @@ fn certain_refusal(
 ) -> Result<Option<Refusal>, Doubt> {
     let data = analysis.container.data;
     let gpu = analysis.target.gpu.as_ref();
-    let mut brands: Vec<Option<&str>> =
-        gpu.iter().flat_map(|gpu| &gpu.brands).map(|brand| Some(brand.as_str())).collect();
+    let mut brands: Vec<Option<&str>> = gpu
+        .iter()
+        .flat_map(|gpu| &gpu.brands)
+        .map(|brand| Some(brand.as_str()))
+        .collect();
     if brands.is_empty() {
         brands.push(None);
     }
     let mut last_refusal = None;
     for driver in drivers_to_try(&stated.expression, range) {
-        let Some(level) = data.level_of(driver.field(0)) else { return Ok(None) };
+        let Some(level) = data.level_of(driver.field(0)) else {
+            return Ok(None);
+        };
         for &brand in &brands {
-            let node =
-                NodeTraits { driver: &driver, cuda: level.version, capability: gpu.map(|gpu| gpu.capability), brand };
+            let node = NodeTraits {
+                driver: &driver,
+                cuda: level.version,
+                capability: gpu.map(|gpu| gpu.capability),
+                brand,
+            };
             last_refusal = refusal(&stated.expression, &node);
             if last_refusal.is_none() {
                 return Ok(None);
             }
         }
     }
-    if data.is_past_table(range.max.branch()) && matches!(last_refusal, Some(Refusal::Unsatisfied(_))) {
-        let why =
-            format!("driver {range} is newer than the tables, so whether it meets {} is not known", stated.variable);
-        return Err(Doubt::new(stated.variable, why, "upgrade imagelint, or add its CUDA release in a data file"));
+    if data.is_past_table(range.max.branch())
+        && matches!(last_refusal, Some(Refusal::Unsatisfied(_)))
+    {
+        let why = format!(
+            "driver {range} is newer than the tables, so whether it meets {} is not known",
+            stated.variable
+        );
+        return Err(Doubt::new(
+            stated.variable,
+            why,
+            "upgrade imagelint, or add its CUDA release in a data file",
+        ));
     }
     Ok(last_refusal)
 }

@@ -12,7 +12,9 @@ use crate::target::Gpu;
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let mut too_new = BTreeMap::<MinimumDriver, Vec<&Workload<'_>>>::new();
     for user in analysis.cuda_users() {
-        let Some(driver) = analysis.driver_of(user) else { continue };
+        let Some(driver) = analysis.driver_of(user) else {
+            continue;
+        };
         match analysis.minimum_driver(user) {
             Ok(Some(minimum)) => match minimum.excludes(&driver) {
                 Some(true) => too_new.entry(minimum).or_default().push(user),
@@ -32,23 +34,46 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
 }
 
 fn past_tables(user: &Workload<'_>) -> Doubt {
-    let cuda = user.known_cuda().map(|cuda| cuda.version.to_string()).unwrap_or_default();
-    let why =
-        format!("{user} uses CUDA {cuda}, which is newer than the tables, so the driver that it needs is not known");
-    Doubt::new(&user.name, why, "upgrade imagelint, or add that CUDA release in a data file")
+    let cuda = user
+        .known_cuda()
+        .map(|cuda| cuda.version.to_string())
+        .unwrap_or_default();
+    let why = format!(
+        "{user} uses CUDA {cuda}, which is newer than the tables, so the driver that it needs is not known"
+    );
+    Doubt::new(
+        &user.name,
+        why,
+        "upgrade imagelint, or add that CUDA release in a data file",
+    )
 }
 
 /// One finding for all the workloads that need the same driver.
-fn report(minimum: &MinimumDriver, users: &[&Workload<'_>], analysis: &Analysis<'_>, findings: &mut Findings) {
-    let Some(user) = Workload::gravest(users.iter().copied()) else { return };
-    let (Some(cuda), Some(driver)) = (user.known_cuda(), analysis.driver_of(user)) else { return };
+fn report(
+    minimum: &MinimumDriver,
+    users: &[&Workload<'_>],
+    analysis: &Analysis<'_>,
+    findings: &mut Findings,
+) {
+    let Some(user) = Workload::gravest(users.iter().copied()) else {
+        return;
+    };
+    let (Some(cuda), Some(driver)) = (user.known_cuda(), analysis.driver_of(user)) else {
+        return;
+    };
     let data = analysis.container.data;
     let needed = match minimum {
         MinimumDriver::Exactly(floor) => format!("NVIDIA driver {floor} or newer"),
-        MinimumDriver::PastTables { last_branch } => format!("an NVIDIA driver no older than {last_branch}"),
+        MinimumDriver::PastTables { last_branch } => {
+            format!("an NVIDIA driver no older than {last_branch}")
+        }
     };
     let is_hosts = analysis.target.driver.as_ref() == Some(&driver);
-    let holder = if is_hosts { "the target has" } else { "the image's compat driver is" };
+    let holder = if is_hosts {
+        "the target has"
+    } else {
+        "the image's compat driver is"
+    };
 
     let finding = findings.about(user, format!("{user} needs {needed}; {holder} {driver}"));
     finding.because(format!("it uses CUDA {}: {}", cuda.version, cuda.evidence));
@@ -58,10 +83,16 @@ fn report(minimum: &MinimumDriver, users: &[&Workload<'_>], analysis: &Analysis<
         finding.because(format!("the base image's CUDA {toolkit} is not what loads"));
     }
     if let Some(level) = data.level_of(driver.max.branch()) {
-        finding.because(format!("driver {driver} supports CUDA up to {}", level.version));
+        finding.because(format!(
+            "driver {driver} supports CUDA up to {}",
+            level.version
+        ));
     }
     if users.len() > 1 {
-        finding.because(format!("the same holds for {}", list(users.iter().filter(|other| other.name != user.name))));
+        finding.because(format!(
+            "the same holds for {}",
+            list(users.iter().filter(|other| other.name != user.name))
+        ));
     }
     finding
         .stakes(&user.stakes_of_build())
@@ -75,22 +106,40 @@ fn compat_may_serve(minimum: &MinimumDriver, analysis: &Analysis<'_>) -> Option<
     let target = analysis.target;
     let data = analysis.container.data;
     let toolkit = analysis.driver.unseen_compat?;
-    let branch = data.cuda.iter().find(|row| row.version.agrees(toolkit)).map(|row| row.branch);
-    let suits =
-        |gpu: &Gpu| gpu.forward_compatible != Some(false) && gpu.last_driver.is_none_or(|last| branch <= Some(last));
-    let takes_compat = target.compat_activation() != CompatActivation::Never && target.gpu.as_ref().is_none_or(suits);
+    let branch = data
+        .cuda
+        .iter()
+        .find(|row| row.version.agrees(toolkit))
+        .map(|row| row.branch);
+    let suits = |gpu: &Gpu| {
+        gpu.forward_compatible != Some(false)
+            && gpu.last_driver.is_none_or(|last| branch <= Some(last))
+    };
+    let takes_compat = target.compat_activation() != CompatActivation::Never
+        && target.gpu.as_ref().is_none_or(suits);
     let provided = MinimumDriver::for_cuda(toolkit, data)?;
     let why = "a CUDA base image holds a compat driver, which may serve";
-    (takes_compat && provided >= *minimum).then(|| Doubt::new("compat driver", why, "lint the built image"))
+    (takes_compat && provided >= *minimum)
+        .then(|| Doubt::new("compat driver", why, "lint the built image"))
 }
 
 fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
-    let runs = |cuda| data.driver_floor(cuda).is_some_and(|floor| *floor <= driver.max);
-    let Some(cuda) = data.cuda.iter().map(|row| row.version).rfind(|cuda| runs(*cuda)) else {
+    let runs = |cuda| {
+        data.driver_floor(cuda)
+            .is_some_and(|floor| *floor <= driver.max)
+    };
+    let Some(cuda) = data
+        .cuda
+        .iter()
+        .map(|row| row.version)
+        .rfind(|cuda| runs(*cuda))
+    else {
         return "move to a newer driver".into();
     };
     let mut fix = format!("use a {} built for CUDA {cuda} or older", user.name);
-    let is_default_wheel = user.package.is_none_or(|package| package.flavour().is_none());
+    let is_default_wheel = user
+        .package
+        .is_none_or(|package| package.flavour().is_none());
     let mut wheels = user.known.iter().flat_map(|known| &known.wheels);
     if let Some(wheel) = wheels.rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs))
         && let Some(version) = &wheel.newest

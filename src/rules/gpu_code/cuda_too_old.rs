@@ -6,9 +6,14 @@ use crate::finding::Findings;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for unfit in misfit::all(analysis) {
-        let MisfitKind::CudaTooOld(cuda) = unfit.misfit.kind else { continue };
+        let MisfitKind::CudaTooOld(cuda) = unfit.misfit.kind else {
+            continue;
+        };
         let Unfit { user, gpu, .. } = unfit;
-        let finding = unfit.report(findings, format!("{user} was built with CUDA {cuda}, which predates the {gpu}"));
+        let finding = unfit.report(
+            findings,
+            format!("{user} was built with CUDA {cuda}, which predates the {gpu}"),
+        );
         if let Some(build) = user.known_cuda() {
             finding.because(&build.evidence);
         }

@@ -13,19 +13,38 @@ pub struct Unfit<'u, 'a> {
 }
 
 pub fn all<'u, 'a>(analysis: &'u Analysis<'a>) -> Vec<Unfit<'u, 'a>> {
-    let Some(gpu) = &analysis.target.gpu else { return Vec::new() };
-    analysis.misfits.iter().map(|misfit| Unfit { misfit, user: &analysis.workloads[misfit.workload], gpu }).collect()
+    let Some(gpu) = &analysis.target.gpu else {
+        return Vec::new();
+    };
+    analysis
+        .misfits
+        .iter()
+        .map(|misfit| Unfit {
+            misfit,
+            user: &analysis.workloads[misfit.workload],
+            gpu,
+        })
+        .collect()
 }
 
 impl Unfit<'_, '_> {
     pub fn report<'f>(&self, findings: &'f mut Findings, message: String) -> &'f mut Draft {
-        let finding = findings.about(self.user, message).stakes(&self.misfit.stakes);
+        let finding = findings
+            .about(self.user, message)
+            .stakes(&self.misfit.stakes);
         match &self.misfit.kernels {
-            Some(Kernels { code, file: Some(file) }) => {
+            Some(Kernels {
+                code,
+                file: Some(file),
+            }) => {
                 let name = path::in_package(file.path.as_deref().unwrap_or_default());
-                finding.at(file.clone()).because(format!("{name} holds code for {code}"))
+                finding
+                    .at(file.clone())
+                    .because(format!("{name} holds code for {code}"))
             }
-            Some(Kernels { code, file: None }) => finding.because(format!("that wheel holds code for {code}")),
+            Some(Kernels { code, file: None }) => {
+                finding.because(format!("that wheel holds code for {code}"))
+            }
             None => finding,
         }
     }
@@ -38,9 +57,13 @@ impl Unfit<'_, '_> {
             && cuda.version.minor.is_some()
             && cuda.version < first
         {
-            format!("use a {name} built with CUDA {first} or newer, with {capability} among its targets")
+            format!(
+                "use a {name} built with CUDA {first} or newer, with {capability} among its targets"
+            )
         } else if let Some(major) = self.gpu.dropped_in_cuda {
-            format!("use a {name} built for {capability}, which CUDA {major} no longer compiles for, or a newer GPU")
+            format!(
+                "use a {name} built for {capability}, which CUDA {major} no longer compiles for, or a newer GPU"
+            )
         } else {
             format!("use a {name} built with {capability} among its targets")
         }

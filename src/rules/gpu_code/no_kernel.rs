@@ -32,7 +32,10 @@ fn note_unknown_code(analysis: &Analysis<'_>, findings: &mut Findings) {
     for (place, user) in analysis.workloads.iter().enumerate() {
         if user.uses_cuda()
             && let Some(doubt) = user.fatal_code_doubt()
-            && analysis.misfits.iter().all(|misfit| misfit.workload != place || misfit.is_only_slow())
+            && analysis
+                .misfits
+                .iter()
+                .all(|misfit| misfit.workload != place || misfit.is_only_slow())
         {
             findings.undecided_about(user, doubt);
         }

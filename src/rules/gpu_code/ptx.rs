@@ -7,7 +7,10 @@ use crate::cuda::PtxIsa;
 use crate::finding::Findings;
 
 pub fn check_jit_only(analysis: &Analysis<'_>, findings: &mut Findings) {
-    for unfit in misfit::all(analysis).iter().filter(|unfit| unfit.misfit.is_only_slow()) {
+    for unfit in misfit::all(analysis)
+        .iter()
+        .filter(|unfit| unfit.misfit.is_only_slow())
+    {
         let Unfit { user, gpu, .. } = unfit;
         unfit
             .report(
@@ -28,12 +31,21 @@ pub fn check_too_new(analysis: &Analysis<'_>, findings: &mut Findings) {
     }
 }
 
-fn report_too_new(unfit: &Unfit<'_, '_>, isa: PtxIsa, analysis: &Analysis<'_>, findings: &mut Findings) {
+fn report_too_new(
+    unfit: &Unfit<'_, '_>,
+    isa: PtxIsa,
+    analysis: &Analysis<'_>,
+    findings: &mut Findings,
+) {
     let Unfit { user, gpu, .. } = unfit;
     let data = analysis.container.data;
-    let Some(driver) = analysis.driver_of(user) else { return };
-    let finding = unfit
-        .report(findings, format!("{user} has only PTX {isa} for the {gpu}, which driver {driver} cannot compile"));
+    let Some(driver) = analysis.driver_of(user) else {
+        return;
+    };
+    let finding = unfit.report(
+        findings,
+        format!("{user} has only PTX {isa} for the {gpu}, which driver {driver} cannot compile"),
+    );
     if let Some(level) = data.level_of(driver.max.branch()) {
         finding.because(format!("driver {driver} knows PTX up to {}", level.ptx()));
     }
@@ -46,15 +58,30 @@ fn report_too_new(unfit: &Unfit<'_, '_>, isa: PtxIsa, analysis: &Analysis<'_>, f
         .fix(format!("{}, or move the nodes to {newer}", unfit.rebuild()));
 }
 
-fn note_past_tables(unfit: &Unfit<'_, '_>, isa: PtxIsa, analysis: &Analysis<'_>, findings: &mut Findings) {
+fn note_past_tables(
+    unfit: &Unfit<'_, '_>,
+    isa: PtxIsa,
+    analysis: &Analysis<'_>,
+    findings: &mut Findings,
+) {
     let user = unfit.user;
     if let Some(driver) = analysis.driver_of(user)
-        && analysis.container.data.compiles(driver.max.branch(), isa).is_none()
+        && analysis
+            .container
+            .data
+            .compiles(driver.max.branch(), isa)
+            .is_none()
     {
-        let why = format!("the tables do not say whether driver {driver} compiles the PTX {isa} of {user}");
+        let why = format!(
+            "the tables do not say whether driver {driver} compiles the PTX {isa} of {user}"
+        );
         findings.undecided_about(
             user,
-            &Doubt::new(&user.name, why, "upgrade imagelint, or add that CUDA release in a data file"),
+            &Doubt::new(
+                &user.name,
+                why,
+                "upgrade imagelint, or add that CUDA release in a data file",
+            ),
         );
     }
 }

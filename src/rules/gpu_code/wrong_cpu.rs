@@ -7,14 +7,24 @@ use crate::scan::Machine;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let target = analysis.target;
-    let Some(finding) = report(analysis, findings) else { return };
+    let Some(finding) = report(analysis, findings) else {
+        return;
+    };
     let cpu = target.cpu();
     match &target.gpu {
-        Some(gpu) if gpu.cpu.is_some() => finding.because(format!("a node with the {} has an {cpu} CPU", gpu.name)),
-        _ => finding.because(format!("the node is taken to be linux/{cpu}; say otherwise with --platform")),
+        Some(gpu) if gpu.cpu.is_some() => {
+            finding.because(format!("a node with the {} has an {cpu} CPU", gpu.name))
+        }
+        _ => finding.because(format!(
+            "the node is taken to be linux/{cpu}; say otherwise with --platform"
+        )),
     };
     if !target.is_given() && target.platform.is_none() {
-        finding.rests_on(Some(&Doubt::new("platform", "no target was given", "give --gpu or --platform")));
+        finding.rests_on(Some(&Doubt::new(
+            "platform",
+            "no target was given",
+            "give --gpu or --platform",
+        )));
     }
 }
 
@@ -22,10 +32,17 @@ fn report<'f>(analysis: &Analysis<'_>, findings: &'f mut Findings) -> Option<&'f
     let image = analysis.container.image;
     let cpu = analysis.target.cpu();
     if image.platform.os != "linux" || image.platform.architecture != cpu {
-        let finding =
-            findings.add("platform", format!("the image is for {}, and the target is linux/{cpu}", image.platform));
+        let finding = findings.add(
+            "platform",
+            format!(
+                "the image is for {}, and the target is linux/{cpu}",
+                image.platform
+            ),
+        );
         return Some(
-            finding.at(image.origin_of_keyword(&["FROM"])).fix(format!("build it with `--platform linux/{cpu}`")),
+            finding
+                .at(image.origin_of_keyword(&["FROM"]))
+                .fix(format!("build it with `--platform linux/{cpu}`")),
         );
     }
     let program = analysis.container.launch.program.as_ref()?;
@@ -34,8 +51,15 @@ fn report<'f>(analysis: &Analysis<'_>, findings: &'f mut Findings) -> Option<&'f
     if ![Machine::AMD64, Machine::ARM64].contains(&machine) || machine.architecture() == cpu {
         return None;
     }
-    let message = format!("{} is an {} program in an {cpu} image", program.path, machine.architecture());
+    let message = format!(
+        "{} is an {} program in an {cpu} image",
+        program.path,
+        machine.architecture()
+    );
     Some(
-        findings.add("entry program", message).at(program.file.origin()).fix(format!("build or download it for {cpu}")),
+        findings
+            .add("entry program", message)
+            .at(program.file.origin())
+            .fix(format!("build or download it for {cpu}")),
     )
 }

@@ -4,13 +4,26 @@ use crate::analysis::{Analysis, ExecutableStack};
 use crate::finding::Findings;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    for ExecutableStack { workload, stakes, name, path, chain } in &analysis.libraries.executable_stacks {
+    for ExecutableStack {
+        workload,
+        stakes,
+        name,
+        path,
+        chain,
+    } in &analysis.libraries.executable_stacks
+    {
         let user = &analysis.workloads[*workload];
         findings
-            .about(user, format!("{user} cannot load {name}, which asks for an executable stack"))
+            .about(
+                user,
+                format!("{user} cannot load {name}, which asks for an executable stack"),
+            )
             .stakes(stakes)
             .because(format!("{chain} is opened at run time"))
             .because("the image has glibc 2.41 or later, where that is refused")
-            .fix(format!("upgrade {}, or run `patchelf --clear-execstack {path}`", user.name));
+            .fix(format!(
+                "upgrade {}, or run `patchelf --clear-execstack {path}`",
+                user.name
+            ));
     }
 }

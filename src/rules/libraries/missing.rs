@@ -13,12 +13,22 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for missing in &analysis.libraries.missing {
         let user = &analysis.workloads[missing.workload];
         let names = list(missing.libraries.iter().map(|library| &library.name));
-        let finding = findings.about(user, format!("{user} {} {names}", consequence(missing, user)));
+        let finding = findings.about(
+            user,
+            format!("{user} {} {names}", consequence(missing, user)),
+        );
         finding.stakes(&missing.stakes);
-        for line in missing.libraries.iter().take(MOST_EXPLAINED).flat_map(evidence) {
+        for line in missing
+            .libraries
+            .iter()
+            .take(MOST_EXPLAINED)
+            .flat_map(evidence)
+        {
             finding.because(line);
         }
-        let has_own_symptom = user.known.is_some_and(|known| known.symptoms.contains_key("library-missing"));
+        let has_own_symptom = user
+            .known
+            .is_some_and(|known| known.symptoms.contains_key("library-missing"));
         if missing.need == Need::Import || !has_own_symptom {
             finding.symptom(format!(
                 "{}: cannot open shared object file: No such file or directory",
@@ -42,7 +52,9 @@ fn consequence(missing: &MissingLibraries, user: &Workload<'_>) -> &'static str 
 }
 
 fn with_cudnn(cudnn: Option<u32>) -> String {
-    cudnn.map(|major| format!(" with cuDNN {major}")).unwrap_or_default()
+    cudnn
+        .map(|major| format!(" with cuDNN {major}"))
+        .unwrap_or_default()
 }
 
 fn evidence(library: &MissingLibrary) -> Vec<String> {
@@ -52,8 +64,14 @@ fn evidence(library: &MissingLibrary) -> Vec<String> {
         Whereabouts::NoLibrary(file) => format!("{file} is not a library for this CPU"),
         Whereabouts::OtherMajor(others) => format!("the image has only {}", list(others)),
         Whereabouts::Absent => "it is not in the image".into(),
-        Whereabouts::NotInBase => "the base image lacks it, and no system package is installed".into(),
-        Whereabouts::NotInToolkit { wanted, cudnn, present } => {
+        Whereabouts::NotInBase => {
+            "the base image lacks it, and no system package is installed".into()
+        }
+        Whereabouts::NotInToolkit {
+            wanted,
+            cudnn,
+            present,
+        } => {
             let built = format!(
                 "its wheel is built for CUDA {wanted}{}, and brings none of those libraries",
                 with_cudnn(*cudnn)
@@ -64,9 +82,14 @@ fn evidence(library: &MissingLibrary) -> Vec<String> {
             };
         }
     };
-    let Some(request) = &library.request else { return vec![state] };
+    let Some(request) = &library.request else {
+        return vec![state];
+    };
     let verb = if request.by_name { "opens" } else { "needs" };
-    vec![format!("{} {verb} {}: {state}", request.chain, library.name)]
+    vec![format!(
+        "{} {verb} {}: {state}",
+        request.chain, library.name
+    )]
 }
 
 fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
@@ -76,9 +99,13 @@ fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
         match &library.whereabouts {
             Whereabouts::NotInToolkit { wanted, cudnn, .. } => {
                 let image = format!("a CUDA {wanted} runtime image{}", with_cudnn(*cudnn));
-                return Some(format!("start from {image}, or use a release built for the CUDA that you have"));
+                return Some(format!(
+                    "start from {image}, or use a release built for the CUDA that you have"
+                ));
             }
-            Whereabouts::OffPath(copy) | Whereabouts::OutOfReach(copy) => folders.push(path::parent(copy)),
+            Whereabouts::OffPath(copy) | Whereabouts::OutOfReach(copy) => {
+                folders.push(path::parent(copy))
+            }
             _ => packages.extend(data.libraries.package_with(&library.name)),
         }
     }
@@ -87,8 +114,15 @@ fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
         steps.push(format!("install {}", packages.iter().unique().join("; ")));
     }
     if !folders.is_empty() {
-        steps.push(format!("add {} to LD_LIBRARY_PATH", folders.iter().unique().join(":")));
+        steps.push(format!(
+            "add {} to LD_LIBRARY_PATH",
+            folders.iter().unique().join(":")
+        ));
     }
-    let joint = if missing.preload.is_some() { ", or " } else { ", and " };
+    let joint = if missing.preload.is_some() {
+        ", or "
+    } else {
+        ", and "
+    };
     (!steps.is_empty()).then(|| steps.join(joint))
 }

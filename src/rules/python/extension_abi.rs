@@ -7,7 +7,14 @@ use crate::finding::Findings;
 const MAX_SYMBOL: usize = 160;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    for AbiMismatch { workload, host, stakes, file, symbols } in &analysis.packages.abi_mismatches {
+    for AbiMismatch {
+        workload,
+        host,
+        stakes,
+        file,
+        symbols,
+    } in &analysis.packages.abi_mismatches
+    {
         let extension = &analysis.workloads[*workload];
         let host = &analysis.workloads[*host];
         let symbol = &symbols[0];

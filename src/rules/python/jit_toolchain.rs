@@ -18,20 +18,40 @@ fn is_on_request(user: &Workload<'_>) -> bool {
 }
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    let mut lacks: Vec<Lack<'_, '_>> =
-        analysis.packages.tools.iter().filter_map(|tool_use| lack(tool_use, analysis)).collect();
+    let mut lacks: Vec<Lack<'_, '_>> = analysis
+        .packages
+        .tools
+        .iter()
+        .filter_map(|tool_use| lack(tool_use, analysis))
+        .collect();
     // What compiles only on request matters least: with a target, and where nothing else is to be said.
     if !analysis.target.is_given() || lacks.iter().any(|lack| !is_on_request(lack.user)) {
         lacks.retain(|lack| !is_on_request(lack.user));
     }
-    let Some(first) = lacks.first().map(|lack| lack.user) else { return };
-    let (verb, importance) =
-        if is_on_request(first) { ("can compile", Importance::OnRequest) } else { ("compiles", Importance::Feature) };
+    let Some(first) = lacks.first().map(|lack| lack.user) else {
+        return;
+    };
+    let (verb, importance) = if is_on_request(first) {
+        ("can compile", Importance::OnRequest)
+    } else {
+        ("compiles", Importance::Feature)
+    };
 
     let lacking = list(lacks.iter().map(|lack| &lack.what).unique());
-    let finding = findings.about(first, format!("{first} {verb} code at run time, and lacks {lacking}"));
+    let finding = findings.about(
+        first,
+        format!("{first} {verb} code at run time, and lacks {lacking}"),
+    );
     finding.stakes(&Stakes::new(importance));
-    finding.fix(format!("install {}", list(lacks.iter().map(|lack| &lack.tool_use.tool.install).unique())));
+    finding.fix(format!(
+        "install {}",
+        list(
+            lacks
+                .iter()
+                .map(|lack| &lack.tool_use.tool.install)
+                .unique()
+        )
+    ));
     for lack in &lacks {
         if lack.user.name != first.name {
             finding.because(format!("{} is affected too", lack.user));
@@ -51,9 +71,16 @@ fn lack<'l, 'a>(tool_use: &'l ToolUse<'a>, analysis: &'l Analysis<'a>) -> Option
             if release >= gpu.first_cuda? {
                 return None;
             }
-            format!("a newer {}: it is of CUDA {release}, which does not know the {gpu}", tool.what)
+            format!(
+                "a newer {}: it is of CUDA {release}, which does not know the {gpu}",
+                tool.what
+            )
         }
         _ => return None,
     };
-    Some(Lack { user: &analysis.workloads[tool_use.workload], tool_use, what })
+    Some(Lack {
+        user: &analysis.workloads[tool_use.workload],
+        tool_use,
+        what,
+    })
 }

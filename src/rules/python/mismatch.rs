@@ -8,7 +8,9 @@ use crate::finding::{Draft, Findings};
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for mismatch in &analysis.packages.mismatches {
         let workload = &analysis.workloads[mismatch.workload];
-        word(&mismatch.kind, workload, analysis, findings).at(mismatch.origin.clone()).stakes(&mismatch.stakes);
+        word(&mismatch.kind, workload, analysis, findings)
+            .at(mismatch.origin.clone())
+            .stakes(&mismatch.stakes);
     }
 }
 
@@ -19,36 +21,69 @@ fn word<'f>(
     findings: &'f mut Findings,
 ) -> &'f mut Draft {
     match kind {
-        MismatchKind::HostRelease { host, built_for, evidence } => {
+        MismatchKind::HostRelease {
+            host,
+            built_for,
+            evidence,
+        } => {
             let host = &analysis.workloads[*host];
-            let suiting =
-                suiting_release(workload, host).unwrap_or_else(|| format!("the {} for {host}", workload.name));
+            let suiting = suiting_release(workload, host)
+                .unwrap_or_else(|| format!("the {} for {host}", workload.name));
             findings
-                .about(workload, format!("{workload} was built for {} {built_for}, but {host} is installed", host.name))
+                .about(
+                    workload,
+                    format!(
+                        "{workload} was built for {} {built_for}, but {host} is installed",
+                        host.name
+                    ),
+                )
                 .because(*evidence)
-                .fix(format!("install {suiting}, or move to {} {built_for}", host.name))
+                .fix(format!(
+                    "install {suiting}, or move to {} {built_for}",
+                    host.name
+                ))
         }
         MismatchKind::HostCuda { host, own, hosts } => {
             let host = &analysis.workloads[*host];
-            let finding =
-                findings.about(workload, format!("{workload} was built with CUDA {own}, but {host} with CUDA {hosts}"));
+            let finding = findings.about(
+                workload,
+                format!("{workload} was built with CUDA {own}, but {host} with CUDA {hosts}"),
+            );
             if let Some(cuda) = workload.known_cuda() {
                 finding.because(&cuda.evidence);
             }
-            finding.fix(format!("install {} and {} from the same index", host.name, workload.name))
+            finding.fix(format!(
+                "install {} and {} from the same index",
+                host.name, workload.name
+            ))
         }
         MismatchKind::SeveralBuilds(builds) => findings
-            .about(workload, format!("{} are installed together, and they write the same files", list(builds)))
+            .about(
+                workload,
+                format!(
+                    "{} are installed together, and they write the same files",
+                    list(builds)
+                ),
+            )
             .fix("uninstall them all, then install the one for your CUDA"),
         MismatchKind::SplitRelease(parts) => {
-            let finding = findings.about(workload, format!("{} must all be of one release", list(parts)));
+            let finding = findings.about(
+                workload,
+                format!("{} must all be of one release", list(parts)),
+            );
             match workload.known.and_then(|known| known.gpu_install.as_ref()) {
                 Some(install) => finding.fix(format!("install them in one command: {install}")),
                 None => finding.fix("install them in one command"),
             }
         }
-        MismatchKind::BrokenPin { requirement, installed } => findings
-            .about(workload, format!("{workload} requires {requirement}, but {installed} is installed"))
+        MismatchKind::BrokenPin {
+            requirement,
+            installed,
+        } => findings
+            .about(
+                workload,
+                format!("{workload} requires {requirement}, but {installed} is installed"),
+            )
             .fix("install them in one command, so that the resolver sees both"),
     }
 }
@@ -56,6 +91,10 @@ fn word<'f>(
 /// The requirement for the release of an extension that goes with its host as installed.
 fn suiting_release(extension: &Workload<'_>, host: &Workload<'_>) -> Option<String> {
     let installed: Release = host.version()?.release()?;
-    let (own, _) = extension.known?.built_for_release.iter().find(|(_, paired)| paired.agrees(&installed, 2))?;
+    let (own, _) = extension
+        .known?
+        .built_for_release
+        .iter()
+        .find(|(_, paired)| paired.agrees(&installed, 2))?;
     Some(format!("{}=={own}.*", extension.name))
 }

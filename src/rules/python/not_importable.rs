@@ -6,7 +6,9 @@ use crate::finding::Findings;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let container = &analysis.container;
-    let Some(python) = &container.python else { return };
+    let Some(python) = &container.python else {
+        return;
+    };
     for unimportable in &analysis.packages.unimportable {
         match unimportable {
             Unimportable::OtherPython { workload, module } => {
@@ -19,19 +21,41 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
                     .because(format!("its extension is {module}"))
                     .fix("install it with the Python that runs it, in a stage with the same Python version");
             }
-            Unimportable::OffPath { package, site, doubt } => {
-                let folders =
-                    list(python.search_path.iter().map(|folder| folder.path()).filter(|folder| folder != "/"));
-                let import_path = if folders.is_empty() { "empty" } else { &folders };
-                let module = container.data.framework_of(&package.name).map_or("", |known| &known.module);
+            Unimportable::OffPath {
+                package,
+                site,
+                doubt,
+            } => {
+                let folders = list(
+                    python
+                        .search_path
+                        .iter()
+                        .map(|folder| folder.path())
+                        .filter(|folder| folder != "/"),
+                );
+                let import_path = if folders.is_empty() {
+                    "empty"
+                } else {
+                    &folders
+                };
+                let module = container
+                    .data
+                    .framework_of(&package.name)
+                    .map_or("", |known| &known.module);
                 findings
                     .add(
                         package.name.as_str(),
-                        format!("{package} is installed in {site}, which {} does not import from", python.path),
+                        format!(
+                            "{package} is installed in {site}, which {} does not import from",
+                            python.path
+                        ),
                     )
                     .package(&package.name)
                     .at(package.origin.clone())
-                    .because(format!("as {}, its import path is {import_path}", container.launch.user.name))
+                    .because(format!(
+                        "as {}, its import path is {import_path}",
+                        container.launch.user.name
+                    ))
                     .symptom(format!("ModuleNotFoundError: No module named '{module}'"))
                     .rests_on(doubt.as_ref());
             }

@@ -8,12 +8,21 @@ const MOST_FILES: usize = 4;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let old = &analysis.packages.numpy_one;
-    let (Some(first), Some(numpy)) = (old.first(), analysis.container.distributions.get("numpy")) else { return };
-    let names = list(old.iter().map(|extension| &analysis.workloads[extension.workload]));
+    let (Some(first), Some(numpy)) = (old.first(), analysis.container.distributions.get("numpy"))
+    else {
+        return;
+    };
+    let names = list(
+        old.iter()
+            .map(|extension| &analysis.workloads[extension.workload]),
+    );
     let verb = if old.len() == 1 { "was" } else { "were" };
     let message = format!("{names} {verb} built for NumPy 1, but {numpy} is installed");
     let finding = findings.about(&analysis.workloads[first.workload], message);
     for extension in old.iter().take(MOST_FILES) {
-        finding.because(format!("{} knows only numpy.core, which NumPy 2 renamed", extension.file));
+        finding.because(format!(
+            "{} knows only numpy.core, which NumPy 2 renamed",
+            extension.file
+        ));
     }
 }

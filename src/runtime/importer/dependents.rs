@@ -18,7 +18,11 @@ pub struct Dependents<'c, 'a> {
 
 impl<'c, 'a> Dependents<'c, 'a> {
     pub fn new(distributions: &'c Distributions<'a>) -> Self {
-        Self { distributions, direct: OnceCell::new(), all: RefCell::default() }
+        Self {
+            distributions,
+            direct: OnceCell::new(),
+            all: RefCell::default(),
+        }
     }
 
     /// Whether `package` is `dependency`, or leads to that very copy of it through requirements.
@@ -28,7 +32,9 @@ impl<'c, 'a> Dependents<'c, 'a> {
             return false;
         }
         let mut all = self.all.borrow_mut();
-        let dependents = all.entry(dependency.name.clone()).or_insert_with(|| self.search_from(&dependency.name));
+        let dependents = all
+            .entry(dependency.name.clone())
+            .or_insert_with(|| self.search_from(&dependency.name));
         dependents.contains(&package.name)
     }
 
@@ -48,7 +54,10 @@ impl<'c, 'a> Dependents<'c, 'a> {
         let mut direct = FxHashMap::<_, Vec<_>>::default();
         for package in self.distributions.imported() {
             for line in package.requires {
-                direct.entry(Requirement::name_in(line)).or_default().push(package.name.clone());
+                direct
+                    .entry(Requirement::name_in(line))
+                    .or_default()
+                    .push(package.name.clone());
             }
         }
         direct

@@ -18,24 +18,38 @@ pub struct Library<'a> {
 
 impl Library<'_> {
     fn links_to(&self, host: &Framework) -> bool {
-        let (Some(exports), Some(elf)) = (&host.exports, self.file.elf()) else { return false };
-        elf.needed.iter().any(|name| exports.libraries.matches(name))
+        let (Some(exports), Some(elf)) = (&host.exports, self.file.elf()) else {
+            return false;
+        };
+        elf.needed
+            .iter()
+            .any(|name| exports.libraries.matches(name))
     }
 
     /// A library of operators counts too, although its host loads it rather than Python.
     fn is_module(&self, hosts: &[&Framework]) -> bool {
         let name = self.file.name();
         match self.file.elf() {
-            Some(elf) => elf.kind == ElfKind::PythonModule || hosts.iter().any(|host| self.links_to(host)),
-            None => self.file.unread().is_some() && (name.contains(".cpython-") || name.contains(".abi3.")),
+            Some(elf) => {
+                elf.kind == ElfKind::PythonModule || hosts.iter().any(|host| self.links_to(host))
+            }
+            None => {
+                self.file.unread().is_some()
+                    && (name.contains(".cpython-") || name.contains(".abi3."))
+            }
         }
     }
 
     /// Whether it is what a step's pattern became: `_C_stable.so` in the folder of `_C.*so`.
     fn succeeds(&self, pattern: &str) -> bool {
-        let stem = path::name(pattern).split(['.', '*']).next().unwrap_or_default();
+        let stem = path::name(pattern)
+            .split(['.', '*'])
+            .next()
+            .unwrap_or_default();
         let folder = pattern.rsplit_once('/').map_or("", |(folder, _)| folder);
-        !stem.is_empty() && path::name(&self.path).starts_with(stem) && path::parent(&self.path).ends_with(folder)
+        !stem.is_empty()
+            && path::name(&self.path).starts_with(stem)
+            && path::parent(&self.path).ends_with(folder)
     }
 }
 
@@ -52,39 +66,70 @@ pub fn libraries_of<'a>(container: &Container<'a>, package: &Package<'a>) -> Vec
 }
 
 fn at_paths<'a>(container: &Container<'a>, paths: Vec<String>) -> Vec<Library<'a>> {
-    let (Some(files), Some(python)) = (container.image.files(), &container.python) else { return Vec::new() };
-    let importable = paths.into_iter().filter(|path| python.can_import(path::name(path)));
-    let libraries = importable.filter_map(|path| Some(Library { file: files.get(&path)?, path }));
+    let (Some(files), Some(python)) = (container.image.files(), &container.python) else {
+        return Vec::new();
+    };
+    let importable = paths
+        .into_iter()
+        .filter(|path| python.can_import(path::name(path)));
+    let libraries = importable.filter_map(|path| {
+        Some(Library {
+            file: files.get(&path)?,
+            path,
+        })
+    });
     libraries.unique_by(|library| library.file).collect()
 }
 
 /// The known packages that these libraries are built against.
 pub fn hosts_of<'a>(libraries: &[Library<'_>], data: &'a Data) -> Vec<&'a Framework> {
-    data.frameworks.iter().filter(|host| libraries.iter().any(|library| library.links_to(host))).collect()
+    data.frameworks
+        .iter()
+        .filter(|host| libraries.iter().any(|library| library.links_to(host)))
+        .collect()
 }
 
 pub fn modules_among<'l>(libraries: &'l [Library<'_>], hosts: &[&Framework]) -> Vec<&'l str> {
-    libraries.iter().filter(|library| library.is_module(hosts)).map(|library| library.path.as_str()).collect()
+    libraries
+        .iter()
+        .filter(|library| library.is_module(hosts))
+        .map(|library| library.path.as_str())
+        .collect()
 }
 
 /// The libraries of a known package and of its parts. Where no list is left, they are those in its folders.
-fn libraries_of_known<'a>(container: &Container<'a>, package: &Package<'a>, known: &Framework) -> Vec<Library<'a>> {
+fn libraries_of_known<'a>(
+    container: &Container<'a>,
+    package: &Package<'a>,
+    known: &Framework,
+) -> Vec<Library<'a>> {
     let mut libraries = libraries_of(container, package);
     if package.listed.is_empty()
         && let (Some(files), Some(root)) = (container.image.files(), package.root)
     {
-        let paths = known.folders().flat_map(|folder| files.libraries_below(&path::join(&root.path(), folder)));
+        let paths = known
+            .folders()
+            .flat_map(|folder| files.libraries_below(&path::join(&root.path(), folder)));
         libraries.extend(at_paths(container, paths.collect()));
     }
-    for part in container.distributions.imported().filter(|part| known.parts.matches(&part.name)) {
+    for part in container
+        .distributions
+        .imported()
+        .filter(|part| known.parts.matches(&part.name))
+    {
         libraries.extend(libraries_of(container, part));
     }
-    libraries.into_iter().unique_by(|library| library.file).collect()
+    libraries
+        .into_iter()
+        .unique_by(|library| library.file)
+        .collect()
 }
 
 /// Examines a known package as an unknown one would be, where its data lists no files or ones that are not there.
 pub fn load_unlisted(opener: &mut Opener<'_, '_>, unmatched: &[&Step]) {
-    let (Some(known), Some(package)) = (opener.loaded.known, opener.loaded.package) else { return };
+    let (Some(known), Some(package)) = (opener.loaded.known, opener.loaded.package) else {
+        return;
+    };
     let lacks_main_file = unmatched.iter().any(|step| step.need <= Need::Gpu);
     if (opener.loaded.is_examined && !lacks_main_file) || opener.loaded.for_other_python.is_some() {
         return;
@@ -96,7 +141,10 @@ pub fn load_unlisted(opener: &mut Opener<'_, '_>, unmatched: &[&Step]) {
     // What took a listed file's place costs as much as that file would have, and the rest may need it loaded.
     let mut others = Vec::new();
     for library in libraries.iter().filter(|library| library.is_module(&hosts)) {
-        match unmatched.iter().find(|step| step.load.iter().any(|pattern| library.succeeds(pattern))) {
+        match unmatched
+            .iter()
+            .find(|step| step.load.iter().any(|pattern| library.succeeds(pattern)))
+        {
             Some(step) => load(opener, library, step.need),
             None => others.push(library),
         }
@@ -107,7 +155,10 @@ pub fn load_unlisted(opener: &mut Opener<'_, '_>, unmatched: &[&Step]) {
     // A framework is not for CPUs only while it holds GPU code, even if only its Python would load that.
     if known.framework && opener.cuda_user().is_none() {
         for library in &libraries {
-            let has_gpu_code = library.file.elf().is_some_and(|elf| !elf.gpu_code.is_empty());
+            let has_gpu_code = library
+                .file
+                .elf()
+                .is_some_and(|elf| !elf.gpu_code.is_empty());
             if has_gpu_code && !opener.container.data.is_nvidia_library(library.file.name()) {
                 load(opener, library, Need::Gpu);
             }
@@ -124,7 +175,11 @@ fn load<'a>(opener: &mut Opener<'_, 'a>, library: &Library<'_>, need: Need) {
         .iter()
         .any(|object| object.name() == library.file.name() && object.real_path() == path)
     {
-        info!("{} has {}, which its data does not list", opener.loaded.name, path::in_package(&library.path));
+        info!(
+            "{} has {}, which its data does not list",
+            opener.loaded.name,
+            path::in_package(&library.path)
+        );
         opener.load(&library.path, need, Visibility::Local);
     }
 }

@@ -47,7 +47,15 @@ struct Importer<'c, 'a> {
 
 impl<'a> Importer<'_, 'a> {
     fn import_packages(&mut self) {
-        let Container { python: Some(python), data, distributions, .. } = self.container else { return };
+        let Container {
+            python: Some(python),
+            data,
+            distributions,
+            ..
+        } = self.container
+        else {
+            return;
+        };
         let interpreter = self.start(python.executable);
         self.python = interpreter.process.clone();
         if python.executable.is_some() {
@@ -57,7 +65,11 @@ impl<'a> Importer<'_, 'a> {
             self.import_known(known);
         }
         for package in distributions.imported() {
-            if !data.frameworks.iter().any(|known| known.includes(&package.name)) {
+            if !data
+                .frameworks
+                .iter()
+                .any(|known| known.includes(&package.name))
+            {
                 self.import_unknown(package);
             }
         }
@@ -72,7 +84,11 @@ impl<'a> Importer<'_, 'a> {
         }
         // A server's image often starts only a shell, and leaves the command to the pod.
         let is_server = |loaded: &Loaded<'_>| loaded.known.is_some() && loaded.package.is_none();
-        if self.done.iter().any(|loaded| loaded.uses_cuda || is_server(loaded)) {
+        if self
+            .done
+            .iter()
+            .any(|loaded| loaded.uses_cuda || is_server(loaded))
+        {
             return;
         }
         let mut servers = data.frameworks.iter().flat_map(|known| &known.programs.0);
@@ -89,20 +105,32 @@ impl<'a> Importer<'_, 'a> {
         let (process, problems) = loader.start(file, &self.container.launch.preloads(loader.files));
         let mut loaded = Loaded {
             name: name.into(),
-            known: self.container.data.frameworks.iter().find(|known| known.programs.matches(name)),
+            known: self
+                .container
+                .data
+                .frameworks
+                .iter()
+                .find(|known| known.programs.matches(name)),
             origin: file.map(File::origin).unwrap_or_default(),
             process,
             is_examined: true,
             ..Loaded::default()
         };
-        let mut opener = Opener { loader, ..self.opener(&mut loaded) };
+        let mut opener = Opener {
+            loader,
+            ..self.opener(&mut loaded)
+        };
         for problem in problems {
             let doubt = match opener.rescuer(&problem) {
                 None => None,
                 Some(rescuer) if rescuer.doubt.is_some() => rescuer.doubt,
                 Some(_) => continue,
             };
-            opener.loaded.failures.push(LoadFailure { problem, need: Need::Import, doubt });
+            opener.loaded.failures.push(LoadFailure {
+                problem,
+                need: Need::Import,
+                doubt,
+            });
         }
         steps::run(&mut opener);
         opener.open_driver();
@@ -110,14 +138,24 @@ impl<'a> Importer<'_, 'a> {
     }
 
     fn opener<'o>(&'o self, loaded: &'o mut Loaded<'a>) -> Opener<'o, 'a> {
-        Opener { container: self.container, loader: self.loader, dependents: &self.dependents, loaded }
+        Opener {
+            container: self.container,
+            loader: self.loader,
+            dependents: &self.dependents,
+            loaded,
+        }
     }
 
     /// Of rivals that write the same folder, the one whose files are still there is what gets imported.
     fn distribution_of(&self, known: &Framework) -> Option<&'a Package<'a>> {
         let all = self.container.distributions.all();
-        let candidates: Vec<_> = all.filter(|package| known.distributions.matches(&package.name)).collect();
-        let rivals = candidates.iter().copied().filter(|package| package.root == candidates[0].root);
+        let candidates: Vec<_> = all
+            .filter(|package| known.distributions.matches(&package.name))
+            .collect();
+        let rivals = candidates
+            .iter()
+            .copied()
+            .filter(|package| package.root == candidates[0].root);
         rivals.min_by_key(|package| package.files().count() - package.intact_files().count())
     }
 
@@ -126,11 +164,20 @@ impl<'a> Importer<'_, 'a> {
             return;
         }
         self.known.insert(&known.name, None);
-        let Some(package) = self.distribution_of(known) else { return };
-        for host in known.imports.iter().filter_map(|name| self.container.data.framework(name)) {
+        let Some(package) = self.distribution_of(known) else {
+            return;
+        };
+        for host in known
+            .imports
+            .iter()
+            .filter_map(|name| self.container.data.framework(name))
+        {
             self.import_known(host);
         }
-        debug!("importing {package}, which the data knows as {}", known.name);
+        debug!(
+            "importing {package}, which the data knows as {}",
+            known.name
+        );
         let mut loaded = self.begin(package, known.imports.iter().map(String::as_str).collect());
         loaded.known = Some(known);
         for (name, places) in &known.labels {
@@ -157,7 +204,10 @@ impl<'a> Importer<'_, 'a> {
             return;
         }
         debug!("importing each extension module of {package}");
-        let mut loaded = self.begin(package, hosts.iter().map(|host| host.name.as_str()).collect());
+        let mut loaded = self.begin(
+            package,
+            hosts.iter().map(|host| host.name.as_str()).collect(),
+        );
         let mut opener = self.opener(&mut loaded);
         for module in modules {
             opener.load(module, Need::Feature, opener::Visibility::Local);
@@ -177,7 +227,9 @@ impl<'a> Importer<'_, 'a> {
         let host = hosts.last().and_then(|name| self.imported(name));
         let process = host.map_or(&self.python, |host| &host.process).clone();
         let mut labels = BTreeMap::new();
-        let host_cuda = host.filter(|host| host.uses_cuda).and_then(|host| CudaBuild::of(host, self.container.data));
+        let host_cuda = host
+            .filter(|host| host.uses_cuda)
+            .and_then(|host| CudaBuild::of(host, self.container.data));
         if let Some(CudaBuild { version, .. }) = host_cuda {
             labels.insert("host_cuda", version.to_string().replace('.', ""));
             labels.insert("host_cuda_major", version.major.to_string());
@@ -198,7 +250,13 @@ impl<'a> Importer<'_, 'a> {
         let files = self.loader.files;
         let text = match &label.variable {
             Some(name) => self.container.launch.variable(name)?,
-            None => files.text(self.container.python.as_ref()?.glob(files, label.file.as_ref()?).first()?)?,
+            None => files.text(
+                self.container
+                    .python
+                    .as_ref()?
+                    .glob(files, label.file.as_ref()?)
+                    .first()?,
+            )?,
         };
         label.pattern.group(text).map(str::to_owned)
     }

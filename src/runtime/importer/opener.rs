@@ -32,7 +32,14 @@ impl<'a> Opener<'_, 'a> {
     /// Opens one of the package's own files by its path.
     pub fn load(&mut self, path: &str, need: Need, visibility: Visibility) {
         self.loaded.is_examined |= need != Need::Optional;
-        self.open(Open { name: path, caller: 0, visibility }, need);
+        self.open(
+            Open {
+                name: path,
+                caller: 0,
+                visibility,
+            },
+            need,
+        );
     }
 
     /// Opens a library, bringing in first whatever the package would preload for it. Says whether it loaded.
@@ -53,7 +60,11 @@ impl<'a> Opener<'_, 'a> {
             }
             return has_loaded;
         }
-        let object = self.loaded.process.find(open.name, self.loader.libc).unwrap_or(open.caller);
+        let object = self
+            .loaded
+            .process
+            .find(open.name, self.loader.libc)
+            .unwrap_or(open.caller);
         for Rescued { problem, rescuer } in rescued {
             // With a failure that is certain, one that is only possible would be noise.
             if has_loaded && rescuer.doubt.is_some() {
@@ -65,7 +76,11 @@ impl<'a> Opener<'_, 'a> {
             }
         }
         for problem in problems {
-            self.loaded.failures.push(LoadFailure { problem, need, doubt: None });
+            self.loaded.failures.push(LoadFailure {
+                problem,
+                need,
+                doubt: None,
+            });
         }
         has_loaded
     }
@@ -74,38 +89,64 @@ impl<'a> Opener<'_, 'a> {
         let mut problems = Vec::new();
         // Later rescues serve earlier ones, so they load first.
         for Rescued { rescuer, .. } in rescued.iter().rev() {
-            let preload = Open { name: &rescuer.path, caller: 0, visibility: Visibility::Local };
+            let preload = Open {
+                name: &rescuer.path,
+                caller: 0,
+                visibility: Visibility::Local,
+            };
             problems.extend(self.loader.open(&mut self.loaded.process, preload));
         }
         problems.extend(self.loader.open(&mut self.loaded.process, open));
         problems
     }
 
-    fn next_rescue(&self, problems: &[Problem<'a>], rescued: &[Rescued<'a>]) -> Option<Rescued<'a>> {
+    fn next_rescue(
+        &self,
+        problems: &[Problem<'a>],
+        rescued: &[Rescued<'a>],
+    ) -> Option<Rescued<'a>> {
         if rescued.len() >= MAX_RESCUES {
             return None;
         }
         for problem in problems {
             if let Some(rescuer) = self.rescuer(problem)
-                && rescued.iter().all(|earlier| earlier.rescuer.path != rescuer.path)
+                && rescued
+                    .iter()
+                    .all(|earlier| earlier.rescuer.path != rescuer.path)
             {
-                return Some(Rescued { problem: problem.clone(), rescuer });
+                return Some(Rescued {
+                    problem: problem.clone(),
+                    rescuer,
+                });
             }
         }
         None
     }
 
     pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
-        let Self { container, loader, dependents, loaded } = self;
-        Search { container, loader, dependents, loaded }.rescuer(problem)
+        let Self {
+            container,
+            loader,
+            dependents,
+            loaded,
+        } = self;
+        Search {
+            container,
+            loader,
+            dependents,
+            loaded,
+        }
+        .rescuer(problem)
     }
 
     /// The first of its binaries that would call the driver.
     pub fn cuda_user(&self) -> Option<Binary<'a>> {
         let binaries = self.loaded.binaries(self.container.data);
-        let links_cuda = |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
-        let calls_driver =
-            |binary: &&Binary<'a>| !binary.elf.gpu_code.is_empty() || binary.elf.needed.iter().any(links_cuda);
+        let links_cuda =
+            |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
+        let calls_driver = |binary: &&Binary<'a>| {
+            !binary.elf.gpu_code.is_empty() || binary.elf.needed.iter().any(links_cuda)
+        };
         if let Some(binary) = binaries.iter().find(calls_driver) {
             return Some(*binary);
         }
@@ -114,7 +155,9 @@ impl<'a> Opener<'_, 'a> {
         if known.cpu_too || known.wheels.iter().any(|wheel| wheel.cuda.is_none()) {
             return None;
         }
-        binaries.into_iter().find(|binary| binary.elf.mentions.iter().any(|name| name == LIBCUDA))
+        binaries
+            .into_iter()
+            .find(|binary| binary.elf.mentions.iter().any(|name| name == LIBCUDA))
     }
 
     /// Opens the driver as the CUDA runtime would, if anything that is loaded uses it.
@@ -122,11 +165,33 @@ impl<'a> Opener<'_, 'a> {
         let Some(user) = self.cuda_user() else { return };
         self.loaded.uses_cuda = true;
         let objects = &self.loaded.process.objects;
-        let cudart = objects.iter().position(|object| CudaVersion::from_cudart(object.name()).is_some());
+        let cudart = objects
+            .iter()
+            .position(|object| CudaVersion::from_cudart(object.name()).is_some());
         let caller = cudart.unwrap_or(user.object);
-        self.open(Open { name: LIBCUDA, caller, visibility: Visibility::Local }, Need::Gpu);
-        for name in self.loaded.known.iter().flat_map(|known| &known.driver_libraries).collect::<Vec<_>>() {
-            self.open(Open { name, caller: 0, visibility: Visibility::Local }, Need::Gpu);
+        self.open(
+            Open {
+                name: LIBCUDA,
+                caller,
+                visibility: Visibility::Local,
+            },
+            Need::Gpu,
+        );
+        for name in self
+            .loaded
+            .known
+            .iter()
+            .flat_map(|known| &known.driver_libraries)
+            .collect::<Vec<_>>()
+        {
+            self.open(
+                Open {
+                    name,
+                    caller: 0,
+                    visibility: Visibility::Local,
+                },
+                Need::Gpu,
+            );
         }
     }
 }

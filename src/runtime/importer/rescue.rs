@@ -23,32 +23,49 @@ pub struct Search<'s, 'a> {
 
 /// The files that a pattern of the data matches: on the import path for a package, and beside it for a program.
 pub fn glob<'a>(container: &Container<'a>, loaded: &Loaded<'a>, pattern: &str) -> Vec<String> {
-    let Some(files) = container.image.files() else { return Vec::new() };
+    let Some(files) = container.image.files() else {
+        return Vec::new();
+    };
     if let Some(python) = &container.python
         && loaded.package.is_some()
         && !pattern.starts_with(['/', '$'])
     {
         return python.glob(files, pattern);
     }
-    let Some(expanded) = container.launch.expand(pattern) else { return Vec::new() };
-    files.glob(&path::join(path::parent(&loaded.process.objects[0].path), &expanded))
+    let Some(expanded) = container.launch.expand(pattern) else {
+        return Vec::new();
+    };
+    files.glob(&path::join(
+        path::parent(&loaded.process.objects[0].path),
+        &expanded,
+    ))
 }
 
 impl<'a> Search<'_, 'a> {
     pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
-        let Fault::Missing(name) = &problem.fault else { return None };
+        let Fault::Missing(name) = &problem.fault else {
+            return None;
+        };
         if self.container.data.driver_capability(name).is_some() {
             return None;
         }
-        self.by_data(name).or_else(|| self.by_dependencies(name)).or_else(|| self.by_unknown_path(name))
+        self.by_data(name)
+            .or_else(|| self.by_dependencies(name))
+            .or_else(|| self.by_unknown_path(name))
     }
 
     fn is_copy(&self, file: File<'a>, name: &str) -> bool {
-        file.elf().is_some_and(|elf| elf.machine == self.loader.machine && elf.soname.as_deref() == Some(name))
+        file.elf().is_some_and(|elf| {
+            elf.machine == self.loader.machine && elf.soname.as_deref() == Some(name)
+        })
     }
 
     fn copies(&self, name: &str) -> impl Iterator<Item = File<'a>> {
-        let named = self.loader.files.libraries_named(name).filter_map(File::follow);
+        let named = self
+            .loader
+            .files
+            .libraries_named(name)
+            .filter_map(File::follow);
         named.filter(move |file| self.is_copy(*file, name))
     }
 
@@ -58,11 +75,25 @@ impl<'a> Search<'_, 'a> {
             if !rescue.versions.admits_or_newest(self.loaded.version()) {
                 continue;
             }
-            for folder in rescue.folders.iter().flat_map(|pattern| glob(self.container, self.loaded, pattern)) {
+            for folder in rescue
+                .folders
+                .iter()
+                .flat_map(|pattern| glob(self.container, self.loaded, pattern))
+            {
                 let path = path::join(&folder, name);
-                if self.loader.visible(&path).is_some_and(|file| self.is_copy(file, name)) {
-                    let why = format!("{} finds its libraries only if your code loads them first", self.loaded.name);
-                    let doubt = rescue.only_if.as_ref().map(|remedy| Doubt::new(&self.loaded.name, why, remedy));
+                if self
+                    .loader
+                    .visible(&path)
+                    .is_some_and(|file| self.is_copy(file, name))
+                {
+                    let why = format!(
+                        "{} finds its libraries only if your code loads them first",
+                        self.loaded.name
+                    );
+                    let doubt = rescue
+                        .only_if
+                        .as_ref()
+                        .map(|remedy| Doubt::new(&self.loaded.name, why, remedy));
                     return Some(Rescuer { path, doubt });
                 }
             }
@@ -77,14 +108,26 @@ impl<'a> Search<'_, 'a> {
             return None;
         }
         let is_shipped = |file: &File<'a>| {
-            self.container.image.owner(*file).is_some_and(|owner| self.dependents.reaches(package, owner))
+            self.container
+                .image
+                .owner(*file)
+                .is_some_and(|owner| self.dependents.reaches(package, owner))
         };
-        Some(Rescuer { path: self.copies(name).find(is_shipped)?.path(), doubt: None })
+        Some(Rescuer {
+            path: self.copies(name).find(is_shipped)?.path(),
+            doubt: None,
+        })
     }
 
     /// A search path that is not wholly known may lead to any copy.
     fn by_unknown_path(&self, name: &str) -> Option<Rescuer> {
-        let doubt = self.container.launch.doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"])?;
-        Some(Rescuer { path: self.copies(name).next()?.path(), doubt: Some(doubt.clone()) })
+        let doubt = self
+            .container
+            .launch
+            .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"])?;
+        Some(Rescuer {
+            path: self.copies(name).next()?.path(),
+            doubt: Some(doubt.clone()),
+        })
     }
 }

@@ -11,12 +11,16 @@ use crate::runtime::loader::{Fault, Open, Problem};
 /// Runs the steps that apply to this release, and gives those whose files are not in the package.
 pub fn run<'a>(opener: &mut Opener<'_, 'a>) -> Vec<&'a Step> {
     let mut unmatched = Vec::new();
-    let Some(known) = opener.loaded.known else { return unmatched };
+    let Some(known) = opener.loaded.known else {
+        return unmatched;
+    };
     for step in &known.steps {
         if !step.versions.admits_or_newest(opener.loaded.version()) {
             continue;
         }
-        let Some(caller) = caller(opener, step) else { continue };
+        let Some(caller) = caller(opener, step) else {
+            continue;
+        };
         preload(opener, step);
         let paths = matching(opener, &step.load);
         if paths.is_empty() && !step.load.is_empty() {
@@ -32,7 +36,11 @@ pub fn run<'a>(opener: &mut Opener<'_, 'a>) -> Vec<&'a Step> {
 }
 
 fn visibility(step: &Step) -> Visibility {
-    if step.global { Visibility::Global } else { Visibility::Local }
+    if step.global {
+        Visibility::Global
+    } else {
+        Visibility::Local
+    }
 }
 
 /// The object whose code takes the step; `None` if that is not loaded.
@@ -40,13 +48,18 @@ fn caller(opener: &Opener<'_, '_>, step: &Step) -> Option<usize> {
     if step.by.0.is_empty() {
         return Some(0);
     }
-    let (index, _) = opener.loaded.own().find(|(_, object)| step.by.matches(path::name(&object.path)))?;
+    let (index, _) = opener
+        .loaded
+        .own()
+        .find(|(_, object)| step.by.matches(path::name(&object.path)))?;
     Some(index)
 }
 
 /// Fills in `{cublas}` from the CUDA table and `{cudnn}` from a label. `None` if a value is unknown.
 fn fill(opener: &Opener<'_, '_>, pattern: &str) -> Option<String> {
-    let Some(blank) = regex!(r"\{([a-zA-Z_]+)\}").captures(pattern) else { return Some(pattern.into()) };
+    let Some(blank) = regex!(r"\{([a-zA-Z_]+)\}").captures(pattern) else {
+        return Some(pattern.into());
+    };
     let data = opener.container.data;
     let value = match opener.loaded.labels.get(&blank[1]) {
         Some(label) => label,
@@ -57,7 +70,9 @@ fn fill(opener: &Opener<'_, '_>, pattern: &str) -> Option<String> {
 
 fn matching(opener: &Opener<'_, '_>, patterns: &[String]) -> Vec<String> {
     let filled = patterns.iter().filter_map(|pattern| fill(opener, pattern));
-    filled.flat_map(|pattern| rescue::glob(opener.container, opener.loaded, &pattern)).collect()
+    filled
+        .flat_map(|pattern| rescue::glob(opener.container, opener.loaded, &pattern))
+        .collect()
 }
 
 fn preload(opener: &mut Opener<'_, '_>, step: &Step) {
@@ -70,13 +85,17 @@ fn preload(opener: &mut Opener<'_, '_>, step: &Step) {
 
 fn load(opener: &mut Opener<'_, '_>, step: &Step, paths: &[String]) {
     let python = opener.container.python.as_ref();
-    let (own, foreign): (Vec<&String>, Vec<&String>) =
-        paths.iter().partition(|path| python.is_none_or(|python| python.can_import(path::name(path))));
+    let (own, foreign): (Vec<&String>, Vec<&String>) = paths
+        .iter()
+        .partition(|path| python.is_none_or(|python| python.can_import(path::name(path))));
     if own.is_empty()
         && step.need == Need::Import
         && let Some(module) = foreign.first()
     {
-        opener.loaded.for_other_python = opener.loaded.for_other_python.or(opener.loader.files.get(module));
+        opener.loaded.for_other_python = opener
+            .loaded
+            .for_other_python
+            .or(opener.loader.files.get(module));
     }
     for path in own {
         if !is_left_by_rival(opener, path) {
@@ -87,9 +106,15 @@ fn load(opener: &mut Opener<'_, '_>, step: &Step, paths: &[String]) {
 
 /// A build that was written over leaves files behind, which the build on top never loads.
 fn is_left_by_rival(opener: &Opener<'_, '_>, path: &str) -> bool {
-    let (Some(known), Some(package)) = (opener.loaded.known, opener.loaded.package) else { return false };
-    let Some(file) = opener.loader.files.get(path) else { return false };
-    let Some(owner) = opener.container.image.owner(file) else { return false };
+    let (Some(known), Some(package)) = (opener.loaded.known, opener.loaded.package) else {
+        return false;
+    };
+    let Some(file) = opener.loader.files.get(path) else {
+        return false;
+    };
+    let Some(owner) = opener.container.image.owner(file) else {
+        return false;
+    };
     let is_rival = owner.name != package.name
         && owner.manager == package.manager
         && known.parts.0.is_empty()
@@ -99,11 +124,21 @@ fn is_left_by_rival(opener: &Opener<'_, '_>, path: &str) -> bool {
 
 fn expect(opener: &mut Opener<'_, '_>, step: &Step) {
     for pattern in &step.expect {
-        let Some(pattern) = fill(opener, pattern) else { continue };
+        let Some(pattern) = fill(opener, pattern) else {
+            continue;
+        };
         opener.loaded.is_examined = true;
         if rescue::glob(opener.container, opener.loaded, &pattern).is_empty() {
-            let problem = Problem { object: 0, fault: Fault::Missing(path::name(&pattern).into()), by_name: true };
-            opener.loaded.failures.push(LoadFailure { problem, need: step.need, doubt: None });
+            let problem = Problem {
+                object: 0,
+                fault: Fault::Missing(path::name(&pattern).into()),
+                by_name: true,
+            };
+            opener.loaded.failures.push(LoadFailure {
+                problem,
+                need: step.need,
+                doubt: None,
+            });
         }
     }
 }
@@ -111,12 +146,19 @@ fn expect(opener: &mut Opener<'_, '_>, step: &Step) {
 fn open_by_name<'a>(opener: &mut Opener<'_, 'a>, step: &Step, pattern: &'a str, caller: usize) {
     let Some(pattern) = fill(opener, pattern) else {
         if step.need <= Need::Gpu {
-            opener.loaded.unnamed_libraries.push(path::library_stem(pattern));
+            opener
+                .loaded
+                .unnamed_libraries
+                .push(path::library_stem(pattern));
         }
         return;
     };
     let candidates = candidates(opener, &pattern, caller);
-    let open = |name| Open { name, caller, visibility: visibility(step) };
+    let open = |name| Open {
+        name,
+        caller,
+        visibility: visibility(step),
+    };
     if candidates.len() > 1 {
         for name in &candidates {
             if opener.open(open(name), Need::Optional) {
@@ -134,8 +176,15 @@ fn candidates(opener: &Opener<'_, '_>, pattern: &str, caller: usize) -> Vec<Stri
     if !pattern.contains('*') {
         return vec![pattern.to_owned()];
     }
-    let mentions = opener.loaded.process.objects[caller].elf().map(|elf| &elf.mentions[..]).unwrap_or_default();
-    let mut names: Vec<String> = mentions.iter().filter(|name| wildcard(pattern, name)).cloned().collect();
+    let mentions = opener.loaded.process.objects[caller]
+        .elf()
+        .map(|elf| &elf.mentions[..])
+        .unwrap_or_default();
+    let mut names: Vec<String> = mentions
+        .iter()
+        .filter(|name| wildcard(pattern, name))
+        .cloned()
+        .collect();
     names.sort_by(|a, b| a.len().cmp(&b.len()).then(b.cmp(a)));
     names
 }

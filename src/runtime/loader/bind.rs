@@ -23,26 +23,46 @@ impl<'a> Loader<'a> {
             .copied()
             .collect();
         // With a library missing, its symbols would be reported a second time.
-        let is_whole = scope.iter().all(|index| !process.objects[*index].incomplete);
-        let wants_stack = |index: &usize| process.objects[*index].elf().is_some_and(|elf| elf.executable_stack);
+        let is_whole = scope
+            .iter()
+            .all(|index| !process.objects[*index].incomplete);
+        let wants_stack = |index: &usize| {
+            process.objects[*index]
+                .elf()
+                .is_some_and(|elf| elf.executable_stack)
+        };
         let refuses_stack = at_run_time
             && matches!(self.libc, Libc::Glibc(STRICT_STACK..))
             && !(0..first).any(|index| wants_stack(&index));
 
         let mut problems = Vec::new();
         for object in first..process.objects.len() {
-            let Some(elf) = process.objects[object].elf() else { continue };
+            let Some(elf) = process.objects[object].elf() else {
+                continue;
+            };
             let mut faults = self.missing_versions(process, elf);
             if is_whole && faults.is_empty() {
                 let is_lazy = !at_run_time && !elf.bind_now && self.libc != Libc::Musl;
-                let needed_now = elf.symbols.imports().filter(|import| !(is_lazy && import.is_function));
+                let needed_now = elf
+                    .symbols
+                    .imports()
+                    .filter(|import| !(is_lazy && import.is_function));
                 let undefined: Vec<_> = needed_now
-                    .filter(|import| !scope.iter().any(|index| self.provides(process, *index, import)))
+                    .filter(|import| {
+                        !scope
+                            .iter()
+                            .any(|index| self.provides(process, *index, import))
+                    })
                     .collect();
                 faults.extend((!undefined.is_empty()).then_some(Fault::Undefined(undefined)));
             }
-            faults.extend((refuses_stack && elf.executable_stack).then_some(Fault::ExecutableStack));
-            problems.extend(faults.into_iter().map(|fault| Problem { object, fault, by_name: false }));
+            faults
+                .extend((refuses_stack && elf.executable_stack).then_some(Fault::ExecutableStack));
+            problems.extend(faults.into_iter().map(|fault| Problem {
+                object,
+                fault,
+                by_name: false,
+            }));
         }
         problems
     }
@@ -50,18 +70,30 @@ impl<'a> Loader<'a> {
     fn missing_versions(&self, process: &Process<'a>, elf: &'a Elf) -> Vec<Fault<'a>> {
         let missing = |(library, version): (&str, &'a str)| {
             let index = process.find(library, self.libc)?;
-            (!process.objects[index].elf()?.symbols.accepts_version(version)).then_some(Fault::Version(index, version))
+            (!process.objects[index]
+                .elf()?
+                .symbols
+                .accepts_version(version))
+            .then_some(Fault::Version(index, version))
         };
-        elf.symbols.needed_versions().filter(|_| self.libc != Libc::Musl).filter_map(missing).collect()
+        elf.symbols
+            .needed_versions()
+            .filter(|_| self.libc != Libc::Musl)
+            .filter_map(missing)
+            .collect()
     }
 
     fn provides(&self, process: &Process<'a>, index: usize, import: &Import<'a>) -> bool {
         let object = &process.objects[index];
         match object.elf() {
-            Some(elf) if self.libc == Libc::Musl => elf.symbols.provides(&Import::new(import.name, None, false)),
+            Some(elf) if self.libc == Libc::Musl => {
+                elf.symbols.provides(&Import::new(import.name, None, false))
+            }
             Some(elf) => elf.symbols.provides(import),
             // Neither the host's driver nor a Python that was not found can be looked into.
-            None if index == 0 => import.name.trim_start_matches('_').starts_with("Py") || import.version.is_some(),
+            None if index == 0 => {
+                import.name.trim_start_matches('_').starts_with("Py") || import.version.is_some()
+            }
             None => self
                 .data
                 .libraries

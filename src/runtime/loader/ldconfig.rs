@@ -26,7 +26,12 @@ pub struct Ldconfig<'l> {
 impl Ldconfig<'_> {
     /// `None` if neither the runtime nor the entry script runs it.
     pub fn folders(&self) -> Option<Vec<String>> {
-        let Injection { runtime, mount, compat, .. } = self.injection;
+        let Injection {
+            runtime,
+            mount,
+            compat,
+            ..
+        } = self.injection;
         let by_runtime = runtime.found_by == FoundBy::Ldconfig;
         let mut folders = match self.changes.ran_ldconfig() {
             Some(arguments) => arguments.to_vec(),
@@ -59,7 +64,10 @@ impl Ldconfig<'_> {
             return false;
         }
         let on_other_host = self.configured(self.cdi_drop_ins(false));
-        on_other_host.iter().find(|listed| *listed == folder || *listed == mount) == Some(mount)
+        on_other_host
+            .iter()
+            .find(|listed| *listed == folder || *listed == mount)
+            == Some(mount)
     }
 
     fn is_mount_listed(&self) -> bool {
@@ -83,7 +91,13 @@ impl Ldconfig<'_> {
     }
 
     fn configured(&self, added: BTreeMap<String, &str>) -> Vec<String> {
-        let mut reader = ConfigReader { ldconfig: self, added, read: Vec::new(), includes: 0, folders: Vec::new() };
+        let mut reader = ConfigReader {
+            ldconfig: self,
+            added,
+            read: Vec::new(),
+            includes: 0,
+            folders: Vec::new(),
+        };
         reader.read_file(CONFIG);
         reader.folders
     }
@@ -105,9 +119,17 @@ impl ConfigReader<'_> {
         }
         self.read.push(file.into());
         let Ldconfig { files, changes, .. } = self.ldconfig;
-        let text = changes.text(file).or(self.added.get(file).copied()).or(files.text(file));
+        let text = changes
+            .text(file)
+            .or(self.added.get(file).copied())
+            .or(files.text(file));
         for line in text.unwrap_or_default().lines() {
-            let words = line.split('#').next().unwrap_or_default().split_whitespace().collect_vec();
+            let words = line
+                .split('#')
+                .next()
+                .unwrap_or_default()
+                .split_whitespace()
+                .collect_vec();
             match words[..] {
                 ["include", ref patterns @ ..] if self.includes < MAX_CONFIG_FILES => {
                     self.includes += 1;
@@ -125,7 +147,14 @@ impl ConfigReader<'_> {
         let mut new = self.ldconfig.changes.written_in(path::parent(pattern));
         new.extend(self.added.keys().cloned());
         new.retain(|file| wildcard(pattern, file));
-        for file in self.ldconfig.files.glob(pattern).into_iter().chain(new).sorted() {
+        for file in self
+            .ldconfig
+            .files
+            .glob(pattern)
+            .into_iter()
+            .chain(new)
+            .sorted()
+        {
             self.read_file(&file);
         }
     }

@@ -37,17 +37,29 @@ pub enum Visibility {
 
 impl<'a> Loader<'a> {
     /// A process as it is when `main` is reached.
-    pub fn start(&self, program: Option<File<'a>>, preloads: &[String]) -> (Process<'a>, Vec<Problem<'a>>) {
+    pub fn start(
+        &self,
+        program: Option<File<'a>>,
+        preloads: &[String],
+    ) -> (Process<'a>, Vec<Problem<'a>>) {
         let mut process = Process::default();
         // `$ORIGIN` of a program has its links resolved.
         let path = program.map(File::path).unwrap_or_default();
-        process.objects.push(Object::new(path::name(&path), &path, program, None, Via::Program));
+        process.objects.push(Object::new(
+            path::name(&path),
+            &path,
+            program,
+            None,
+            Via::Program,
+        ));
         let mut roots = vec![0];
         for name in preloads {
             // The loader only warns about a preload that it cannot find.
             roots.extend(self.map(&mut process, name, 0).ok());
         }
-        let interpreter = program.and_then(File::elf).and_then(|elf| elf.interpreter.as_deref());
+        let interpreter = program
+            .and_then(File::elf)
+            .and_then(|elf| elf.interpreter.as_deref());
         roots.extend(interpreter.and_then(|name| self.map(&mut process, name, 0).ok()));
         let mut problems = self.map_needed(&mut process, 0);
         process.global = process.closure(&roots);
@@ -60,13 +72,22 @@ impl<'a> Loader<'a> {
         let first_new = process.objects.len();
         let root = match self.map(process, open.name, open.caller) {
             Ok(root) => root,
-            Err(fault) => return vec![Problem { object: open.caller, fault, by_name: true }],
+            Err(fault) => {
+                return vec![Problem {
+                    object: open.caller,
+                    fault,
+                    by_name: true,
+                }];
+            }
         };
         let mut problems = self.map_needed(process, first_new);
         let scope = process.closure(&[root]);
         problems.extend(self.bind(process, first_new, &scope, true));
         if open.visibility == Visibility::Global {
-            let added: Vec<usize> = scope.into_iter().filter(|index| !process.global.contains(index)).collect();
+            let added: Vec<usize> = scope
+                .into_iter()
+                .filter(|index| !process.global.contains(index))
+                .collect();
             process.global.extend(added);
         }
         problems
@@ -74,15 +95,26 @@ impl<'a> Loader<'a> {
 
     /// Maps what the objects from `first` on need, breadth first.
     fn map_needed(&self, process: &mut Process<'a>, first: usize) -> Vec<Problem<'a>> {
-        let (mut problems, mut pending) = (Vec::new(), (first..process.objects.len()).collect::<VecDeque<_>>());
+        let (mut problems, mut pending) = (
+            Vec::new(),
+            (first..process.objects.len()).collect::<VecDeque<_>>(),
+        );
         while let Some(object) = pending.pop_front() {
-            for name in process.objects[object].elf().map(|elf: &Elf| &elf.needed[..]).unwrap_or_default() {
+            for name in process.objects[object]
+                .elf()
+                .map(|elf: &Elf| &elf.needed[..])
+                .unwrap_or_default()
+            {
                 let next_new = process.objects.len();
                 match self.map(process, name, object) {
                     Ok(needed) => process.objects[object].needed.push(needed),
                     Err(fault) => {
                         process.objects[object].incomplete = true;
-                        problems.push(Problem { object, fault, by_name: false });
+                        problems.push(Problem {
+                            object,
+                            fault,
+                            by_name: false,
+                        });
                     }
                 }
                 pending.extend(next_new..process.objects.len());
@@ -92,19 +124,34 @@ impl<'a> Loader<'a> {
     }
 
     /// The object that answers to `name`, mapped now unless the process has it.
-    fn map(&self, process: &mut Process<'a>, name: &str, requester: usize) -> Result<usize, Fault<'a>> {
+    fn map(
+        &self,
+        process: &mut Process<'a>,
+        name: &str,
+        requester: usize,
+    ) -> Result<usize, Fault<'a>> {
         if let Some(loaded) = process.find(name, self.libc) {
             return Ok(loaded);
         }
         let Winner { path, file, via } = self.search(process, name, requester)?;
         if via != Via::Path {
-            debug!("{} gets {name} from {path}, through {via}", process.objects[requester].name());
+            debug!(
+                "{} gets {name} from {path}, through {via}",
+                process.objects[requester].name()
+            );
         }
-        if let Some(same) = file.and_then(|file| process.objects.iter().position(|object| object.file == Some(file))) {
+        if let Some(same) = file.and_then(|file| {
+            process
+                .objects
+                .iter()
+                .position(|object| object.file == Some(file))
+        }) {
             process.objects[same].aliases.push(name.into());
             return Ok(same);
         }
-        process.objects.push(Object::new(name, &path, file, Some(requester), via));
+        process
+            .objects
+            .push(Object::new(name, &path, file, Some(requester), via));
         Ok(process.objects.len() - 1)
     }
 }

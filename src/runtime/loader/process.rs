@@ -23,7 +23,13 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    pub(super) fn new(name: &str, path: &str, file: Option<File<'a>>, requester: Option<usize>, via: Via) -> Self {
+    pub(super) fn new(
+        name: &str,
+        path: &str,
+        file: Option<File<'a>>,
+        requester: Option<usize>,
+        via: Via,
+    ) -> Self {
         Self {
             aliases: vec![name.into()],
             path: path.into(),
@@ -41,7 +47,9 @@ impl<'a> Object<'a> {
 
     /// Its soname, or else its file name.
     pub fn name(&self) -> &str {
-        self.elf().and_then(|elf| elf.soname.as_deref()).unwrap_or(path::name(&self.path))
+        self.elf()
+            .and_then(|elf| elf.soname.as_deref())
+            .unwrap_or(path::name(&self.path))
     }
 
     pub fn real_path(&self) -> String {
@@ -63,11 +71,20 @@ impl Process<'_> {
         self.objects.iter().position(|object| {
             object.aliases.iter().any(|alias| alias == name)
                 || match libc {
-                    Libc::Glibc(_) => object.elf().is_some_and(|elf| elf.soname.as_deref() == Some(name)),
+                    Libc::Glibc(_) => object
+                        .elf()
+                        .is_some_and(|elf| elf.soname.as_deref() == Some(name)),
                     // musl ignores sonames, and its loader is also its C library.
                     Libc::Musl => {
-                        let part_of_libc =
-                            ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."];
+                        let part_of_libc = [
+                            "libc.",
+                            "libpthread.",
+                            "librt.",
+                            "libm.",
+                            "libdl.",
+                            "libutil.",
+                            "libxnet.",
+                        ];
                         path::name(&object.path).starts_with("ld-musl-")
                             && part_of_libc.iter().any(|start| name.starts_with(start))
                     }

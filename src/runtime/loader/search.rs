@@ -79,7 +79,11 @@ pub struct Loader<'a> {
 
 /// The multiarch folder name of Debian and its kin.
 pub fn triplet(machine: Machine) -> &'static str {
-    if machine == Machine::ARM64 { "aarch64-linux-gnu" } else { "x86_64-linux-gnu" }
+    if machine == Machine::ARM64 {
+        "aarch64-linux-gnu"
+    } else {
+        "x86_64-linux-gnu"
+    }
 }
 
 impl<'a> Loader<'a> {
@@ -94,15 +98,29 @@ impl<'a> Loader<'a> {
         let elf = program.and_then(File::elf);
         let machine = elf.map_or(injection.machine, |elf| elf.machine);
         let interpreter = elf.and_then(|elf| elf.interpreter.as_deref());
-        let musl = interpreter.and_then(|name| path::name(name).strip_prefix("ld-musl-")?.strip_suffix(".so.1"));
+        let musl = interpreter.and_then(|name| {
+            path::name(name)
+                .strip_prefix("ld-musl-")?
+                .strip_suffix(".so.1")
+        });
         let default_dirs = match musl {
             Some(arch) => {
-                let listed = files.text(&format!("/etc/ld-musl-{arch}.path")).unwrap_or("/lib:/usr/local/lib:/usr/lib");
-                listed.split([':', '\n']).filter(|dir| !dir.is_empty()).map(str::to_owned).collect()
+                let listed = files
+                    .text(&format!("/etc/ld-musl-{arch}.path"))
+                    .unwrap_or("/lib:/usr/local/lib:/usr/lib");
+                listed
+                    .split([':', '\n'])
+                    .filter(|dir| !dir.is_empty())
+                    .map(str::to_owned)
+                    .collect()
             }
             None => glibc_dirs(files, machine),
         };
-        let libc = if musl.is_some() { Libc::Musl } else { Libc::Glibc(glibc_minor(files, &default_dirs)) };
+        let libc = if musl.is_some() {
+            Libc::Musl
+        } else {
+            Libc::Glibc(glibc_minor(files, &default_dirs))
+        };
         let mut loader = Self {
             files,
             libc,
@@ -123,14 +141,21 @@ impl<'a> Loader<'a> {
             }
         } else if let Some(folders) = loader.ldconfig().folders() {
             loader.cache = Cache::Rebuilt(folders);
-        } else if let Some(Content::LdCache(entries)) = files.get("/etc/ld.so.cache").and_then(File::content) {
+        } else if let Some(Content::LdCache(entries)) =
+            files.get("/etc/ld.so.cache").and_then(File::content)
+        {
             loader.cache = Cache::Stored(entries);
         }
         loader
     }
 
     fn ldconfig(&self) -> Ldconfig<'_> {
-        Ldconfig { files: self.files, injection: &self.injection, changes: &self.changes, system: &self.default_dirs }
+        Ldconfig {
+            files: self.files,
+            injection: &self.injection,
+            changes: &self.changes,
+            system: &self.default_dirs,
+        }
     }
 
     /// Whether a copy of one of the driver's libraries would lose to the host's, were the host of another family.
@@ -138,16 +163,24 @@ impl<'a> Loader<'a> {
         object.via == Via::Cache
             && object.file.is_some()
             && self.data.driver_capability(object.name()).is_some()
-            && self.ldconfig().wins_by_host_family(path::parent(&object.path))
+            && self
+                .ldconfig()
+                .wins_by_host_family(path::parent(&object.path))
     }
 
     /// Every path that the loader would try for `name`, until one holds a library.
     pub fn places(&self, process: &Process<'a>, name: &str, requester: usize) -> Vec<Place> {
         let object = &process.objects[requester];
         if name.contains('/') {
-            return vec![Place { path: self.expand(name, object), via: Via::Path }];
+            return vec![Place {
+                path: self.expand(name, object),
+                via: Via::Path,
+            }];
         }
-        let place = |dir: &str, via| Place { path: path::join(dir, name), via };
+        let place = |dir: &str, via| Place {
+            path: path::join(dir, name),
+            via,
+        };
         let listed = |index: usize, list: Option<&String>, via| -> Vec<Place> {
             list.into_iter()
                 .flat_map(|list| list.split(':'))
@@ -155,10 +188,14 @@ impl<'a> Loader<'a> {
                 .collect()
         };
         let tags = |index: usize| {
-            process.objects[index].elf().map_or((None, None), |elf| (elf.rpath.as_ref(), elf.runpath.as_ref()))
+            process.objects[index].elf().map_or((None, None), |elf| {
+                (elf.rpath.as_ref(), elf.runpath.as_ref())
+            })
         };
-        let library_path =
-            self.library_path.iter().map(|dir| place(&self.expand(dir, &process.objects[0]), Via::LibraryPath));
+        let library_path = self
+            .library_path
+            .iter()
+            .map(|dir| place(&self.expand(dir, &process.objects[0]), Via::LibraryPath));
         let defaults = self.default_dirs.iter().map(|dir| place(dir, Via::Default));
 
         let mut places = Vec::new();
@@ -173,30 +210,57 @@ impl<'a> Loader<'a> {
         }
         let runpath = tags(requester).1;
         // A RUNPATH turns off the whole RPATH chain for its own object, and its own RPATH for those that it loads.
-        for index in process.ancestry(requester).filter(|index| runpath.is_none() && tags(*index).1.is_none()) {
+        for index in process
+            .ancestry(requester)
+            .filter(|index| runpath.is_none() && tags(*index).1.is_none())
+        {
             places.extend(listed(index, tags(index).0, Via::Rpath(index)));
         }
         places.extend(library_path);
         places.extend(listed(requester, runpath, Via::Runpath(requester)));
         let no_defaults = object.elf().is_some_and(|elf| elf.no_default_dirs);
-        let is_default = |found: &String| self.default_dirs.iter().any(|dir| path::below(found, dir).is_some());
+        let is_default = |found: &String| {
+            self.default_dirs
+                .iter()
+                .any(|dir| path::below(found, dir).is_some())
+        };
         places.extend(
             self.cached(name)
                 .filter(|found| !no_defaults || !is_default(found))
-                .map(|path| Place { path, via: Via::Cache }),
+                .map(|path| Place {
+                    path,
+                    via: Via::Cache,
+                }),
         );
         places.extend(defaults.filter(|_| !no_defaults));
         places
     }
 
-    pub(super) fn search(&self, process: &Process<'a>, name: &str, requester: usize) -> Result<Winner<'a>, Fault<'a>> {
+    pub(super) fn search(
+        &self,
+        process: &Process<'a>,
+        name: &str,
+        requester: usize,
+    ) -> Result<Winner<'a>, Fault<'a>> {
         for Place { path, via } in self.places(process, name, requester) {
             if self.injection.provides(&path) {
-                return Ok(Winner { path, file: None, via });
+                return Ok(Winner {
+                    path,
+                    file: None,
+                    via,
+                });
             }
-            let Some(file) = self.visible(&path) else { continue };
+            let Some(file) = self.visible(&path) else {
+                continue;
+            };
             match file.elf() {
-                Some(elf) if elf.machine == self.machine => return Ok(Winner { path, file: Some(file), via }),
+                Some(elf) if elf.machine == self.machine => {
+                    return Ok(Winner {
+                        path,
+                        file: Some(file),
+                        via,
+                    });
+                }
                 Some(_) if via != Via::Path => {}
                 None if file.unread().is_some() => return Err(Fault::Unread(file)),
                 _ => return Err(Fault::Invalid(name.into(), file)),
@@ -208,7 +272,9 @@ impl<'a> Loader<'a> {
     /// The image's file at `path`, if the process can open it.
     pub fn visible(&self, path: &str) -> Option<File<'a>> {
         match self.files.look_up(&self.after_start(path), &self.user) {
-            Lookup::Found(file) if file.can_read(&self.user) && !self.injection.hides(file) => Some(file),
+            Lookup::Found(file) if file.can_read(&self.user) && !self.injection.hides(file) => {
+                Some(file)
+            }
             _ => None,
         }
     }
@@ -232,10 +298,19 @@ impl<'a> Loader<'a> {
     fn expand(&self, text: &str, holder: &Object<'_>) -> String {
         let mut text = text.to_owned();
         if text.contains('$') {
-            let lib = self.default_dirs.first().map_or("lib", |dir| dir.trim_start_matches('/'));
+            let lib = self
+                .default_dirs
+                .first()
+                .map_or("lib", |dir| dir.trim_start_matches('/'));
             let platform = triplet(self.machine).trim_end_matches("-linux-gnu");
-            for (token, value) in [("ORIGIN", path::parent(&holder.path)), ("LIB", lib), ("PLATFORM", platform)] {
-                text = text.replace(&format!("${{{token}}}"), value).replace(&format!("${token}"), value);
+            for (token, value) in [
+                ("ORIGIN", path::parent(&holder.path)),
+                ("LIB", lib),
+                ("PLATFORM", platform),
+            ] {
+                text = text
+                    .replace(&format!("${{{token}}}"), value)
+                    .replace(&format!("${token}"), value);
             }
         }
         path::join(&self.cwd, &text)
@@ -244,13 +319,19 @@ impl<'a> Loader<'a> {
     fn cached(&self, name: &str) -> Option<String> {
         match &self.cache {
             Cache::Stored(entries) => {
-                let flags = if self.machine == Machine::ARM64 { 0x0a03 } else { 0x0303 };
+                let flags = if self.machine == Machine::ARM64 {
+                    0x0a03
+                } else {
+                    0x0303
+                };
                 entries
                     .iter()
                     .find(|entry| entry.soname == name && entry.flags == flags)
                     .map(|entry| entry.path.clone())
             }
-            Cache::Rebuilt(folders) => folders.iter().find_map(|folder| self.listed_in(folder, name)),
+            Cache::Rebuilt(folders) => folders
+                .iter()
+                .find_map(|folder| self.listed_in(folder, name)),
         }
     }
 
@@ -260,9 +341,20 @@ impl<'a> Loader<'a> {
         if self.injection.provides(&path) {
             return Some(path);
         }
-        let real = self.files.get(&self.after_start(folder)).filter(|real| !self.injection.hides(*real))?;
-        let fits = |file: &File<'a>| file.follow().and_then(File::elf).is_some_and(|elf| elf.machine == self.machine);
-        let candidates = self.files.libraries_named(name).filter(|file| file.parent() == real).filter(fits);
+        let real = self
+            .files
+            .get(&self.after_start(folder))
+            .filter(|real| !self.injection.hides(*real))?;
+        let fits = |file: &File<'a>| {
+            file.follow()
+                .and_then(File::elf)
+                .is_some_and(|elf| elf.machine == self.machine)
+        };
+        let candidates = self
+            .files
+            .libraries_named(name)
+            .filter(|file| file.parent() == real)
+            .filter(fits);
         let found = candidates.min_by_key(|file| file.name() != name)?;
         let is_listed = found.name().starts_with("lib") || found.name().starts_with("ld-");
         is_listed.then(|| path::join(folder, found.name()))
@@ -273,20 +365,34 @@ fn glibc_dirs(files: &FileTree<'_>, machine: Machine) -> Vec<String> {
     let triplet = triplet(machine);
     let multiarch = [format!("/lib/{triplet}"), format!("/usr/lib/{triplet}")];
     let has_libc = |dir: &str| {
-        files.get(&format!("{dir}/libc.so.6")).and_then(File::elf).is_some_and(|elf| elf.machine == machine)
+        files
+            .get(&format!("{dir}/libc.so.6"))
+            .and_then(File::elf)
+            .is_some_and(|elf| elf.machine == machine)
     };
     if multiarch.iter().any(|dir| has_libc(dir)) || files.get("/etc/debian_version").is_some() {
-        return multiarch.into_iter().chain(["/lib".into(), "/usr/lib".into()]).collect();
+        return multiarch
+            .into_iter()
+            .chain(["/lib".into(), "/usr/lib".into()])
+            .collect();
     }
-    (if has_libc("/lib64") || has_libc("/usr/lib64") { ["/lib64", "/usr/lib64"] } else { ["/lib", "/usr/lib"] })
-        .map(str::to_owned)
-        .into()
+    (if has_libc("/lib64") || has_libc("/usr/lib64") {
+        ["/lib64", "/usr/lib64"]
+    } else {
+        ["/lib", "/usr/lib"]
+    })
+    .map(str::to_owned)
+    .into()
 }
 
 /// By the newest version that libc defines, which can be a release or two behind.
 fn glibc_minor(files: &FileTree<'_>, dirs: &[String]) -> u32 {
-    let libc = dirs.iter().find_map(|dir| files.get(&format!("{dir}/libc.so.6"))?.elf());
-    let versions = libc.into_iter().flat_map(|elf| elf.symbols.defined_versions());
+    let libc = dirs
+        .iter()
+        .find_map(|dir| files.get(&format!("{dir}/libc.so.6"))?.elf());
+    let versions = libc
+        .into_iter()
+        .flat_map(|elf| elf.symbols.defined_versions());
     versions
         .filter_map(|name| name.strip_prefix("GLIBC_")?.parse::<Release>().ok())
         .max()

@@ -25,11 +25,16 @@ impl From<&Overlay> for Changes {
                 OverlayEntry::File { text, .. } if file == LOADER_CACHE => {
                     let folders = text.split('\n');
                     let known = folders.iter().filter_map(|folder| folder.known());
-                    changes.ldconfig = Some(known.filter(|folder| !folder.is_empty()).map(str::to_owned).collect());
+                    changes.ldconfig = Some(
+                        known
+                            .filter(|folder| !folder.is_empty())
+                            .map(str::to_owned)
+                            .collect(),
+                    );
                 }
-                OverlayEntry::File { text, .. } => {
-                    changes.texts.extend(text.known().map(|text| (file.into(), text.into())))
-                }
+                OverlayEntry::File { text, .. } => changes
+                    .texts
+                    .extend(text.known().map(|text| (file.into(), text.into()))),
                 OverlayEntry::Link(to) => changes.links.extend([(file.into(), to.clone())]),
                 _ => {}
             }
@@ -51,14 +56,20 @@ impl Changes {
 
     /// The full paths of the files that were written in a folder.
     pub fn written_in(&self, folder: &str) -> Vec<String> {
-        self.texts.keys().filter(|file| path::parent(file) == folder).cloned().collect()
+        self.texts
+            .keys()
+            .filter(|file| path::parent(file) == folder)
+            .cloned()
+            .collect()
     }
 
     /// Where a path leads through the links that were made.
     pub fn follow(&self, path: &str) -> String {
         let mut current = path.to_owned();
         for _ in 0..MAX_LINK_HOPS {
-            let Some(next) = self.through_one_link(&current) else { break };
+            let Some(next) = self.through_one_link(&current) else {
+                break;
+            };
             current = next;
         }
         current
@@ -67,7 +78,10 @@ impl Changes {
     fn through_one_link(&self, file: &str) -> Option<String> {
         for (link, to) in &self.links {
             if let Some(rest) = path::below(file, link) {
-                return Some(path::clean(&format!("{}/{rest}", path::join(path::parent(link), to))));
+                return Some(path::clean(&format!(
+                    "{}/{rest}",
+                    path::join(path::parent(link), to)
+                )));
             }
         }
         None
@@ -75,11 +89,15 @@ impl Changes {
 
     /// Whether the same libraries load after both. Other files, such as logs, may differ.
     pub(super) fn load_alike(&self, other: &Self) -> bool {
-        self.ldconfig == other.ldconfig && self.links == other.links && self.loader_files().eq(other.loader_files())
+        self.ldconfig == other.ldconfig
+            && self.links == other.links
+            && self.loader_files().eq(other.loader_files())
     }
 
     fn loader_files(&self) -> impl Iterator<Item = (&String, &String)> {
-        self.texts.iter().filter(|(file, _)| file.starts_with("/etc/ld.so."))
+        self.texts
+            .iter()
+            .filter(|(file, _)| file.starts_with("/etc/ld.so."))
     }
 }
 
@@ -87,10 +105,13 @@ impl Changes {
 pub(super) fn unknown_to_loader(overlay: &Overlay) -> Option<Cause> {
     let ran_ldconfig = overlay.get(LOADER_CACHE).is_some();
     for (file, written) in overlay.iter() {
-        let matters = path::is_library(path::name(file)) || (ran_ldconfig && file.starts_with("/etc/ld.so."));
+        let matters =
+            path::is_library(path::name(file)) || (ran_ldconfig && file.starts_with("/etc/ld.so."));
         match written {
             OverlayEntry::Unknown(cause) if matters => return Some(cause.clone()),
-            OverlayEntry::File { text, .. } if matters && text.cause().is_some() => return text.cause().cloned(),
+            OverlayEntry::File { text, .. } if matters && text.cause().is_some() => {
+                return text.cause().cloned();
+            }
             _ => {}
         }
     }

@@ -26,13 +26,23 @@ struct Sighting<'a> {
 
 impl Sighting<'_> {
     fn is_same_program(&self, other: &Self) -> bool {
-        self.role == other.role && self.started.program == other.started.program && self.script() == other.script()
+        self.role == other.role
+            && self.started.program == other.started.program
+            && self.script() == other.script()
     }
 
     /// For Python, the script or module.
     fn script(&self) -> Option<&Text> {
-        let is_python = self.started.program.as_ref().is_some_and(|program| program.is_python());
-        let operand = self.started.arguments.iter().find(|word| !word.known_start().starts_with('-'));
+        let is_python = self
+            .started
+            .program
+            .as_ref()
+            .is_some_and(|program| program.is_python());
+        let operand = self
+            .started
+            .arguments
+            .iter()
+            .find(|word| !word.known_start().starts_with('-'));
         if is_python { operand } else { None }
     }
 
@@ -43,7 +53,9 @@ impl Sighting<'_> {
             && self.started.not_followed.is_some() == other.started.not_followed.is_some()
             && ours.account == theirs.account
             && ours.folder == theirs.folder
-            && LOADER_VARIABLES.iter().all(|name| ours.variables.exported(name) == theirs.variables.exported(name))
+            && LOADER_VARIABLES
+                .iter()
+                .all(|name| ours.variables.exported(name) == theirs.variables.exported(name))
             && Changes::from(&ours.overlay).load_alike(&Changes::from(&theirs.overlay))
     }
 }
@@ -58,11 +70,23 @@ pub struct Endings<'e, 'a> {
 
 impl<'e, 'a> Endings<'e, 'a> {
     pub fn new(shells: Vec<Shell>, system: &'e ImageSystem<'e, 'a>) -> Self {
-        let mut endings = Self { system, good: Vec::new(), failed: Vec::new() };
+        let mut endings = Self {
+            system,
+            good: Vec::new(),
+            failed: Vec::new(),
+        };
         for shell in shells {
             if let Flow::Lost(cause) = shell.flow.clone() {
-                endings.good.extend(system.not_followed(cause, Shell { job: Job::First, ..shell }));
-            } else if shell.flow != Flow::Endless && (shell.status.is_failure() || endings.fault_of(&shell).is_some()) {
+                endings.good.extend(system.not_followed(
+                    cause,
+                    Shell {
+                        job: Job::First,
+                        ..shell
+                    },
+                ));
+            } else if shell.flow != Flow::Endless
+                && (shell.status.is_failure() || endings.fault_of(&shell).is_some())
+            {
                 endings.failed.push(shell);
             } else {
                 endings.good.push(shell);
@@ -73,23 +97,38 @@ impl<'e, 'a> Endings<'e, 'a> {
 
     /// Whether every path fails, and none for a fault in the image.
     pub fn all_stop_on_purpose(&self) -> bool {
-        self.good.is_empty() && self.failed.iter().all(|shell| self.fault_of(shell).is_none())
+        self.good.is_empty()
+            && self
+                .failed
+                .iter()
+                .all(|shell| self.fault_of(shell).is_none())
     }
 
     pub fn unset_variable_fault(&self) -> Option<StartFault<'a>> {
-        self.failed.iter().find_map(|shell| match shell.error.as_deref() {
-            Some(ShellError::UnsetVariable { at, name }) => Some(StartFault::unset_variable(at, name)),
-            _ => None,
-        })
+        self.failed
+            .iter()
+            .find_map(|shell| match shell.error.as_deref() {
+                Some(ShellError::UnsetVariable { at, name }) => {
+                    Some(StartFault::unset_variable(at, name))
+                }
+                _ => None,
+            })
     }
 
     pub fn start(&self) -> Start<'a> {
-        let paths = if self.good.is_empty() { &self.failed } else { &self.good };
+        let paths = if self.good.is_empty() {
+            &self.failed
+        } else {
+            &self.good
+        };
         let mut launches = self.launches(paths);
         if launches.is_empty() {
             launches.push(self.bare_launch(paths));
         }
-        Start { launches, fault: self.fault() }
+        Start {
+            launches,
+            fault: self.fault(),
+        }
     }
 
     /// The surroundings in which no program was started.
@@ -98,7 +137,9 @@ impl<'e, 'a> Endings<'e, 'a> {
         let mut launch = Launch::in_process(&process);
         let why = match paths.iter().find_map(|shell| shell.error.as_deref()) {
             Some(ShellError::MissingScript { path }) => format!("{path} is not in the image"),
-            _ if self.all_stop_on_purpose() => "the entry script stops at once with these arguments".into(),
+            _ if self.all_stop_on_purpose() => {
+                "the entry script stops at once with these arguments".into()
+            }
             _ => return launch,
         };
         launch.not_followed = Some(doubt("the entry program", why));
@@ -120,18 +161,37 @@ impl<'e, 'a> Endings<'e, 'a> {
     }
 
     fn fault(&self) -> Option<StartFault<'a>> {
-        let stopping = self.failed.iter().filter_map(|shell| Some((shell, self.fault_of(shell)?)));
+        let stopping = self
+            .failed
+            .iter()
+            .filter_map(|shell| Some((shell, self.fault_of(shell)?)));
         if let Some((shell, fault)) = stopping.min_by_key(|(_, fault)| fault.doubt.is_some()) {
-            return Some(match self.good.first().map(|good| deciding_test(shell, good).to_string()) {
-                Some(test) if test == fault.message => fault.doubted("what is missing may be supplied at run time"),
-                Some(test) => fault.doubted(format!("it happens only on some runs: {test}")),
-                None => fault,
-            });
+            return Some(
+                match self
+                    .good
+                    .first()
+                    .map(|good| deciding_test(shell, good).to_string())
+                {
+                    Some(test) if test == fault.message => {
+                        fault.doubted("what is missing may be supplied at run time")
+                    }
+                    Some(test) => fault.doubted(format!("it happens only on some runs: {test}")),
+                    None => fault,
+                },
+            );
         }
         let mut noted = self.good.iter().flat_map(|shell| shell.events.seen.keys());
-        let (number, fault) = noted.find_map(|number| Some((number, self.noted_fault(*number)?)))?;
-        let is_on_every_path = self.good.iter().all(|shell| shell.events.seen.get(number) == Some(&None));
-        Some(if is_on_every_path { fault } else { fault.doubted("it happens only on some runs") })
+        let (number, fault) =
+            noted.find_map(|number| Some((number, self.noted_fault(*number)?)))?;
+        let is_on_every_path = self
+            .good
+            .iter()
+            .all(|shell| shell.events.seen.get(number) == Some(&None));
+        Some(if is_on_every_path {
+            fault
+        } else {
+            fault.doubted("it happens only on some runs")
+        })
     }
 
     /// The programs of one path that are worth judging.
@@ -139,7 +199,9 @@ impl<'e, 'a> Endings<'e, 'a> {
         let notes = self.system.notes();
         let mut found = Vec::new();
         for (number, only_if) in shell.events.seen.iter() {
-            let Note::Spawned(started) = &notes[*number] else { continue };
+            let Note::Spawned(started) = &notes[*number] else {
+                continue;
+            };
             let role = match started.process.job {
                 Job::Background => Role::Background,
                 // Paths that ended in different programs were merged.
@@ -154,12 +216,20 @@ impl<'e, 'a> Endings<'e, 'a> {
                     Role::Earlier => started.is_application() && started.not_followed.is_none(),
                 };
                 if is_listed {
-                    found.push(Sighting { started: started.clone(), role, path, only_if: only_if.clone() });
+                    found.push(Sighting {
+                        started: started.clone(),
+                        role,
+                        path,
+                        only_if: only_if.clone(),
+                    });
                 }
             }
         }
         // What only keeps the container alive says nothing of the surroundings of the jobs behind it.
-        if found.iter().any(|sighting| sighting.role == Role::Background && sighting.started.may_use_gpu()) {
+        if found
+            .iter()
+            .any(|sighting| sighting.role == Role::Background && sighting.started.may_use_gpu())
+        {
             found.retain(|sighting| sighting.started.is_application());
         }
         found
@@ -171,18 +241,29 @@ impl<'e, 'a> Endings<'e, 'a> {
             sightings.extend(self.sightings(shell, path));
         }
         // A path that starts nothing, as one that prints help does, is no alternative to those that do.
-        let busy: Vec<usize> = sightings.iter().map(|sighting| sighting.path).dedup().collect();
+        let busy: Vec<usize> = sightings
+            .iter()
+            .map(|sighting| sighting.path)
+            .dedup()
+            .collect();
         let mut groups = group(&sightings, Sighting::loads_alike);
         if groups.len() > MAX_LAUNCHES {
             groups = group(&sightings, Sighting::is_same_program);
         }
         groups.sort_by_key(|group| group[0].role as u8);
-        let mut launches: Vec<Launch<'a>> =
-            groups.iter().take(MAX_LAUNCHES).map(|group| launch(group, &busy, paths)).collect();
-        let drops_lasting = groups.get(MAX_LAUNCHES).is_some_and(|group| group[0].role != Role::Earlier);
+        let mut launches: Vec<Launch<'a>> = groups
+            .iter()
+            .take(MAX_LAUNCHES)
+            .map(|group| launch(group, &busy, paths))
+            .collect();
+        let drops_lasting = groups
+            .get(MAX_LAUNCHES)
+            .is_some_and(|group| group[0].role != Role::Earlier);
         if drops_lasting && let Some(last) = launches.last_mut() {
-            last.not_followed =
-                Some(doubt("the entry program", "the entry script may start too many programs to judge".into()));
+            last.not_followed = Some(doubt(
+                "the entry program",
+                "the entry script may start too many programs to judge".into(),
+            ));
         }
         launches
     }
@@ -194,7 +275,10 @@ fn group<'s, 'a>(
 ) -> Vec<Vec<&'s Sighting<'a>>> {
     let mut groups: Vec<Vec<&Sighting<'a>>> = Vec::new();
     for sighting in sightings {
-        match groups.iter_mut().find(|group| belong_together(group[0], sighting)) {
+        match groups
+            .iter_mut()
+            .find(|group| belong_together(group[0], sighting))
+        {
             Some(group) => group.push(sighting),
             None => groups.push(vec![sighting]),
         }
@@ -205,23 +289,51 @@ fn group<'s, 'a>(
 /// One launch that covers a group. `busy` has the numbers of the paths that start anything.
 fn launch<'a>(group: &[&Sighting<'a>], busy: &[usize], paths: &[Shell]) -> Launch<'a> {
     let first = group[0];
-    let process = merge_all(group.iter().map(|sighting| sighting.started.process.clone())).unwrap_or_default();
-    let is_certain_on = |path: usize| group.iter().any(|sighting| sighting.path == path && sighting.only_if.is_none());
-    let test = busy.iter().find(|path| !is_certain_on(**path)).map(|other| {
-        let own = group.iter().find_map(|sighting| sighting.only_if.clone());
-        own.unwrap_or_else(|| deciding_test(&paths[first.path], &paths[*other]))
-    });
-    let not_followed = group.iter().find_map(|sighting| sighting.started.not_followed.as_ref());
+    let process = merge_all(
+        group
+            .iter()
+            .map(|sighting| sighting.started.process.clone()),
+    )
+    .unwrap_or_default();
+    let is_certain_on = |path: usize| {
+        group
+            .iter()
+            .any(|sighting| sighting.path == path && sighting.only_if.is_none())
+    };
+    let test = busy
+        .iter()
+        .find(|path| !is_certain_on(**path))
+        .map(|other| {
+            let own = group.iter().find_map(|sighting| sighting.only_if.clone());
+            own.unwrap_or_else(|| deciding_test(&paths[first.path], &paths[*other]))
+        });
+    let not_followed = group
+        .iter()
+        .find_map(|sighting| sighting.started.not_followed.as_ref());
     // A word that may be no word at all would be taken for a script's name.
     let is_spelled = |word: &&Text| word.splitting().is_none() || word.is_empty() == Ok(false);
     Launch {
         program: first.started.program.clone(),
-        arguments: first.started.arguments.iter().filter(is_spelled).map(Text::to_string).collect(),
+        arguments: first
+            .started
+            .arguments
+            .iter()
+            .filter(is_spelled)
+            .map(Text::to_string)
+            .collect(),
         role: first.role,
-        only_if: test
-            .map(|test| doubt("the entry script", format!("{test}, and only running it would tell which way it goes"))),
-        not_followed: not_followed
-            .map(|cause| doubt("the entry program", format!("the entry was not followed: {cause}"))),
+        only_if: test.map(|test| {
+            doubt(
+                "the entry script",
+                format!("{test}, and only running it would tell which way it goes"),
+            )
+        }),
+        not_followed: not_followed.map(|cause| {
+            doubt(
+                "the entry program",
+                format!("the entry was not followed: {cause}"),
+            )
+        }),
         ..Launch::in_process(&process)
     }
 }
@@ -238,13 +350,19 @@ impl Launch<'_> {
             };
             unknown.insert(name.clone(), variable_doubt(&name, cause));
             let entries = value.entries();
-            let known = entries.iter().filter_map(Text::known).filter(|entry| !entry.is_empty()).join(":");
+            let known = entries
+                .iter()
+                .filter_map(Text::known)
+                .filter(|entry| !entry.is_empty())
+                .join(":");
             if !known.is_empty() {
                 env.insert(name, known);
             }
         }
         if let Some(cause) = unknown_to_loader(&process.overlay) {
-            unknown.entry("LD_LIBRARY_PATH".into()).or_insert(variable_doubt("the library path", &cause));
+            unknown
+                .entry("LD_LIBRARY_PATH".into())
+                .or_insert(variable_doubt("the library path", &cause));
         }
         Self {
             program: None,
@@ -257,11 +375,17 @@ impl Launch<'_> {
             only_if: None,
             not_followed: None,
             changes: Changes::from(&process.overlay),
-            opaque: process.opaque.as_ref().map(|cause| variable_doubt("the environment", cause)),
+            opaque: process
+                .opaque
+                .as_ref()
+                .map(|cause| variable_doubt("the environment", cause)),
         }
     }
 }
 
 fn variable_doubt(subject: &str, cause: &Cause) -> Doubt {
-    doubt(subject, format!("{cause}, so only running it would show {subject}"))
+    doubt(
+        subject,
+        format!("{cause}, so only running it would show {subject}"),
+    )
 }

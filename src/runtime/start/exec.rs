@@ -7,11 +7,17 @@ use super::{Program, StartFault};
 use crate::base::{path, regex};
 use crate::data::LauncherStyle;
 use crate::shell::{
-    Access, Cause, Dialect, Flow, Interpreter, Job, OverlayEntry, Shell, ShellError, Text, is_shell, is_standard_tool,
+    Access, Cause, Dialect, Flow, Interpreter, Job, OverlayEntry, Shell, ShellError, Text,
+    is_shell, is_standard_tool,
 };
 
 impl<'a> ImageSystem<'_, 'a> {
-    pub(super) fn exec(&self, interpreter: &mut Interpreter<'_>, words: &[Text], process: Shell) -> Vec<Shell> {
+    pub(super) fn exec(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        words: &[Text],
+        process: Shell,
+    ) -> Vec<Shell> {
         let name = match words[0].require() {
             Ok(name) => name,
             Err(cause) => return self.not_followed(cause, process),
@@ -20,9 +26,15 @@ impl<'a> ImageSystem<'_, 'a> {
             return shells;
         }
         let search = interpreter.search_path(name, Access::Execute, &process);
-        let Some(found) = search.found else { return self.not_found(interpreter, words, search.doubt, process) };
-        let path = interpreter.absolute(&found.as_str().into(), &process).unwrap_or(found.clone());
-        let real_path = interpreter.real_path(&path.as_str().into(), &process).unwrap_or_default();
+        let Some(found) = search.found else {
+            return self.not_found(interpreter, words, search.doubt, process);
+        };
+        let path = interpreter
+            .absolute(&found.as_str().into(), &process)
+            .unwrap_or(found.clone());
+        let real_path = interpreter
+            .real_path(&path.as_str().into(), &process)
+            .unwrap_or_default();
         // A script that was written at the start takes the place of the image's.
         if let Some(OverlayEntry::File { text, .. }) = process.overlay.get(&real_path) {
             let line = shebang(text.known_start()).unwrap_or("/bin/sh").to_owned();
@@ -51,10 +63,15 @@ impl<'a> ImageSystem<'_, 'a> {
             return self.fail(fault, process);
         }
         let name = path::name(&program.path);
-        let is_own_script =
-            line.is_some() && !matches!(path::parent(&program.path), "/bin" | "/sbin" | "/usr/bin" | "/usr/sbin");
+        let is_own_script = line.is_some()
+            && !matches!(
+                path::parent(&program.path),
+                "/bin" | "/sbin" | "/usr/bin" | "/usr/sbin"
+            );
         let is_modelled = !is_own_script || !is_standard_tool(name);
-        if is_modelled && let Some(shells) = self.run_modelled(interpreter, Some(&program), words, &process) {
+        if is_modelled
+            && let Some(shells) = self.run_modelled(interpreter, Some(&program), words, &process)
+        {
             return shells;
         }
         if let Some(line) = line {
@@ -83,7 +100,13 @@ impl<'a> ImageSystem<'_, 'a> {
         process: &Shell,
     ) -> Option<Vec<Shell>> {
         let name = path::name(words[0].known_end());
-        if let Some(launcher) = self.data.launchers.iter().rev().find(|launcher| launcher.programs.matches(name)) {
+        if let Some(launcher) = self
+            .data
+            .launchers
+            .iter()
+            .rev()
+            .find(|launcher| launcher.programs.matches(name))
+        {
             tracing::debug!("seeing through the launcher {name}");
             return Some(match launcher.style {
                 LauncherStyle::Settings => vec![process.clone()],
@@ -93,7 +116,9 @@ impl<'a> ImageSystem<'_, 'a> {
         match name {
             "ldconfig" => Some(vec![ldconfig(interpreter, &words[1..], process.clone())]),
             "supervisord" => Some(self.supervise(interpreter, &words[1..], process.clone())),
-            _ if is_standard_tool(name) => Some(self.run_tool(interpreter, program, words, process.clone())),
+            _ if is_standard_tool(name) => {
+                Some(self.run_tool(interpreter, program, words, process.clone()))
+            }
             _ => self.python_tool_run(interpreter, program?, words, process),
         }
     }
@@ -106,7 +131,9 @@ impl<'a> ImageSystem<'_, 'a> {
         mut process: Shell,
     ) -> Vec<Shell> {
         let waits = match path::name(words[0].known_end()) {
-            "sleep" => words.iter().any(|word| word.is("infinity") || word.is("inf")),
+            "sleep" => words
+                .iter()
+                .any(|word| word.is("infinity") || word.is("inf")),
             "tail" => words.iter().any(|word| word.is("-f") || word.is("-F")),
             _ => false,
         };
@@ -120,7 +147,11 @@ impl<'a> ImageSystem<'_, 'a> {
         if waits || process.job == Job::First || !started.may_launch.is_empty() {
             self.note_start(started, &mut process);
         }
-        if waits { vec![process] } else { interpreter.run_tool(words, process) }
+        if waits {
+            vec![process]
+        } else {
+            interpreter.run_tool(words, process)
+        }
     }
 
     fn run_shell(
@@ -144,11 +175,17 @@ impl<'a> ImageSystem<'_, 'a> {
             if let Some(ShellError::MissingScript { path }) = shell.error.as_deref()
                 && let Some(install) = self.last_install(&shell)
             {
-                shells.extend(self.not_followed(Cause::new(format!("{install}, which may bring {path}")), shell));
+                shells.extend(self.not_followed(
+                    Cause::new(format!("{install}, which may bring {path}")),
+                    shell,
+                ));
                 continue;
             }
             if shell.flow == Flow::Endless && shell.switches.interactive {
-                self.note_start(Spawned::new(Some(program.clone()), arguments, &shell), &mut shell);
+                self.note_start(
+                    Spawned::new(Some(program.clone()), arguments, &shell),
+                    &mut shell,
+                );
             }
             shells.push(shell);
         }
@@ -158,7 +195,11 @@ impl<'a> ImageSystem<'_, 'a> {
 
 /// A script's first line, less its `#!`.
 pub(super) fn shebang(text: &str) -> Option<&str> {
-    let line = text.strip_prefix("#!")?.split('\n').next()?.trim_matches([' ', '\t']);
+    let line = text
+        .strip_prefix("#!")?
+        .split('\n')
+        .next()?
+        .trim_matches([' ', '\t']);
     (!line.is_empty()).then_some(line)
 }
 
@@ -176,15 +217,29 @@ fn run_script(
 }
 
 fn ldconfig(interpreter: &Interpreter<'_>, arguments: &[Text], mut process: Shell) -> Shell {
-    let leaves_cache =
-        arguments.iter().any(|word| regex!("^(-[a-zA-Z]*[pnNV]|--print-cache|--version)").is_match(word.known_start()));
+    let leaves_cache = arguments.iter().any(|word| {
+        regex!("^(-[a-zA-Z]*[pnNV]|--print-cache|--version)").is_match(word.known_start())
+    });
     if leaves_cache || process.account.uid != 0 {
         return process.unknown_result(interpreter.cause("runs `ldconfig`"));
     }
     let mut folders = Vec::new();
-    for folder in arguments.iter().filter(|word| !word.known_start().starts_with('-')) {
-        folders.push(interpreter.absolute(folder, &process).map_or_else(Text::unknown, Text::from));
+    for folder in arguments
+        .iter()
+        .filter(|word| !word.known_start().starts_with('-'))
+    {
+        folders.push(
+            interpreter
+                .absolute(folder, &process)
+                .map_or_else(Text::unknown, Text::from),
+        );
     }
-    process.overlay.write(LOADER_CACHE, OverlayEntry::File { text: Text::join(&folders, "\n"), is_executable: false });
+    process.overlay.write(
+        LOADER_CACHE,
+        OverlayEntry::File {
+            text: Text::join(&folders, "\n"),
+            is_executable: false,
+        },
+    );
     process
 }

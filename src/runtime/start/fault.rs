@@ -20,21 +20,36 @@ pub struct StartFault<'a> {
 
 impl<'a> StartFault<'a> {
     fn new(message: String, symptom: String, fix: impl Into<String>) -> Self {
-        Self { message, symptom, fix: fix.into(), file: None, doubt: None }
+        Self {
+            message,
+            symptom,
+            fix: fix.into(),
+            file: None,
+            doubt: None,
+        }
     }
 
     fn at(self, file: File<'a>) -> Self {
-        Self { file: Some(file), ..self }
+        Self {
+            file: Some(file),
+            ..self
+        }
     }
 
     pub(super) fn doubted(mut self, why: impl Into<String>) -> Self {
-        self.doubt.get_or_insert(Doubt::new("the container's start", why, "start the container once to see"));
+        self.doubt.get_or_insert(Doubt::new(
+            "the container's start",
+            why,
+            "start the container once to see",
+        ));
         self
     }
 
     pub(super) fn no_such_user(user: &str) -> Self {
         Self::new(
-            format!("the container runs as `{user}`, which the image's /etc/passwd or /etc/group does not list"),
+            format!(
+                "the container runs as `{user}`, which the image's /etc/passwd or /etc/group does not list"
+            ),
             format!("unable to find user {user}: no matching entries in passwd file"),
             "create the user in the image, or give a numeric ID",
         )
@@ -45,8 +60,9 @@ impl<'a> StartFault<'a> {
         Self::new(
             format!("the entry program `{name}` is not on PATH"),
             format!("exec: \"{name}\": executable file not found in $PATH"),
-            alternative
-                .map_or("install it, or add its folder to PATH".into(), |other| format!("start `{other}` instead")),
+            alternative.map_or("install it, or add its folder to PATH".into(), |other| {
+                format!("start `{other}` instead")
+            }),
         )
     }
 
@@ -64,17 +80,30 @@ impl<'a> StartFault<'a> {
             format!("{script}: No such file or directory"),
             "copy it into the image, or correct the path",
         );
-        if files.may_appear(script) { fault.doubted(format!("{script} may come from a volume")) } else { fault }
+        if files.may_appear(script) {
+            fault.doubted(format!("{script} may come from a volume"))
+        } else {
+            fault
+        }
     }
 
     /// What is wrong with the file at `path`, if there is one that `user` cannot run.
-    pub(super) fn not_runnable(name: &str, path: &str, user: &User, files: &'a FileTree<'a>) -> Option<Self> {
+    pub(super) fn not_runnable(
+        name: &str,
+        path: &str,
+        user: &User,
+        files: &'a FileTree<'a>,
+    ) -> Option<Self> {
         let denied = format!("exec: \"{name}\": permission denied");
         match files.look_up(path, &user.identity) {
             Lookup::Found(file) if file.is_dir() && !name.contains('/') => None,
             Lookup::Found(file) => {
                 let kind = if file.is_dir() { ", a folder" } else { "" };
-                let message = format!("user {} may not run {path} (mode {:o}{kind})", user.name, file.mode());
+                let message = format!(
+                    "user {} may not run {path} (mode {:o}{kind})",
+                    user.name,
+                    file.mode()
+                );
                 Some(Self::new(message, denied, format!("RUN chmod a+rx {path}")).at(file))
             }
             Lookup::Denied(folder) if files.get(path).is_some() => {
@@ -84,21 +113,39 @@ impl<'a> StartFault<'a> {
                     folder.path(),
                     folder.mode()
                 );
-                Some(Self::new(message, denied, "install it where every user can reach it, such as /opt").at(folder))
+                Some(
+                    Self::new(
+                        message,
+                        denied,
+                        "install it where every user can reach it, such as /opt",
+                    )
+                    .at(folder),
+                )
             }
             _ => {
                 let link = files.entry(path)?;
                 let message = format!("{path} is a link to {}, which does not exist", link.link()?);
                 let symptom = format!("exec: \"{name}\": no such file or directory");
-                Some(Self::new(message, symptom, "copy or install what it links to as well").at(link))
+                Some(
+                    Self::new(message, symptom, "copy or install what it links to as well")
+                        .at(link),
+                )
             }
         }
     }
 
     pub(super) fn no_loader(program: &Program<'a>, files: &FileTree<'_>) -> Option<Self> {
-        let loader = program.file.elf()?.interpreter.as_ref().filter(|loader| files.get(loader).is_none())?;
+        let loader = program
+            .file
+            .elf()?
+            .interpreter
+            .as_ref()
+            .filter(|loader| files.get(loader).is_none())?;
         let fault = Self::new(
-            format!("{} needs the loader {loader}, which the image lacks", program.path),
+            format!(
+                "{} needs the loader {loader}, which the image lacks",
+                program.path
+            ),
             format!("exec {}: no such file or directory", program.path),
             "use a base image with the C library that it was built for",
         );
@@ -107,7 +154,10 @@ impl<'a> StartFault<'a> {
 
     pub(super) fn no_format(program: &Program<'a>) -> Self {
         let fault = Self::new(
-            format!("{} is neither a program nor a script that starts with #!", program.path),
+            format!(
+                "{} is neither a program nor a script that starts with #!",
+                program.path
+            ),
             format!("exec {}: exec format error", program.path),
             "make #!/bin/sh its very first bytes, with no byte order mark",
         );
@@ -115,33 +165,47 @@ impl<'a> StartFault<'a> {
     }
 
     /// What is wrong with a script whose first line is `#!` and `line`.
-    pub(super) fn in_script(script: &Program<'a>, line: &str, user: &User, files: &FileTree<'_>) -> Option<Self> {
+    pub(super) fn in_script(
+        script: &Program<'a>,
+        line: &str,
+        user: &User,
+        files: &FileTree<'_>,
+    ) -> Option<Self> {
         let Program { path, file } = script;
         let (interpreter, argument) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         let is_env = path::name(interpreter) == "env";
         let not_found = format!("exec {path}: no such file or directory");
         // Python ignores a carriage return among its options; as part of a name, nothing does.
-        let fault = if line.ends_with('\r') && (argument.is_empty() || is_env || is_shell(interpreter)) {
-            Self::new(
-                format!("{path} has Windows (CRLF) line ends, which break its #! line"),
-                if is_env { format!("env: '{}\\r': No such file or directory", argument.trim()) } else { not_found },
-                "save it with LF line ends, and add `*.sh text eol=lf` to .gitattributes",
-            )
-        } else if !file.can_read(&user.identity) {
-            Self::new(
-                format!("user {} may not read the script {path} (mode {:o})", user.name, file.mode()),
-                format!("{path}: Permission denied"),
-                format!("RUN chmod a+rx {path}"),
-            )
-        } else if interpreter.starts_with('/') && files.get(interpreter).is_none() {
-            Self::new(
-                format!("{path} asks for the interpreter {interpreter}, which the image lacks"),
-                not_found,
-                "install the interpreter, or correct the #! line",
-            )
-        } else {
-            return None;
-        };
+        let fault =
+            if line.ends_with('\r') && (argument.is_empty() || is_env || is_shell(interpreter)) {
+                Self::new(
+                    format!("{path} has Windows (CRLF) line ends, which break its #! line"),
+                    if is_env {
+                        format!("env: '{}\\r': No such file or directory", argument.trim())
+                    } else {
+                        not_found
+                    },
+                    "save it with LF line ends, and add `*.sh text eol=lf` to .gitattributes",
+                )
+            } else if !file.can_read(&user.identity) {
+                Self::new(
+                    format!(
+                        "user {} may not read the script {path} (mode {:o})",
+                        user.name,
+                        file.mode()
+                    ),
+                    format!("{path}: Permission denied"),
+                    format!("RUN chmod a+rx {path}"),
+                )
+            } else if interpreter.starts_with('/') && files.get(interpreter).is_none() {
+                Self::new(
+                    format!("{path} asks for the interpreter {interpreter}, which the image lacks"),
+                    not_found,
+                    "install the interpreter, or correct the #! line",
+                )
+            } else {
+                return None;
+            };
         Some(fault.at(*file))
     }
 
@@ -165,12 +229,19 @@ impl<'a> StartFault<'a> {
             )),
             ShellError::NeedsBash { at, what } => Some(Self::new(
                 format!("{at} uses {what}, which this image's sh (dash) does not have"),
-                match what.strip_prefix('`').and_then(|word| word.strip_suffix('`')) {
+                match what
+                    .strip_prefix('`')
+                    .and_then(|word| word.strip_suffix('`'))
+                {
                     Some(word) if word.starts_with('$') => "sh: Bad substitution".into(),
                     Some(word) => format!("sh: 1: {word}: not found"),
                     None => "sh: Syntax error".into(),
                 },
-                if what == "`source`" { "write `.` for `source`, or run it with bash" } else { "run it with bash" },
+                if what == "`source`" {
+                    "write `.` for `source`, or run it with bash"
+                } else {
+                    "run it with bash"
+                },
             )),
             _ => None,
         }

@@ -7,11 +7,22 @@ use crate::scan::Content;
 use crate::shell::{Access, Account, FileKind, Files};
 
 /// The runtime mounts these along with the driver.
-pub const HOST_PROGRAMS: [&str; 4] =
-    ["nvidia-smi", "nvidia-cuda-mps-control", "nvidia-debugdump", "nvidia-persistenced"];
+pub const HOST_PROGRAMS: [&str; 4] = [
+    "nvidia-smi",
+    "nvidia-cuda-mps-control",
+    "nvidia-debugdump",
+    "nvidia-persistenced",
+];
 /// Folders that the runtime or the cluster fills.
-const MOUNTED: [&str; 7] =
-    ["/proc", "/sys", "/dev", "/run/secrets", "/var/run/secrets", "/usr/local/nvidia", "/.singularity.d"];
+const MOUNTED: [&str; 7] = [
+    "/proc",
+    "/sys",
+    "/dev",
+    "/run/secrets",
+    "/var/run/secrets",
+    "/usr/local/nvidia",
+    "/.singularity.d",
+];
 
 pub struct ImageFiles<'a> {
     pub tree: &'a FileTree<'a>,
@@ -20,7 +31,9 @@ pub struct ImageFiles<'a> {
 
 impl ImageFiles<'_> {
     pub fn is_in_volume(&self, file: &str) -> bool {
-        self.volumes.iter().any(|volume| path::below(file, volume).is_some())
+        self.volumes
+            .iter()
+            .any(|volume| path::below(file, volume).is_some())
     }
 
     /// Whether what the image lacks at this path is commonly there at run time.
@@ -31,17 +44,26 @@ impl ImageFiles<'_> {
             return HOST_PROGRAMS.contains(&name);
         }
         let is_driver =
-            regex!(r"^/(usr/)?lib[^/]*(/[^/]*-linux-gnu)?/lib(cuda|nvcuvid|nvidia-[a-z-]+)\.so\.").is_match(file);
+            regex!(r"^/(usr/)?lib[^/]*(/[^/]*-linux-gnu)?/lib(cuda|nvcuvid|nvidia-[a-z-]+)\.so\.")
+                .is_match(file);
         is_driver
             || (path::parent(file) == "/usr/bin" && HOST_PROGRAMS.contains(&name))
-            || matches!(file, "/.dockerenv" | "/etc/hostname" | "/etc/hosts" | "/etc/resolv.conf")
-            || MOUNTED.iter().any(|folder| path::below(file, folder).is_some())
+            || matches!(
+                file,
+                "/.dockerenv" | "/etc/hostname" | "/etc/hosts" | "/etc/resolv.conf"
+            )
+            || MOUNTED
+                .iter()
+                .any(|folder| path::below(file, folder).is_some())
             || self.is_in_volume(file)
     }
 
     /// Code often arrives in a volume: one that the image declares, or a folder that it leaves empty or out.
     pub fn is_likely_mounted(&self, file: &str) -> bool {
-        let is_vacant = self.tree.get(path::parent(file)).is_none_or(|folder| folder.children().next().is_none());
+        let is_vacant = self
+            .tree
+            .get(path::parent(file))
+            .is_none_or(|folder| folder.children().next().is_none());
         self.is_in_volume(file) || (is_vacant && self.may_appear(file))
     }
 }
@@ -57,17 +79,28 @@ pub fn whole_text(file: File<'_>) -> Option<&str> {
 impl Files for ImageFiles<'_> {
     fn kind(&self, path: &str) -> FileKind {
         let Some(file) = self.tree.entry(path) else {
-            return if self.is_supplied(path) { FileKind::Unknown } else { FileKind::Missing };
+            return if self.is_supplied(path) {
+                FileKind::Unknown
+            } else {
+                FileKind::Missing
+            };
         };
         match file.link() {
             Some(to) => FileKind::Link(to.into()),
             None if file.is_dir() => FileKind::Folder,
-            None => FileKind::File { is_empty: file.size() == 0 },
+            None => FileKind::File {
+                is_empty: file.size() == 0,
+            },
         }
     }
 
     fn names(&self, folder: &str) -> Option<Vec<String>> {
-        let names: Vec<String> = self.tree.get(folder)?.children().map(|file| file.name().to_owned()).collect();
+        let names: Vec<String> = self
+            .tree
+            .get(folder)?
+            .children()
+            .map(|file| file.name().to_owned())
+            .collect();
         let is_filled_later = names.is_empty() && self.is_supplied(folder);
         (!is_filled_later).then_some(names)
     }
@@ -89,7 +122,9 @@ impl Files for ImageFiles<'_> {
 
     fn may_appear(&self, path: &str) -> bool {
         let is_below = |folder: &&str| path::below(path, folder).is_some();
-        !["/usr", "/bin", "/sbin", "/lib"].iter().any(is_below) || is_below(&"/usr/src") || self.is_supplied(path)
+        !["/usr", "/bin", "/sbin", "/lib"].iter().any(is_below)
+            || is_below(&"/usr/src")
+            || self.is_supplied(path)
     }
 
     fn secret_marker(&self) -> Option<&'static str> {

@@ -55,17 +55,25 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.env
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// Why one of these variables is not wholly known.
     pub fn doubt_about(&self, names: &[&str]) -> Option<&Doubt> {
-        names.iter().find_map(|name| self.unknown.get(*name)).or(self.opaque.as_ref())
+        names
+            .iter()
+            .find_map(|name| self.unknown.get(*name))
+            .or(self.opaque.as_ref())
     }
 
     /// Fills in a leading `$NAME`; `None` if that variable is not set.
     pub fn expand(&self, pattern: &str) -> Option<String> {
-        let Some(rest) = pattern.strip_prefix('$') else { return Some(pattern.into()) };
+        let Some(rest) = pattern.strip_prefix('$') else {
+            return Some(pattern.into());
+        };
         let (name, below) = rest.split_once('/').unwrap_or((rest, ""));
         Some(path::join(self.variable(name)?, below))
     }
@@ -73,17 +81,31 @@ impl<'a> Launch<'a> {
     /// The folders of `LD_LIBRARY_PATH`, through the links that the start has made.
     pub fn library_path(&self) -> Vec<String> {
         let list = self.variable("LD_LIBRARY_PATH");
-        list.into_iter().flat_map(|value| value.split([':', ';'])).map(|folder| self.changes.follow(folder)).collect()
+        list.into_iter()
+            .flat_map(|value| value.split([':', ';']))
+            .map(|folder| self.changes.follow(folder))
+            .collect()
     }
 
     pub fn preloads(&self, files: &FileTree<'_>) -> Vec<String> {
-        let lists = self.variable("LD_PRELOAD").into_iter().chain(files.text("/etc/ld.so.preload"));
-        lists.flat_map(|list| list.split([':', ' ', '\n'])).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        let lists = self
+            .variable("LD_PRELOAD")
+            .into_iter()
+            .chain(files.text("/etc/ld.so.preload"));
+        lists
+            .flat_map(|list| list.split([':', ' ', '\n']))
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The program that the user gets by this name.
     pub fn which(&self, name: &str, files: &'a FileTree<'a>) -> Option<Program<'a>> {
-        let folders = if name.contains('/') { "." } else { self.variable("PATH").unwrap_or(DEFAULT_PATH) };
+        let folders = if name.contains('/') {
+            "."
+        } else {
+            self.variable("PATH").unwrap_or(DEFAULT_PATH)
+        };
         for folder in folders.split(':') {
             let path = path::join(&path::join(&self.cwd, folder), name);
             if let Lookup::Found(file) = files.look_up(&path, &self.user.identity)
@@ -97,9 +119,9 @@ impl<'a> Launch<'a> {
     }
 
     pub fn is_python(&self) -> bool {
-        self.program
-            .as_ref()
-            .is_some_and(|program| is_python(path::name(&program.path)) || is_python(program.file.name()))
+        self.program.as_ref().is_some_and(|program| {
+            is_python(path::name(&program.path)) || is_python(program.file.name())
+        })
     }
 }
 

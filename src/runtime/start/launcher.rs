@@ -8,7 +8,9 @@ use super::system::{ImageSystem, Spawned};
 use super::user::User;
 use crate::base::{path, regex};
 use crate::data::{Launcher, LauncherOption, LauncherStyle};
-use crate::shell::{Account, Cause, DEFAULT_PATH, Interpreter, Shell, Text, is_standard_tool, quote};
+use crate::shell::{
+    Account, Cause, DEFAULT_PATH, Interpreter, Shell, Text, is_standard_tool, quote,
+};
 
 /// The ID that `useradd` gives first, for a user whom the script has only just made.
 const NEW_USER_ID: u32 = 1000;
@@ -32,8 +34,11 @@ impl LauncherLine {
         let mut rest = arguments;
         let mut takes_options = true;
         while let [word, after @ ..] = rest {
-            let assignment = word.split_once('=').filter(|(name, _)| regex!(r"^\w+$").is_match(name));
-            let needs_operand = line.operands.len() < launcher.operands && line.value(LauncherOption::User).is_none();
+            let assignment = word
+                .split_once('=')
+                .filter(|(name, _)| regex!(r"^\w+$").is_match(name));
+            let needs_operand = line.operands.len() < launcher.operands
+                && line.value(LauncherOption::User).is_none();
             if takes_options && word.is("--") {
                 takes_options = false;
                 line.ends_with_unlisted = false;
@@ -55,7 +60,12 @@ impl LauncherLine {
     }
 
     /// Adds `--user=x`, `-u x` or `-Eux`, and gives the words after those that it takes.
-    fn add_options<'w>(&mut self, launcher: &Launcher, word: &Text, after: &'w [Text]) -> &'w [Text] {
+    fn add_options<'w>(
+        &mut self,
+        launcher: &Launcher,
+        word: &Text,
+        after: &'w [Text],
+    ) -> &'w [Text] {
         let start = word.known_start();
         self.ends_with_unlisted = false;
         if let Some(meaning) = word.known().and_then(|whole| launcher.option(whole)) {
@@ -63,7 +73,9 @@ impl LauncherLine {
         }
         if start.starts_with("--") || launcher.whole_options {
             match word.split_once('=') {
-                Some((name, value)) => self.options.extend(launcher.option(name).map(|meaning| (meaning, value))),
+                Some((name, value)) => self
+                    .options
+                    .extend(launcher.option(name).map(|meaning| (meaning, value))),
                 None => self.ends_with_unlisted = true,
             }
             return after;
@@ -72,7 +84,9 @@ impl LauncherLine {
             let attached = word.skip(at + letter.len_utf8());
             match launcher.option(&format!("-{letter}")) {
                 Some(meaning) if attached.is("") => return self.add(meaning, after),
-                Some(meaning) if meaning.values() == 0 => self.options.push((meaning, Text::default())),
+                Some(meaning) if meaning.values() == 0 => {
+                    self.options.push((meaning, Text::default()))
+                }
                 Some(meaning) => {
                     self.options.push((meaning, attached));
                     return after;
@@ -85,12 +99,18 @@ impl LauncherLine {
 
     fn add<'w>(&mut self, meaning: LauncherOption, after: &'w [Text]) -> &'w [Text] {
         let (values, rest) = after.split_at(meaning.values().min(after.len()));
-        self.options.push((meaning, values.first().cloned().unwrap_or_default().unsplit()));
+        self.options.push((
+            meaning,
+            values.first().cloned().unwrap_or_default().unsplit(),
+        ));
         rest
     }
 
     fn values(&self, meaning: LauncherOption) -> impl Iterator<Item = &Text> {
-        self.options.iter().filter(move |(own, _)| *own == meaning).map(|(_, value)| value)
+        self.options
+            .iter()
+            .filter(move |(own, _)| *own == meaning)
+            .map(|(_, value)| value)
     }
 
     fn value(&self, meaning: LauncherOption) -> Option<&Text> {
@@ -112,7 +132,9 @@ impl LauncherLine {
         } else if style == LauncherStyle::Su && !self.has(LauncherOption::User) {
             // The words after the user are the shell's own arguments.
         } else if !self.has(LauncherOption::Login) && !self.has(LauncherOption::Shell) {
-            let split = self.values(LauncherOption::Split).flat_map(|words| words.split(' '));
+            let split = self
+                .values(LauncherOption::Split)
+                .flat_map(|words| words.split(' '));
             words = split.filter(|word| !word.is("")).collect();
         } else if !self.command.is_empty() {
             words.extend(["-c".into(), r#"exec "$@""#.into(), shell.into()]);
@@ -132,7 +154,11 @@ impl ImageSystem<'_, '_> {
     ) -> Vec<Shell> {
         let line = self.read_line(interpreter, launcher, &words[1..], &process);
         self.set_up(interpreter, launcher, &line, &mut process);
-        let shell = if self.files.tree.get("/bin/bash").is_some() { "/bin/bash" } else { "/bin/sh" };
+        let shell = if self.files.tree.get("/bin/bash").is_some() {
+            "/bin/bash"
+        } else {
+            "/bin/sh"
+        };
         let command = line.full_command(launcher.style, shell);
         let Some(first) = command.first() else {
             return vec![process.unknown_result(interpreter.cause(format!("runs `{}`", words[0])))];
@@ -140,11 +166,18 @@ impl ImageSystem<'_, '_> {
         if let Some(cause) = first.cause() {
             return self.launch_unknown(interpreter, cause.clone(), &command, process);
         }
-        let Some(pattern) = &launcher.sources else { return interpreter.run_program(&command, process) };
+        let Some(pattern) = &launcher.sources else {
+            return interpreter.run_program(&command, process);
+        };
         let scripts = self.files.tree.glob(pattern);
-        let sourcing: String = scripts.iter().map(|script| format!(". {}\n", quote(script))).collect();
+        let sourcing: String = scripts
+            .iter()
+            .map(|script| format!(". {}\n", quote(script)))
+            .collect();
         let shells = interpreter.run_text(&sourcing, process);
-        interpreter.then(shells, |interpreter, process| interpreter.run_program(&command, process))
+        interpreter.then(shells, |interpreter, process| {
+            interpreter.run_program(&command, process)
+        })
     }
 
     /// An option that the data lacks may take a value, which is then told from the command by being no program.
@@ -158,15 +191,24 @@ impl ImageSystem<'_, '_> {
         let is_program = |word: &Text| self.is_program(interpreter, word, process);
         let mut line = LauncherLine::read(launcher, arguments);
         for _ in 0..MAX_UNLISTED {
-            let Some((first, rest)) = line.command.split_first() else { break };
+            let Some((first, rest)) = line.command.split_first() else {
+                break;
+            };
             let is_command = first.known().is_some_and(is_standard_tool) || is_program(first);
-            if !line.ends_with_unlisted || is_command || !rest.iter().take(MAX_ARGUMENTS).any(is_program) {
+            if !line.ends_with_unlisted
+                || is_command
+                || !rest.iter().take(MAX_ARGUMENTS).any(is_program)
+            {
                 break;
             }
             let mut more = LauncherLine::read(launcher, &[&line.operands[..], rest].concat());
             line.options.append(&mut more.options);
             line.assignments.append(&mut more.assignments);
-            line = LauncherLine { options: line.options, assignments: line.assignments, ..more };
+            line = LauncherLine {
+                options: line.options,
+                assignments: line.assignments,
+                ..more
+            };
         }
         line
     }
@@ -181,14 +223,23 @@ impl ImageSystem<'_, '_> {
     ) -> Vec<Shell> {
         let mut started = Spawned::not_followed(cause.clone(), &process);
         for guessed in self.guess_launched(interpreter, command, &process) {
-            started.may_launch.push(Spawned { not_followed: Some(cause.clone()), ..guessed });
+            started.may_launch.push(Spawned {
+                not_followed: Some(cause.clone()),
+                ..guessed
+            });
         }
         self.note_start(started, &mut process);
         vec![process.unknown_result(cause)]
     }
 
     /// Gives the process the user, the variables and the folder that the command gets.
-    fn set_up(&self, interpreter: &Interpreter<'_>, launcher: &Launcher, line: &LauncherLine, process: &mut Shell) {
+    fn set_up(
+        &self,
+        interpreter: &Interpreter<'_>,
+        launcher: &Launcher,
+        line: &LauncherLine,
+        process: &mut Shell,
+    ) {
         let is_login = line.has(LauncherOption::Login);
         let keeps = line.values(LauncherOption::Keep).any(|names| names.is(""));
         if launcher.style == LauncherStyle::Sudo {
@@ -205,19 +256,32 @@ impl ImageSystem<'_, '_> {
                 process.variables.export("PATH", DEFAULT_PATH);
             }
         }
-        let operand = if launcher.sets_user { line.operands.last() } else { None };
+        let operand = if launcher.sets_user {
+            line.operands.last()
+        } else {
+            None
+        };
         let default_user = launcher.default_user.as_deref().map(Text::from);
-        if let Some(user) = line.value(LauncherOption::User).or(operand).or(default_user.as_ref()) {
+        if let Some(user) = line
+            .value(LauncherOption::User)
+            .or(operand)
+            .or(default_user.as_ref())
+        {
             self.become_user(user, process);
             // Of those that change the user, only `setpriv` leaves HOME alone unless it is told otherwise.
             if (launcher.sets_user || launcher.default_user.is_some()) && !keeps {
-                process.variables.export("HOME", process.account.home.as_str());
+                process
+                    .variables
+                    .export("HOME", process.account.home.as_str());
             }
         }
         for name in line.values(LauncherOption::Unset) {
             process.variables.unset(name.known_start());
         }
-        for (name, value) in line.values(LauncherOption::Export).filter_map(|word| word.split_once('=')) {
+        for (name, value) in line
+            .values(LauncherOption::Export)
+            .filter_map(|word| word.split_once('='))
+        {
             process.variables.export(name, value);
         }
         for (name, value) in &line.assignments {
@@ -225,7 +289,8 @@ impl ImageSystem<'_, '_> {
         }
         if let Some(folder) = line.value(LauncherOption::Folder) {
             let folder = interpreter.absolute(folder, process);
-            process.folder = folder.map_or_else(Text::unknown, |folder| path::clean(&folder).into());
+            process.folder =
+                folder.map_or_else(Text::unknown, |folder| path::clean(&folder).into());
         } else if is_login {
             process.folder = process.account.home.as_str().into();
         }
@@ -235,7 +300,8 @@ impl ImageSystem<'_, '_> {
     pub(super) fn become_user(&self, user: &Text, process: &mut Shell) {
         let spec = user.known().unwrap_or("user").trim_start_matches('#');
         let name = spec.split(':').next().unwrap_or(spec);
-        let listed = User::find(spec, self.files.tree).or_else(|| User::find(name, self.files.tree));
+        let listed =
+            User::find(spec, self.files.tree).or_else(|| User::find(name, self.files.tree));
         process.account = Rc::new(match listed {
             Some(listed) => listed.account(),
             None => Account {

@@ -26,8 +26,11 @@ impl<'a> ImageSystem<'_, 'a> {
             return vec![process.unknown_result(interpreter.cause(format!("runs `{plain}`")))];
         }
         let is_standard = is_standard_tool(plain) || STANDARD_LAUNCHERS.contains(&plain);
-        let is_settings =
-            self.data.launchers.iter().any(|row| row.style == LauncherStyle::Settings && row.programs.matches(plain));
+        let is_settings = self
+            .data
+            .launchers
+            .iter()
+            .any(|row| row.style == LauncherStyle::Settings && row.programs.matches(plain));
         if process.program.is_some()
             && (is_standard || is_settings)
             && let Some(shells) = self.run_modelled(interpreter, None, words, &process)
@@ -35,10 +38,13 @@ impl<'a> ImageSystem<'_, 'a> {
             return shells;
         }
         if process.job == Job::Substituted {
-            return vec![process.unknown_result(interpreter.cause(format!("runs `{}`", shorten(name, 60))))];
+            return vec![
+                process.unknown_result(interpreter.cause(format!("runs `{}`", shorten(name, 60)))),
+            ];
         }
-        let installed =
-            self.last_install(&process).map(|install| Cause::new(format!("{install}, which may bring {name}")));
+        let installed = self
+            .last_install(&process)
+            .map(|install| Cause::new(format!("{install}, which may bring {name}")));
         if let Some(cause) = doubt.or(process.opaque.clone()).or(installed) {
             return self.not_followed(cause, process);
         }
@@ -47,13 +53,22 @@ impl<'a> ImageSystem<'_, 'a> {
         }
         if !name.contains('/') {
             let other = format!("{name}3");
-            let alternative = interpreter.search_path(&other, Access::Execute, &process).found.and(Some(other));
+            let alternative = interpreter
+                .search_path(&other, Access::Execute, &process)
+                .found
+                .and(Some(other));
             return self.fail(StartFault::not_on_path(name, alternative), process);
         }
-        let file = path::clean(&interpreter.absolute(&words[0], &process).unwrap_or_default());
+        let file = path::clean(
+            &interpreter
+                .absolute(&words[0], &process)
+                .unwrap_or_default(),
+        );
         if self.files.is_likely_mounted(&file) {
             return self.not_followed(
-                Cause::new(format!("{file} is not in the image, so it must come from a volume")),
+                Cause::new(format!(
+                    "{file} is not in the image, so it must come from a volume"
+                )),
                 process,
             );
         }
@@ -61,11 +76,24 @@ impl<'a> ImageSystem<'_, 'a> {
     }
 
     /// What is wrong with the first file that `name` might have meant.
-    fn unusable_file(&self, interpreter: &Interpreter<'_>, name: &str, process: &Shell) -> Option<StartFault<'a>> {
-        let folders = if name.contains('/') { "" } else { process.variables.known("PATH").unwrap_or(DEFAULT_PATH) };
+    fn unusable_file(
+        &self,
+        interpreter: &Interpreter<'_>,
+        name: &str,
+        process: &Shell,
+    ) -> Option<StartFault<'a>> {
+        let folders = if name.contains('/') {
+            ""
+        } else {
+            process.variables.known("PATH").unwrap_or(DEFAULT_PATH)
+        };
         let user = User::from(&*process.account);
         for folder in folders.split(':') {
-            let candidate = if folder.is_empty() { name.into() } else { path::join(folder, name) };
+            let candidate = if folder.is_empty() {
+                name.into()
+            } else {
+                path::join(folder, name)
+            };
             let path = interpreter.absolute(&candidate.into(), process).ok()?;
             if let Some(fault) = StartFault::not_runnable(name, &path, &user, self.files.tree) {
                 return Some(fault);

@@ -69,19 +69,41 @@ impl<'a> Start<'a> {
         data: &'a Data,
     ) -> Self {
         let user = files.map_or(Some(User::root()), |files| User::find(&config.user, files));
-        let user_fault = user.is_none().then(|| StartFault::no_such_user(&config.user));
+        let user_fault = user
+            .is_none()
+            .then(|| StartFault::no_such_user(&config.user));
         let process = first_process(config, &env, &unknown, &user.unwrap_or_else(User::root));
-        let command: Vec<Text> =
-            config.entrypoint.iter().chain(&config.cmd).map(|word| given_word(word, &unknown)).collect();
+        let command: Vec<Text> = config
+            .entrypoint
+            .iter()
+            .chain(&config.cmd)
+            .map(|word| given_word(word, &unknown))
+            .collect();
         let mut start = match files {
-            Some(tree) if !command.is_empty() => {
-                follow(&ImageFiles { tree, volumes: config.volumes.keys().cloned().collect() }, data, &command, process)
-            }
-            _ => Self { launches: vec![Launch::in_process(&process)], fault: None },
+            Some(tree) if !command.is_empty() => follow(
+                &ImageFiles {
+                    tree,
+                    volumes: config.volumes.keys().cloned().collect(),
+                },
+                data,
+                &command,
+                process,
+            ),
+            _ => Self {
+                launches: vec![Launch::in_process(&process)],
+                fault: None,
+            },
         };
         start.fault = user_fault.or(start.fault);
-        for doubt in start.launches.iter_mut().flat_map(|launch| launch.unknown.values_mut()) {
-            if let Some(given) = unknown.values().find(|given| doubt.why.contains(&given.why)) {
+        for doubt in start
+            .launches
+            .iter_mut()
+            .flat_map(|launch| launch.unknown.values_mut())
+        {
+            if let Some(given) = unknown
+                .values()
+                .find(|given| doubt.why.contains(&given.why))
+            {
                 *doubt = given.clone();
             }
         }
@@ -89,7 +111,12 @@ impl<'a> Start<'a> {
     }
 }
 
-fn first_process(config: &RunConfig, env: &Variables, unknown: &BTreeMap<String, Doubt>, user: &User) -> Shell {
+fn first_process(
+    config: &RunConfig,
+    env: &Variables,
+    unknown: &BTreeMap<String, Doubt>,
+    user: &User,
+) -> Shell {
     let mut process = Shell::new(&path::clean(&config.working_dir));
     process.account = Rc::new(user.account());
     process.variables.export("HOME", user.home.as_str());
@@ -121,7 +148,12 @@ fn given_word(word: &str, unknown: &BTreeMap<String, Doubt>) -> Text {
 }
 
 /// Follows the command. A script that stops for want of a variable is followed again, as if it were given one.
-fn follow<'a>(files: &ImageFiles<'a>, data: &'a Data, command: &[Text], mut process: Shell) -> Start<'a> {
+fn follow<'a>(
+    files: &ImageFiles<'a>,
+    data: &'a Data,
+    command: &[Text],
+    mut process: Shell,
+) -> Start<'a> {
     let mut first_try = None;
     let mut unset_fault = None;
     for _ in 0..=MAX_DEMANDED {
@@ -136,19 +168,32 @@ fn follow<'a>(files: &ImageFiles<'a>, data: &'a Data, command: &[Text], mut proc
             return start;
         }
         first_try.get_or_insert(start);
-        let Some(name) = last_unset.filter(|name| process.variables.value(name).is_none()) else { break };
+        let Some(name) = last_unset.filter(|name| process.variables.value(name).is_none()) else {
+            break;
+        };
         if LOADER_VARIABLES.contains(&name.as_str()) {
             unset_fault = unset_fault.or(endings.unset_variable_fault());
             process.variables.export(&name, "");
         } else {
-            let cause = Cause::new(format!("the entry script needs {name}, which the image does not set"));
-            process.variables.export(&name, Text::shaped(cause, Shape::Word));
+            let cause = Cause::new(format!(
+                "the entry script needs {name}, which the image does not set"
+            ));
+            process
+                .variables
+                .export(&name, Text::shaped(cause, Shape::Word));
         }
     }
-    first_try.unwrap_or_else(|| Start { launches: vec![Launch::in_process(&process)], fault: None })
+    first_try.unwrap_or_else(|| Start {
+        launches: vec![Launch::in_process(&process)],
+        fault: None,
+    })
 }
 
 /// A doubt about the start, from the interpreter's reason for it.
 fn doubt(subject: &str, why: String) -> Doubt {
-    Doubt::new(subject, why, "give the variables with --env and the final command with --entrypoint")
+    Doubt::new(
+        subject,
+        why,
+        "give the variables with --env and the final command with --entrypoint",
+    )
 }

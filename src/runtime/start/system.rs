@@ -8,7 +8,9 @@ use super::{LOADER_VARIABLES, Program, StartFault};
 use crate::base::{path, regex};
 use crate::data::Data;
 use crate::scan::Machine;
-use crate::shell::{Cause, Flow, Intercepted, Interpreter, Job, Shell, ShellError, Status, System, Text};
+use crate::shell::{
+    Cause, Flow, Intercepted, Interpreter, Job, Shell, ShellError, Status, System, Text,
+};
 
 /// What a search through the image's files counts for, in the interpreter's steps.
 pub const SEARCH_STEPS: usize = 100;
@@ -39,23 +41,37 @@ impl<'a> Spawned<'a> {
     }
 
     pub fn not_followed(cause: Cause, process: &Shell) -> Self {
-        Self { not_followed: Some(cause), ..Self::new(None, &[], process) }
+        Self {
+            not_followed: Some(cause),
+            ..Self::new(None, &[], process)
+        }
     }
 
     /// Whether it is Python, or links to CUDA or the driver.
     pub fn may_use_gpu(&self) -> bool {
-        let is_gpu_library = |name: &String| regex!("^lib(cu[^rp]|curand|cupti|nv|nccl|OpenCL)").is_match(name);
+        let is_gpu_library =
+            |name: &String| regex!("^lib(cu[^rp]|curand|cupti|nv|nccl|OpenCL)").is_match(name);
         self.program.as_ref().is_some_and(|program| {
-            program.is_python() || program.file.elf().is_some_and(|elf| elf.needed.iter().any(is_gpu_library))
+            program.is_python()
+                || program
+                    .file
+                    .elf()
+                    .is_some_and(|elf| elf.needed.iter().any(is_gpu_library))
         })
     }
 
     /// Whether it may be what the container is for, unlike the tools that scripts use along the way.
     pub fn is_application(&self) -> bool {
-        let Some(program) = &self.program else { return self.not_followed.is_some() };
+        let Some(program) = &self.program else {
+            return self.not_followed.is_some();
+        };
         let needed = program.file.elf().map_or(&[][..], |elf| &elf.needed);
-        let is_system = matches!(path::parent(&program.file.path()), "/bin" | "/sbin" | "/usr/bin" | "/usr/sbin");
-        let is_large = needed.len() > FEW_LIBRARIES || needed.iter().any(|name| name.starts_with("libstdc++"));
+        let is_system = matches!(
+            path::parent(&program.file.path()),
+            "/bin" | "/sbin" | "/usr/bin" | "/usr/sbin"
+        );
+        let is_large =
+            needed.len() > FEW_LIBRARIES || needed.iter().any(|name| name.starts_with("libstdc++"));
         self.may_use_gpu() || !is_system || is_large
     }
 
@@ -90,9 +106,8 @@ impl Note<'_> {
         match (self, other) {
             (Self::Spawned(ours), Self::Spawned(theirs)) => ours.is_same(theirs),
             (Self::Fault(ours), Self::Fault(theirs)) => ours == theirs,
-            (Self::Changed(ours), Self::Changed(theirs)) | (Self::Installed(ours), Self::Installed(theirs)) => {
-                ours == theirs
-            }
+            (Self::Changed(ours), Self::Changed(theirs))
+            | (Self::Installed(ours), Self::Installed(theirs)) => ours == theirs,
             _ => false,
         }
     }
@@ -106,7 +121,11 @@ pub struct ImageSystem<'s, 'a> {
 
 impl<'s, 'a> ImageSystem<'s, 'a> {
     pub fn new(files: &'s ImageFiles<'a>, data: &'a Data) -> Self {
-        Self { files, data, notes: RefCell::default() }
+        Self {
+            files,
+            data,
+            notes: RefCell::default(),
+        }
     }
 
     pub fn notes(&self) -> Ref<'_, Vec<Note<'a>>> {
@@ -137,14 +156,18 @@ impl<'s, 'a> ImageSystem<'s, 'a> {
     /// Notes a program, and makes it the path's last unless an application ran before and it is none.
     pub fn note_start(&self, started: Spawned<'a>, process: &mut Shell) {
         let follows_application = match process.events.last {
-            Some(last) => matches!(&self.notes()[last], Note::Spawned(last) if last.is_application()),
+            Some(last) => {
+                matches!(&self.notes()[last], Note::Spawned(last) if last.is_application())
+            }
             None => false,
         };
         let is_last = match process.job {
             Job::Substituted => return,
             Job::Background => false,
             Job::First => true,
-            Job::Foreground => started.is_application() || !follows_application || process.flow == Flow::Endless,
+            Job::Foreground => {
+                started.is_application() || !follows_application || process.flow == Flow::Endless
+            }
         };
         let number = self.note(Note::Spawned(Box::new(started)), process);
         if is_last {
@@ -168,12 +191,17 @@ impl<'s, 'a> ImageSystem<'s, 'a> {
             fault = fault.doubted(format!("{change}, which may change that"));
         }
         if process.job == Job::Background {
-            self.note(Note::Fault(fault.doubted("it is only a background job")), &mut process);
+            self.note(
+                Note::Fault(fault.doubted("it is only a background job")),
+                &mut process,
+            );
             return vec![process.with_status(Status::Failure)];
         }
         let process = process.unknown_result(cause.clone());
         match self.number(Note::Fault(fault)) {
-            Some(number) => vec![process.with_error(Status::Unknown(cause), ShellError::System(number))],
+            Some(number) => {
+                vec![process.with_error(Status::Unknown(cause), ShellError::System(number))]
+            }
             None => vec![process],
         }
     }
@@ -181,19 +209,29 @@ impl<'s, 'a> ImageSystem<'s, 'a> {
     /// The last thing on this path that may have changed files.
     pub fn last_change(&self, process: &Shell) -> Option<Cause> {
         let notes = self.notes();
-        process.events.seen.keys().rev().find_map(|number| match &notes[*number] {
-            Note::Changed(cause) | Note::Installed(cause) => Some(cause.clone()),
-            _ => None,
-        })
+        process
+            .events
+            .seen
+            .keys()
+            .rev()
+            .find_map(|number| match &notes[*number] {
+                Note::Changed(cause) | Note::Installed(cause) => Some(cause.clone()),
+                _ => None,
+            })
     }
 
     /// Why there may be programs on this path that the image lacks.
     pub fn last_install(&self, process: &Shell) -> Option<Cause> {
         let notes = self.notes();
-        process.events.seen.keys().rev().find_map(|number| match &notes[*number] {
-            Note::Installed(cause) => Some(cause.clone()),
-            _ => None,
-        })
+        process
+            .events
+            .seen
+            .keys()
+            .rev()
+            .find_map(|number| match &notes[*number] {
+                Note::Installed(cause) => Some(cause.clone()),
+                _ => None,
+            })
     }
 }
 
@@ -202,11 +240,21 @@ impl System for ImageSystem<'_, '_> {
         self.exec(interpreter, words, process)
     }
 
-    fn intercept(&self, interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Intercepted {
+    fn intercept(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        words: &[Text],
+        shell: Shell,
+    ) -> Intercepted {
         self.intercept_conda(interpreter, words, shell)
     }
 
-    fn intercept_source(&self, interpreter: &mut Interpreter<'_>, file: &Text, shell: Shell) -> Intercepted {
+    fn intercept_source(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        file: &Text,
+        shell: Shell,
+    ) -> Intercepted {
         self.intercept_start_up_file(interpreter, file, shell)
     }
 

@@ -15,7 +15,8 @@ use super::strings::Strings;
 use crate::cuda::{Code, CodeKind, CodeSet, GpuCode, PtxIsa, Suffix};
 
 /// Magic `0xBA55ED50`, version 1, header size 16.
-static START: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"\x50\xed\x55\xba\x01\x00\x10\x00"));
+static START: LazyLock<Finder<'_>> =
+    LazyLock::new(|| Finder::new(b"\x50\xed\x55\xba\x01\x00\x10\x00"));
 const CONTAINER_HEADER: u64 = 16;
 const ENTRY_HEADER: usize = 48;
 const FLAG_EXACT: u64 = 0x10_0000;
@@ -36,9 +37,14 @@ fn number<const N: usize>(bytes: &[u8], offset: usize) -> Option<u64> {
 /// An entry's whole size, and its code if a GPU can load it. `None` if it does not fit in `room` bytes.
 fn entry(bytes: &[u8], room: u64) -> Option<(u64, Option<Code>)> {
     let header_size = number::<4>(bytes, 4).filter(|size| *size >= ENTRY_HEADER as u64)?;
-    let size = header_size.checked_add(number::<8>(bytes, 8)?).filter(|size| *size <= room)?;
+    let size = header_size
+        .checked_add(number::<8>(bytes, 8)?)
+        .filter(|size| *size <= room)?;
     let kind = match number::<2>(bytes, 0)? {
-        1 => CodeKind::Ptx(PtxIsa(number::<2>(bytes, 26)? as u16, number::<2>(bytes, 24)? as u16)),
+        1 => CodeKind::Ptx(PtxIsa(
+            number::<2>(bytes, 26)? as u16,
+            number::<2>(bytes, 24)? as u16,
+        )),
         2 => CodeKind::Cubin,
         _ => return Some((size, None)),
     };
@@ -47,17 +53,30 @@ fn entry(bytes: &[u8], room: u64) -> Option<(u64, Option<Code>)> {
         flags if flags & FLAG_FAMILY != 0 => Suffix::Family,
         _ => Suffix::None,
     };
-    Some((size, Some(Code { kind, arch: number::<4>(bytes, 28)? as u32, suffix })))
+    Some((
+        size,
+        Some(Code {
+            kind,
+            arch: number::<4>(bytes, 28)? as u32,
+            suffix,
+        }),
+    ))
 }
 
 /// Where the first container starts among the first `length` of `bytes`, which lie at `offset` in the file.
 pub fn find(bytes: &[u8], length: usize, offset: u64, file_size: u64) -> Option<usize> {
-    START.find_iter(bytes).take_while(|at| *at < length).find(|at| {
-        let start = offset + *at as u64;
-        let size = number::<8>(bytes, at + 8).filter(|size| size.saturating_add(start + CONTAINER_HEADER) <= file_size);
-        start.is_multiple_of(8)
-            && size.is_some_and(|size| entry(&bytes[at + CONTAINER_HEADER as usize..], size).is_some())
-    })
+    START
+        .find_iter(bytes)
+        .take_while(|at| *at < length)
+        .find(|at| {
+            let start = offset + *at as u64;
+            let size = number::<8>(bytes, at + 8)
+                .filter(|size| size.saturating_add(start + CONTAINER_HEADER) <= file_size);
+            start.is_multiple_of(8)
+                && size.is_some_and(|size| {
+                    entry(&bytes[at + CONTAINER_HEADER as usize..], size).is_some()
+                })
+        })
 }
 
 /// Reads the container that `find` found.
@@ -68,13 +87,19 @@ pub fn read(input: &mut ElfStream<'_, impl BufRead>, strings: &mut Strings) -> i
     while let Some((size, code)) = entry(input.peek(ENTRY_HEADER)?, room) {
         if codes.is_empty() && strings.wants_payload() {
             let start = input.offset();
-            strings.search_payload(start, input.peek(size.min(super::input::CHUNK as u64) as usize)?);
+            strings.search_payload(
+                start,
+                input.peek(size.min(super::input::CHUNK as u64) as usize)?,
+            );
         }
         codes.extend(code.filter(|code| codes.len() < MAX_TARGETS && !codes.contains(code)));
         input.skip(size)?;
         room -= size;
     }
-    Ok(Fatbin { offset, codes: CodeSet::new(codes) })
+    Ok(Fatbin {
+        offset,
+        codes: CodeSet::new(codes),
+    })
 }
 
 pub fn count<'a>(containers: impl Iterator<Item = &'a Fatbin>) -> GpuCode {
@@ -82,5 +107,10 @@ pub fn count<'a>(containers: impl Iterator<Item = &'a Fatbin>) -> GpuCode {
     for container in containers.filter(|container| !container.codes.0.is_empty()) {
         *counts.entry(&container.codes).or_insert(0) += 1;
     }
-    GpuCode(counts.into_iter().map(|(set, count)| (set.0.clone(), count)).collect())
+    GpuCode(
+        counts
+            .into_iter()
+            .map(|(set, count)| (set.0.clone(), count))
+            .collect(),
+    )
 }

@@ -20,7 +20,13 @@ pub struct ElfStream<'a, R> {
 impl<'a, R: BufRead> ElfStream<'a, R> {
     pub fn new(reader: R, size: u64, buffer: &'a mut Vec<u8>) -> Self {
         buffer.clear();
-        Self { reader, size, offset: 0, buffer, start: 0 }
+        Self {
+            reader,
+            size,
+            offset: 0,
+            buffer,
+            start: 0,
+        }
     }
 
     pub fn offset(&self) -> u64 {
@@ -53,7 +59,14 @@ impl<'a, R: BufRead> ElfStream<'a, R> {
     pub fn chunk(&mut self) -> io::Result<(&[u8], usize)> {
         let (left, buffered) = (self.left(), self.buffer.len() - self.start);
         let bytes = self.peek(if buffered < 4 * LOOKAHEAD { CHUNK } else { 0 })?;
-        Ok((bytes, if bytes.len() as u64 == left { bytes.len() } else { bytes.len() - LOOKAHEAD }))
+        Ok((
+            bytes,
+            if bytes.len() as u64 == left {
+                bytes.len()
+            } else {
+                bytes.len() - LOOKAHEAD
+            },
+        ))
     }
 
     pub fn skip(&mut self, count: u64) -> io::Result<()> {

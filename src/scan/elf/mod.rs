@@ -31,8 +31,14 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub const AMD64: Self = Self { id: EM_X86_64, is_64: true };
-    pub const ARM64: Self = Self { id: EM_AARCH64, is_64: true };
+    pub const AMD64: Self = Self {
+        id: EM_X86_64,
+        is_64: true,
+    };
+    pub const ARM64: Self = Self {
+        id: EM_AARCH64,
+        is_64: true,
+    };
 
     /// The name that image platforms use.
     pub fn architecture(self) -> String {
@@ -79,7 +85,8 @@ pub struct Elf {
 
 impl Elf {
     pub fn compiler(&self) -> Option<CudaVersion> {
-        self.compiler.map(|(major, minor)| CudaVersion::new(major, minor))
+        self.compiler
+            .map(|(major, minor)| CudaVersion::new(major, minor))
     }
 }
 
@@ -100,7 +107,8 @@ pub fn scan(body: impl BufRead, size: u64, buffers: &mut Buffers) -> Result<Opti
     if !matches!(header.e_type, ET_DYN | ET_EXEC) || header.e_machine == EM_CUDA {
         return Ok(None);
     }
-    let segments = ProgramHeader::parse(start, header.e_phoff as usize, header.e_phnum.into(), ctx).unwrap_or_default();
+    let segments = ProgramHeader::parse(start, header.e_phoff as usize, header.e_phnum.into(), ctx)
+        .unwrap_or_default();
     let mut windows = Windows::new(&header, &segments, size, &mut buffers.windows);
     let (mut strings, mut containers) = (Strings::new(&segments), Vec::new());
     while input.left() > 0 {
@@ -115,15 +123,20 @@ pub fn scan(body: impl BufRead, size: u64, buffers: &mut Buffers) -> Result<Opti
             containers.push(fatbin::read(&mut input, &mut strings)?);
         }
     }
-    Ok(Some(match assemble(&header, ctx, &windows, strings, &containers) {
-        Ok(elf) => Content::Elf(Box::new(elf)),
-        Err(error) => Content::Unread(format!("{error:#}")),
-    }))
+    Ok(Some(
+        match assemble(&header, ctx, &windows, strings, &containers) {
+            Ok(elf) => Content::Elf(Box::new(elf)),
+            Err(error) => Content::Unread(format!("{error:#}")),
+        },
+    ))
 }
 
 fn parse_header(bytes: &[u8]) -> Option<(Header, Ctx)> {
     let header = goblin::elf::Elf::parse_header(bytes).ok()?;
-    Some((header, Ctx::new(header.container().ok()?, header.endianness().ok()?)))
+    Some((
+        header,
+        Ctx::new(header.container().ok()?, header.endianness().ok()?),
+    ))
 }
 
 fn assemble(
@@ -133,36 +146,63 @@ fn assemble(
     strings: Strings,
     containers: &[fatbin::Fatbin],
 ) -> Result<Elf> {
-    let segments =
-        windows.from(header.e_phoff).and_then(|bytes| ProgramHeader::parse(bytes, 0, header.e_phnum.into(), ctx).ok());
+    let segments = windows
+        .from(header.e_phoff)
+        .and_then(|bytes| ProgramHeader::parse(bytes, 0, header.e_phnum.into(), ctx).ok());
     let segments = segments.context("its program headers are damaged or out of reach")?;
     let section_table = windows.from(header.e_shoff).filter(|_| header.e_shnum > 0);
     let sections = section_table
         .and_then(|bytes| SectionHeader::parse_from(bytes, 0, header.e_shnum.into(), ctx).ok())
         .unwrap_or_default();
-    let contents =
-        |kind| segments.iter().filter(move |s| s.p_type == kind).filter_map(|s| windows.get(s.p_offset, s.p_filesz));
+    let contents = |kind| {
+        segments
+            .iter()
+            .filter(move |s| s.p_type == kind)
+            .filter_map(|s| windows.get(s.p_offset, s.p_filesz))
+    };
 
     let names = sections.get(usize::from(header.e_shstrndx));
     let is_fatbin = |section: &&SectionHeader| {
-        names.is_some_and(|names| strings.is_fatbin_name(names.sh_offset.wrapping_add(section.sh_name as u64)))
+        names.is_some_and(|names| {
+            strings.is_fatbin_name(names.sh_offset.wrapping_add(section.sh_name as u64))
+        })
     };
-    let fatbins: Vec<_> =
-        sections.iter().filter(is_fatbin).map(|s| s.sh_offset..s.sh_offset.saturating_add(s.sh_size)).collect();
+    let fatbins: Vec<_> = sections
+        .iter()
+        .filter(is_fatbin)
+        .map(|s| s.sh_offset..s.sh_offset.saturating_add(s.sh_size))
+        .collect();
     // With its section headers stripped, a file cannot tell registered containers from others.
-    let is_registered = |offset: u64| names.is_none() || fatbins.iter().any(|range| range.contains(&offset));
-    let gpu_code = fatbin::count(containers.iter().filter(|container| is_registered(container.offset)));
+    let is_registered =
+        |offset: u64| names.is_none() || fatbins.iter().any(|range| range.contains(&offset));
+    let gpu_code = fatbin::count(
+        containers
+            .iter()
+            .filter(|container| is_registered(container.offset)),
+    );
 
-    let machine = Machine { id: header.e_machine, is_64: ctx.is_big() };
-    let stack = segments.iter().find(|segment| segment.p_type == PT_GNU_STACK);
+    let machine = Machine {
+        id: header.e_machine,
+        is_64: ctx.is_big(),
+    };
+    let stack = segments
+        .iter()
+        .find(|segment| segment.p_type == PT_GNU_STACK);
     let mut elf = Elf {
         machine,
-        kind: if header.e_type == ET_EXEC { ElfKind::Program } else { ElfKind::Library },
-        interpreter: contents(PT_INTERP)
-            .next()
-            .map(|name| String::from_utf8_lossy(name).trim_end_matches('\0').to_owned()),
+        kind: if header.e_type == ET_EXEC {
+            ElfKind::Program
+        } else {
+            ElfKind::Library
+        },
+        interpreter: contents(PT_INTERP).next().map(|name| {
+            String::from_utf8_lossy(name)
+                .trim_end_matches('\0')
+                .to_owned()
+        }),
         // On x86 a file that says nothing about its stack gets an executable one.
-        executable_stack: stack.map_or(machine == Machine::AMD64, |stack| stack.p_flags & PF_X != 0),
+        executable_stack: stack
+            .map_or(machine == Machine::AMD64, |stack| stack.p_flags & PF_X != 0),
         compiler: strings.compiler(|offset| gpu_code.is_empty() || is_registered(offset)),
         gpu_code,
         numpy: strings.numpy(),
@@ -171,14 +211,17 @@ fn assemble(
     };
     dynamic::read(&mut elf, &segments, &sections, windows, ctx)?;
     elf.mentions = strings.into_mentions();
-    elf.mentions.retain(|name| !elf.needed.contains(name) && elf.soname.as_ref() != Some(name));
+    elf.mentions
+        .retain(|name| !elf.needed.contains(name) && elf.soname.as_ref() != Some(name));
     Ok(elf)
 }
 
 /// Reads `.note.cuda.fwd_compatibility`: NVIDIA's name, then JSON.
 fn accepted_branches(notes: &[u8]) -> Option<Vec<u32>> {
     let note = &notes[memchr::memmem::find(notes, b"NVIDIA Corporation\0")?..];
-    let json = serde_json::Deserializer::from_slice(&note[memchr::memchr(b'{', note)?..]).into_iter().next()?;
+    let json = serde_json::Deserializer::from_slice(&note[memchr::memchr(b'{', note)?..])
+        .into_iter()
+        .next()?;
     let mut json: serde_json::Map<String, serde_json::Value> = json.ok()?;
     serde_json::from_value(json.remove("driver")?).ok()
 }

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 const MAX_HITS: usize = 64;
 const MAX_PAYLOADS: u32 = 64;
 
-static COMPILER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"Cuda compilation tools, release "));
+static COMPILER: LazyLock<Finder<'_>> =
+    LazyLock::new(|| Finder::new(b"Cuda compilation tools, release "));
 static LIBRARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".so."));
 static NUMPY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"numpy."));
 static FATBIN_NAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".nv_fatbin\0"));
@@ -39,7 +40,11 @@ pub struct Strings {
 }
 
 /// Where matches start among the first `length` bytes.
-fn hits<'a>(finder: &'a Finder<'_>, bytes: &'a [u8], length: usize) -> impl Iterator<Item = usize> + 'a {
+fn hits<'a>(
+    finder: &'a Finder<'_>,
+    bytes: &'a [u8],
+    length: usize,
+) -> impl Iterator<Item = usize> + 'a {
     finder.find_iter(&bytes[..bytes.len().min(length + finder.needle().len() - 1)])
 }
 
@@ -63,10 +68,23 @@ impl Strings {
     /// Searches the first `length` of `bytes`, which lie at `offset` in the file.
     pub fn search(&mut self, offset: u64, bytes: &[u8], length: usize) {
         let end = offset + length as u64;
-        if !self.loaded.iter().any(|segment| segment.start <= offset && end <= segment.end) {
-            self.fatbin_names.extend(hits(&FATBIN_NAME, bytes, length).map(|at| offset + at as u64).take(MAX_HITS));
+        if !self
+            .loaded
+            .iter()
+            .any(|segment| segment.start <= offset && end <= segment.end)
+        {
+            self.fatbin_names.extend(
+                hits(&FATBIN_NAME, bytes, length)
+                    .map(|at| offset + at as u64)
+                    .take(MAX_HITS),
+            );
         }
-        if !self.loaded.is_empty() && !self.loaded.iter().any(|segment| segment.start < end && offset < segment.end) {
+        if !self.loaded.is_empty()
+            && !self
+                .loaded
+                .iter()
+                .any(|segment| segment.start < end && offset < segment.end)
+        {
             return;
         }
         self.search_compiler(offset, bytes, length);
@@ -79,7 +97,9 @@ impl Strings {
             let rest = &bytes[at + NUMPY.needle().len()..];
             if rest.starts_with(b"_core") {
                 self.numpy = NumpyAbi::Two;
-            } else if rest.starts_with(b"core._multiarray_umath\0") || rest.starts_with(b"core.multiarray\0") {
+            } else if rest.starts_with(b"core._multiarray_umath\0")
+                || rest.starts_with(b"core.multiarray\0")
+            {
                 self.numpy = self.numpy.max(NumpyAbi::One);
             }
         }
@@ -99,16 +119,23 @@ impl Strings {
             let rest = &bytes[at + COMPILER.needle().len()..];
             let text = &rest[..rest.iter().take(6).position(|byte| *byte == b',')?];
             let (major, minor) = str::from_utf8(text).ok()?.split_once('.')?;
-            Some((offset + at as u64, (major.parse().ok()?, minor.parse().ok()?)))
+            Some((
+                offset + at as u64,
+                (major.parse().ok()?, minor.parse().ok()?),
+            ))
         };
         if self.compilers.len() < 4 * MAX_HITS {
-            self.compilers.extend(hits(&COMPILER, bytes, length).find_map(release));
+            self.compilers
+                .extend(hits(&COMPILER, bytes, length).find_map(release));
         }
     }
 
     /// The first release named at a place that `counts`.
     pub fn compiler(&self, counts: impl Fn(u64) -> bool) -> Option<(u32, u32)> {
-        self.compilers.iter().find(|(offset, _)| counts(*offset)).map(|(_, release)| *release)
+        self.compilers
+            .iter()
+            .find(|(offset, _)| counts(*offset))
+            .map(|(_, release)| *release)
     }
 
     pub fn is_fatbin_name(&self, offset: u64) -> bool {
@@ -132,10 +159,16 @@ fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
         .take(48)
         .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
         .count();
-    let version = bytes[dot + 4..].iter().take(16).take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+    let version = bytes[dot + 4..]
+        .iter()
+        .take(16)
+        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
+        .count();
     let end = dot + 4 + version;
     let name = str::from_utf8(&bytes[dot - stem..end]).ok()?;
-    let is_nvidia =
-        ["libcu", "libnv", "libnccl"].iter().any(|start| name.starts_with(start)) && !name.starts_with("libcurl");
+    let is_nvidia = ["libcu", "libnv", "libnccl"]
+        .iter()
+        .any(|start| name.starts_with(start))
+        && !name.starts_with("libcurl");
     (is_nvidia && bytes[end - 1].is_ascii_digit() && bytes.get(end) == Some(&0)).then_some(name)
 }

@@ -42,7 +42,12 @@ pub struct Import<'a> {
 
 impl<'a> Import<'a> {
     pub fn new(name: &'a str, version: Option<&'a Version>, is_function: bool) -> Self {
-        Self { name, version, is_function, key: key(name.as_bytes()) }
+        Self {
+            name,
+            version,
+            is_function,
+            key: key(name.as_bytes()),
+        }
     }
 }
 
@@ -51,7 +56,10 @@ fn key(name: &[u8]) -> u64 {
 }
 
 impl Symbols {
-    pub(super) fn new<'a>(table: impl Iterator<Item = (&'a [u8], Sym, u16)>, mut versions: Vec<Version>) -> Self {
+    pub(super) fn new<'a>(
+        table: impl Iterator<Item = (&'a [u8], Sym, u16)>,
+        mut versions: Vec<Version>,
+    ) -> Self {
         let (mut exports, mut imports, mut import_flags) = (Vec::new(), String::new(), Vec::new());
         for (name, symbol, version) in
             table.filter(|(name, symbol, _)| !name.is_empty() && symbol.st_bind() != STB_LOCAL)
@@ -59,7 +67,12 @@ impl Symbols {
             if symbol.st_shndx != 0 {
                 exports.push(key(name) | u64::from(version));
             } else if symbol.st_bind() == STB_GLOBAL && imports.len() < MAX_IMPORT_BYTES {
-                let Some(name) = str::from_utf8(name).ok().filter(|name| !name.contains('\n')) else { continue };
+                let Some(name) = str::from_utf8(name)
+                    .ok()
+                    .filter(|name| !name.contains('\n'))
+                else {
+                    continue;
+                };
                 imports.extend([name, "\n"]);
                 let is_function = matches!(symbol.st_type(), STT_FUNC | STT_NOTYPE);
                 import_flags.push(version & !HIDDEN | if is_function { FUNCTION } else { 0 });
@@ -67,19 +80,33 @@ impl Symbols {
         }
         exports.sort_unstable();
         versions.sort_by_key(|version| version.index);
-        let exports = exports.iter().flat_map(|export| export.to_le_bytes()).collect::<Vec<u8>>().into();
-        Self { versions, exports, imports, import_flags }
+        let exports = exports
+            .iter()
+            .flat_map(|export| export.to_le_bytes())
+            .collect::<Vec<u8>>()
+            .into();
+        Self {
+            versions,
+            exports,
+            imports,
+            import_flags,
+        }
     }
 
     /// Indexes 0 and 1 mean no version.
     fn version(&self, index: u16) -> Option<&Version> {
-        let found = self.versions.binary_search_by_key(&index, |version| version.index).ok();
+        let found = self
+            .versions
+            .binary_search_by_key(&index, |version| version.index)
+            .ok();
         found.filter(|_| index > 1).map(|at| &self.versions[at])
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
         let named = self.imports.split('\n').zip(&self.import_flags);
-        named.map(|(name, flags)| Import::new(name, self.version(flags & !FUNCTION), flags & FUNCTION != 0))
+        named.map(|(name, flags)| {
+            Import::new(name, self.version(flags & !FUNCTION), flags & FUNCTION != 0)
+        })
     }
 
     /// The versions that other libraries must define, each with that library's name.
@@ -91,12 +118,16 @@ impl Symbols {
     }
 
     pub fn defined_versions(&self) -> impl Iterator<Item = &str> {
-        self.versions.iter().filter(|version| version.file.is_none()).map(|version| version.name.as_str())
+        self.versions
+            .iter()
+            .filter(|version| version.file.is_none())
+            .map(|version| version.name.as_str())
     }
 
     /// glibc only warns about a library that has no versions at all.
     pub fn accepts_version(&self, name: &str) -> bool {
-        self.defined_versions().next().is_none() || self.defined_versions().any(|defined| defined == name)
+        self.defined_versions().next().is_none()
+            || self.defined_versions().any(|defined| defined == name)
     }
 
     /// Whether a definition here satisfies `import`, by the rules of glibc's `check_match`.

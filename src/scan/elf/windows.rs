@@ -46,19 +46,44 @@ impl Drop for Windows<'_> {
 
 impl<'a> Windows<'a> {
     /// `segments` is empty if the program headers were moved away from the start.
-    pub fn new(header: &Header, segments: &[ProgramHeader], size: u64, bytes: &'a mut Vec<u8>) -> Self {
-        let small = |start: u64, length: u64| start..start.saturating_add(length.min(MAX_SMALL_PART));
+    pub fn new(
+        header: &Header,
+        segments: &[ProgramHeader],
+        size: u64,
+        bytes: &'a mut Vec<u8>,
+    ) -> Self {
+        let small =
+            |start: u64, length: u64| start..start.saturating_add(length.min(MAX_SMALL_PART));
         let end = |segment: &ProgramHeader| segment.p_offset.saturating_add(segment.p_filesz);
         let loads = || segments.iter().filter(|segment| segment.p_type == PT_LOAD);
         let loaded_end = loads().map(end).max().unwrap_or(size);
 
-        let named = segments.iter().filter(|segment| matches!(segment.p_type, PT_DYNAMIC | PT_INTERP | PT_NOTE));
-        let sections = small(header.e_shoff, u64::from(header.e_shnum) * u64::from(header.e_shentsize));
-        let parts = named.map(|segment| small(segment.p_offset, segment.p_filesz)).chain([sections]).collect();
-        let writable =
-            loads().filter(|segment| segment.p_flags & PF_W != 0).map(|segment| segment.p_offset..end(segment));
-        let writable = writable.chain(segments.is_empty().then_some(0..size)).collect();
-        Self { head_end: HEAD, parts, writable, loaded_end, bytes, runs: Vec::new(), turn: None }
+        let named = segments
+            .iter()
+            .filter(|segment| matches!(segment.p_type, PT_DYNAMIC | PT_INTERP | PT_NOTE));
+        let sections = small(
+            header.e_shoff,
+            u64::from(header.e_shnum) * u64::from(header.e_shentsize),
+        );
+        let parts = named
+            .map(|segment| small(segment.p_offset, segment.p_filesz))
+            .chain([sections])
+            .collect();
+        let writable = loads()
+            .filter(|segment| segment.p_flags & PF_W != 0)
+            .map(|segment| segment.p_offset..end(segment));
+        let writable = writable
+            .chain(segments.is_empty().then_some(0..size))
+            .collect();
+        Self {
+            head_end: HEAD,
+            parts,
+            writable,
+            loaded_end,
+            bytes,
+            runs: Vec::new(),
+            turn: None,
+        }
     }
 
     /// Keeps `bytes`, which lie at `offset`, if any of them is wanted.
@@ -67,15 +92,28 @@ impl<'a> Windows<'a> {
         if offset < self.head_end && end + HEAD_SLACK > self.head_end && looks_like_names(bytes) {
             self.head_end = (end + HEAD_SLACK).min(MAX_HEAD);
         }
-        let touches = |ranges: &[Range<u64>]| ranges.iter().any(|range| range.start < end && offset < range.end);
-        let tail_start = self.loaded_end.saturating_sub(if self.head_end > LONG_HEAD { SHORT_TAIL } else { TAIL });
-        let is_wanted = offset < self.head_end || touches(&self.parts) || (end > tail_start && touches(&self.writable));
+        let touches = |ranges: &[Range<u64>]| {
+            ranges
+                .iter()
+                .any(|range| range.start < end && offset < range.end)
+        };
+        let tail_start = self
+            .loaded_end
+            .saturating_sub(if self.head_end > LONG_HEAD {
+                SHORT_TAIL
+            } else {
+                TAIL
+            });
+        let is_wanted = offset < self.head_end
+            || touches(&self.parts)
+            || (end > tail_start && touches(&self.writable));
         if !is_wanted || bytes.is_empty() || self.bytes.len() > MAX_KEPT {
             return;
         }
         let place = self.bytes.len()..self.bytes.len() + bytes.len();
         if place.end > USUAL {
-            self.turn.get_or_insert_with(|| LARGE.lock().unwrap_or_else(PoisonError::into_inner));
+            self.turn
+                .get_or_insert_with(|| LARGE.lock().unwrap_or_else(PoisonError::into_inner));
         }
         self.bytes.extend_from_slice(bytes);
         match self.runs.last_mut() {
@@ -86,7 +124,8 @@ impl<'a> Windows<'a> {
 
     /// The kept bytes from `offset` to the next gap.
     pub fn from(&self, offset: u64) -> Option<&[u8]> {
-        let (start, run) = self.runs[..self.runs.partition_point(|(start, _)| *start <= offset)].last()?;
+        let (start, run) =
+            self.runs[..self.runs.partition_point(|(start, _)| *start <= offset)].last()?;
         self.bytes[run.clone()].get(usize::try_from(offset - start).ok()?..)
     }
 
@@ -99,6 +138,8 @@ fn looks_like_names(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(1024)];
     // patchelf fills the place of a table that it has moved with one letter.
     sample.iter().any(|byte| *byte != sample[0])
-        && sample.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic())
+        && sample
+            .iter()
+            .all(|byte| *byte == 0 || byte.is_ascii_graphic())
         && memchr::memmem::find(sample, &[0, 0]).is_none()
 }

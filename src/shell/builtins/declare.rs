@@ -23,7 +23,11 @@ struct Attributes {
     is_local: bool,
 }
 
-pub fn declare_words(interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Vec<Shell> {
+pub fn declare_words(
+    interpreter: &mut Interpreter<'_>,
+    words: &[Text],
+    shell: Shell,
+) -> Vec<Shell> {
     let arguments: Vec<Declared> = words[1..].iter().cloned().map(Declared::Word).collect();
     vec![interpreter.declare(words[0].known_start(), &arguments, shell)]
 }
@@ -41,24 +45,31 @@ impl Interpreter<'_> {
             return shell.unknown_result(self.cause("lists variables"));
         }
         if attributes.on.contains(['n', 'l', 'u']) {
-            return shell.become_opaque(self.cause("declares a kind of variable that is not followed"));
+            return shell
+                .become_opaque(self.cause("declares a kind of variable that is not followed"));
         }
         let mut status = Status::Known(0);
         for operand in operands {
             let (name, assigned) = match operand {
                 Declared::Assignment(assigned) => (assigned.name.clone(), Some(assigned.clone())),
-                Declared::Word(word) => match (Assigned::parse(word), word.splitting().or(word.cause())) {
-                    (Some(assigned), _) => (assigned.name.clone(), Some(assigned)),
-                    (None, None) => (word.to_string(), None),
-                    (None, Some(cause)) => {
-                        shell.opaque.get_or_insert(cause.clone());
-                        continue;
+                Declared::Word(word) => {
+                    match (Assigned::parse(word), word.splitting().or(word.cause())) {
+                        (Some(assigned), _) => (assigned.name.clone(), Some(assigned)),
+                        (None, None) => (word.to_string(), None),
+                        (None, Some(cause)) => {
+                            shell.opaque.get_or_insert(cause.clone());
+                            continue;
+                        }
                     }
-                },
+                }
             };
             if !is_name(&name) {
                 status = Status::Failure;
-                shell.flow = if shell.dialect == Dialect::Dash { Flow::Exit } else { Flow::Next };
+                shell.flow = if shell.dialect == Dialect::Dash {
+                    Flow::Exit
+                } else {
+                    Flow::Next
+                };
             } else if let Err(stop) = self.declare_one(&name, assigned, &attributes, &mut shell) {
                 return stop.apply(shell);
             }
@@ -74,8 +85,12 @@ impl Interpreter<'_> {
         shell: &mut Shell,
     ) -> Expanded<()> {
         let mut variable = shell.variables.get(name);
-        if attributes.is_local && shell.variables.make_local(name) && shell.dialect != Dialect::Dash {
-            variable = Variable { export: variable.export, ..Variable::default() };
+        if attributes.is_local && shell.variables.make_local(name) && shell.dialect != Dialect::Dash
+        {
+            variable = Variable {
+                export: variable.export,
+                ..Variable::default()
+            };
         }
         if variable.contents == Contents::Unset && attributes.on.contains('A') {
             variable.contents = Contents::Associative(Default::default());
@@ -98,7 +113,12 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    fn declare_functions(&self, attributes: &Attributes, names: &[Declared], mut shell: Shell) -> Shell {
+    fn declare_functions(
+        &self,
+        attributes: &Attributes,
+        names: &[Declared],
+        mut shell: Shell,
+    ) -> Shell {
         let mut all_exist = true;
         for name in names {
             let Declared::Word(name) = name else { continue };
@@ -142,9 +162,13 @@ pub fn unset(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
             Err(cause) => return vec![shell.become_opaque(cause)],
         };
         let variable = shell.variables.get(name);
-        let may_be_function = letters.is_empty() && shell.dialect != Dialect::Dash && variable == Variable::default();
+        let may_be_function =
+            letters.is_empty() && shell.dialect != Dialect::Dash && variable == Variable::default();
         if let Some((array, _)) = name.split_once('[') {
-            shell.assign_contents(array, Contents::Unknown(interpreter.cause("removes an array's item")));
+            shell.assign_contents(
+                array,
+                Contents::Unknown(interpreter.cause("removes an array's item")),
+            );
         } else if letters.contains('f') || (may_be_function && shell.functions.contains_key(name)) {
             Rc::make_mut(&mut shell.functions).remove(name);
         } else if !variable.is_readonly {

@@ -3,11 +3,19 @@
 use std::rc::Rc;
 
 use crate::base::path;
-use crate::shell::{Access, Dialect, Flow, Intercepted, Interpreter, Shell, ShellError, Status, Text};
+use crate::shell::{
+    Access, Dialect, Flow, Intercepted, Interpreter, Shell, ShellError, Status, Text,
+};
 
 pub fn source(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
-    let operands = if words.get(1).is_some_and(|word| word.is("--")) { &words[2..] } else { &words[1..] };
-    let Some((name, arguments)) = operands.split_first() else { return vec![shell.complain(2)] };
+    let operands = if words.get(1).is_some_and(|word| word.is("--")) {
+        &words[2..]
+    } else {
+        &words[1..]
+    };
+    let Some((name, arguments)) = operands.split_first() else {
+        return vec![shell.complain(2)];
+    };
     let file = interpreter.sourced_path(name, &shell);
     if arguments.is_empty() || shell.dialect == Dialect::Dash {
         return interpreter.source_file(&file, shell);
@@ -23,7 +31,9 @@ pub fn source(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shel
 impl Interpreter<'_> {
     /// The file that `source name` reads: one along `PATH`, or else the one in the folder.
     pub fn sourced_path(&self, name: &Text, shell: &Shell) -> Text {
-        let found = name.known().and_then(|name| self.search_path(name, Access::Read, shell).found);
+        let found = name
+            .known()
+            .and_then(|name| self.search_path(name, Access::Read, shell).found);
         found.map_or_else(|| name.clone(), Text::from)
     }
 
@@ -39,7 +49,9 @@ impl Interpreter<'_> {
 
     /// The same, without asking the system.
     pub fn source_as_written(&mut self, file: &Text, shell: Shell) -> Vec<Shell> {
-        let Some(text) = self.read_file(file, &shell) else { return self.source_missing(file, shell) };
+        let Some(text) = self.read_file(file, &shell) else {
+            return self.source_missing(file, shell);
+        };
         let text = match self.commands_in(&text) {
             Ok(text) => text,
             Err(cause) => return vec![shell.become_opaque(cause)],
@@ -47,7 +59,9 @@ impl Interpreter<'_> {
         let was_tested = self.is_tested;
         self.is_tested &= shell.dialect != Dialect::Dash;
         let depth = shell.variables.depth();
-        let mut shells = self.step(shell, |this, shell| this.run_file(file.known_start(), &text, shell));
+        let mut shells = self.step(shell, |this, shell| {
+            this.run_file(file.known_start(), &text, shell)
+        });
         self.is_tested = was_tested;
         for shell in &mut shells {
             match shell.flow.clone() {
@@ -64,14 +78,28 @@ impl Interpreter<'_> {
     fn source_missing(&mut self, file: &Text, shell: Shell) -> Vec<Shell> {
         let path = path::clean(&self.absolute(file, &shell).unwrap_or_default());
         let is_fatal = shell.dialect == Dialect::Dash || shell.switches.posix;
-        let flow = if is_fatal && !shell.switches.interactive { Flow::Exit } else { Flow::Next };
+        let flow = if is_fatal && !shell.switches.interactive {
+            Flow::Exit
+        } else {
+            Flow::Next
+        };
         let error = ShellError::MissingScript { path: path.clone() };
-        let failed = shell.clone().complain(1).with_error(Status::Failure, error).with_flow(flow);
+        let failed = shell
+            .clone()
+            .complain(1)
+            .with_error(Status::Failure, error)
+            .with_flow(flow);
         if !self.files.may_appear(&path) {
             return vec![failed];
         }
         let cause = self.cause(format!("reads {path}, which the image lacks"));
-        vec![failed.decided(&cause, false), shell.decided(&cause, true).become_opaque(cause).with_code(0)]
+        vec![
+            failed.decided(&cause, false),
+            shell
+                .decided(&cause, true)
+                .become_opaque(cause)
+                .with_code(0),
+        ]
     }
 }
 
@@ -91,7 +119,9 @@ pub fn exec(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell)
         if option.known_start().contains('c') {
             shell.variables = Default::default();
         }
-        command = rest.get(usize::from(option.known_end().ends_with('a'))..).unwrap_or_default();
+        command = rest
+            .get(usize::from(option.known_end().ends_with('a'))..)
+            .unwrap_or_default();
         if option.is("--") {
             break;
         }
@@ -119,16 +149,28 @@ pub fn exec(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell)
 pub fn leave(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
     match words.get(1).map(Text::require) {
         None => {}
-        Some(Ok(code)) => shell.set_status(Status::Known(code.parse::<i64>().map_or(2, |code| code as u8))),
-        Some(Err(_)) if shell.status.is_failure() && words[1].cause() == Some(&interpreter.failed_status()) => {}
+        Some(Ok(code)) => shell.set_status(Status::Known(
+            code.parse::<i64>().map_or(2, |code| code as u8),
+        )),
+        Some(Err(_))
+            if shell.status.is_failure()
+                && words[1].cause() == Some(&interpreter.failed_status()) => {}
         Some(Err(cause)) => shell.set_status(Status::Unknown(cause)),
     }
-    vec![shell.with_flow(if words[0].is("exit") { Flow::Exit } else { Flow::Return })]
+    vec![shell.with_flow(if words[0].is("exit") {
+        Flow::Exit
+    } else {
+        Flow::Return
+    })]
 }
 
 /// `break` and `continue`.
 pub fn jump(interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Vec<Shell> {
-    let count = words.get(1).and_then(Text::known).and_then(|count| count.parse().ok()).unwrap_or(1);
+    let count = words
+        .get(1)
+        .and_then(Text::known)
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(1);
     let flow = match interpreter.loops.min(count) {
         0 => Flow::Next,
         count if words[0].is("break") => Flow::Break(count),

@@ -15,7 +15,9 @@ pub fn enter(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
         Some(dash) if dash.is("-") => shell.variables.value("OLDPWD"),
         Some(target) => Some(target.clone()),
     };
-    let Some(target) = target else { return vec![shell.complain(1)] };
+    let Some(target) = target else {
+        return vec![shell.complain(1)];
+    };
     let is_push = words[0].is("pushd");
     if is_push || operands.first().is_some_and(|operand| operand.is("-")) {
         shell.print(&Text::unknown(interpreter.cause("prints a folder's name")));
@@ -32,10 +34,24 @@ pub fn enter(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
         }
     };
     let is_physical = letters.contains('P');
-    let folder = if is_physical { folder } else { path::clean(&folder) };
+    let folder = if is_physical {
+        folder
+    } else {
+        path::clean(&folder)
+    };
     let found = interpreter.disk(&shell).resolve(&folder, LastLink::Follow);
-    entered.move_to(if is_physical { found.path.as_str() } else { folder.as_str() }.into());
-    let error = ShellError::MissingFolder { at: interpreter.at(), path: folder };
+    entered.move_to(
+        if is_physical {
+            found.path.as_str()
+        } else {
+            folder.as_str()
+        }
+        .into(),
+    );
+    let error = ShellError::MissingFolder {
+        at: interpreter.at(),
+        path: folder,
+    };
     match found.kind {
         FileKind::Folder | FileKind::Unknown => vec![entered.with_code(0)],
         FileKind::Missing if interpreter.files.may_appear(&found.path) => {
@@ -47,7 +63,9 @@ pub fn enter(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
 }
 
 pub fn popd(interpreter: &mut Interpreter<'_>, _: &[Text], mut shell: Shell) -> Vec<Shell> {
-    let Some(folder) = shell.folder_stack.pop() else { return vec![shell.complain(1)] };
+    let Some(folder) = shell.folder_stack.pop() else {
+        return vec![shell.complain(1)];
+    };
     shell.move_to(folder);
     shell.print(&Text::unknown(interpreter.cause("prints a folder's name")));
     vec![shell.with_code(0)]
@@ -56,7 +74,9 @@ pub fn popd(interpreter: &mut Interpreter<'_>, _: &[Text], mut shell: Shell) -> 
 pub fn pwd(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
     let mut folder = shell.folder.clone();
     if leading_letters(&words[1..]).0.contains('P') {
-        folder = interpreter.real_path(&folder, &shell).map_or_else(Text::unknown, Text::from);
+        folder = interpreter
+            .real_path(&folder, &shell)
+            .map_or_else(Text::unknown, Text::from);
     }
     shell.print_line(folder);
     vec![shell.with_code(0)]

@@ -12,9 +12,13 @@ enum Meaning {
 /// `command` and `builtin`.
 pub fn command(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
     let (letters, operands) = leading_letters(&words[1..]);
-    let Some(name) = operands.first() else { return vec![shell.with_code(0)] };
+    let Some(name) = operands.first() else {
+        return vec![shell.with_code(0)];
+    };
     if !letters.contains(['v', 'V']) {
-        return interpreter.step(shell, |this, shell| this.builtin_or_program(operands, shell));
+        return interpreter.step(shell, |this, shell| {
+            this.builtin_or_program(operands, shell)
+        });
     }
     match interpreter.meaning(name, &shell) {
         Ok(Some(Meaning::Program(path))) => shell.print_line(path),
@@ -30,7 +34,9 @@ pub fn describe(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Sh
     let (letters, names) = leading_letters(&words[1..]);
     for name in names {
         let meaning = match letters.as_str() {
-            "P" => interpreter.program_path(name, &shell).map(|path| path.map(Meaning::Program)),
+            "P" => interpreter
+                .program_path(name, &shell)
+                .map(|path| path.map(Meaning::Program)),
             _ => interpreter.meaning(name, &shell),
         };
         match (meaning, letters.as_str()) {
@@ -44,7 +50,9 @@ pub fn describe(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Sh
             (Ok(Some(Meaning::Program(_))), "t") => shell.print_line("file"),
             (Ok(Some(Meaning::Program(path))), "p" | "P") => shell.print_line(path),
             (Ok(Some(_)), "p") => {}
-            (Ok(Some(_)), _) => shell.print(&Text::unknown(interpreter.cause("reads what `type` prints"))),
+            (Ok(Some(_)), _) => shell.print(&Text::unknown(
+                interpreter.cause("reads what `type` prints"),
+            )),
         }
     }
     vec![shell.with_code(0)]

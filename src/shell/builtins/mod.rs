@@ -21,11 +21,11 @@ pub fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         return None;
     }
     Some(match name {
-        ":" | "true" | "trap" | "alias" | "unalias" | "disown" | "complete" | "bind" | "history" => succeed,
+        ":" | "true" | "trap" | "alias" | "unalias" | "disown" | "complete" | "bind"
+        | "history" => succeed,
         "false" => |_, _, shell| vec![shell.with_code(1)],
-        "umask" | "ulimit" | "jobs" | "kill" | "wait" | "times" | "compgen" | "dirs" | "caller" | "fg" | "bg" => {
-            ask_the_system
-        }
+        "umask" | "ulimit" | "jobs" | "kill" | "wait" | "times" | "compgen" | "dirs" | "caller"
+        | "fg" | "bg" => ask_the_system,
         "test" | "[" => test,
         "let" => calculate,
         "." | "source" => flow::source,
@@ -60,7 +60,10 @@ pub fn is_only_in_bash(name: &str) -> bool {
 
 /// Whether its arguments may be assignments.
 pub fn declares(name: &str) -> bool {
-    matches!(name, "export" | "local" | "readonly" | "declare" | "typeset")
+    matches!(
+        name,
+        "export" | "local" | "readonly" | "declare" | "typeset"
+    )
 }
 
 /// In dash, assignments before one of these last.
@@ -81,11 +84,17 @@ fn ask_the_system(interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shel
 
 fn test(interpreter: &mut Interpreter<'_>, words: &[Text], shell: Shell) -> Vec<Shell> {
     let status = match words {
-        [name, inside @ .., close] if name.is("[") && close.is("]") => interpreter.test(inside, &shell),
+        [name, inside @ .., close] if name.is("[") && close.is("]") => {
+            interpreter.test(inside, &shell)
+        }
         [name, rest @ ..] if !name.is("[") => interpreter.test(rest, &shell),
         _ => Status::Known(2),
     };
-    vec![if status == Status::Known(2) { shell.complain(2) } else { shell.with_status(status) }]
+    vec![if status == Status::Known(2) {
+        shell.complain(2)
+    } else {
+        shell.with_status(status)
+    }]
 }
 
 fn calculate(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {

@@ -53,7 +53,9 @@ pub fn set(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) 
                 shell.arguments = Rc::new(after.to_vec());
                 break;
             }
-            option if option.starts_with(['-', '+']) => rest = set_options(option, after, &mut shell.switches),
+            option if option.starts_with(['-', '+']) => {
+                rest = set_options(option, after, &mut shell.switches)
+            }
             _ => {
                 shell.arguments = Rc::new(rest.to_vec());
                 break;
@@ -72,7 +74,11 @@ pub fn shopt(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
             Some(switch) if is_change => *switch = letters.contains('s'),
             Some(switch) => all_on &= *switch,
             None if is_change => {}
-            None => return vec![shell.unknown_result(interpreter.cause(format!("asks for the option {name}")))],
+            None => {
+                return vec![
+                    shell.unknown_result(interpreter.cause(format!("asks for the option {name}"))),
+                ];
+            }
         }
     }
     if !is_change && !letters.contains('q') {
@@ -89,14 +95,19 @@ pub fn shift(_: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<S
     if let Some(cause) = shell.arguments.iter().take(count).find_map(Text::splitting) {
         return shift_unknown(cause.clone(), shell);
     }
-    let Some(rest) = shell.arguments.get(count..) else { return vec![cannot_shift(shell)] };
+    let Some(rest) = shell.arguments.get(count..) else {
+        return vec![cannot_shift(shell)];
+    };
     shell.arguments = Rc::new(rest.to_vec());
     vec![shell.with_code(0)]
 }
 
 fn shift_unknown(cause: Cause, mut shell: Shell) -> Vec<Shell> {
     shell.arguments = Rc::new(vec![Text::unknown_words(cause.clone())]);
-    vec![cannot_shift(shell.clone().decided(&cause, false)), shell.decided(&cause, true).with_code(0)]
+    vec![
+        cannot_shift(shell.clone().decided(&cause, false)),
+        shell.decided(&cause, true).with_code(0),
+    ]
 }
 
 fn cannot_shift(shell: Shell) -> Shell {
@@ -107,8 +118,14 @@ fn cannot_shift(shell: Shell) -> Shell {
 }
 
 pub fn getopts(_: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
-    let [_, letters, name, own @ ..] = words else { return vec![shell.complain(2)] };
-    let arguments = if own.is_empty() { shell.arguments.to_vec() } else { own.to_vec() };
+    let [_, letters, name, own @ ..] = words else {
+        return vec![shell.complain(2)];
+    };
+    let arguments = if own.is_empty() {
+        shell.arguments.to_vec()
+    } else {
+        own.to_vec()
+    };
     let name = name.known_start();
     match next_option(letters, &arguments, &mut shell) {
         Ok(Some(letter)) => {
@@ -129,25 +146,50 @@ pub fn getopts(_: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec
 }
 
 /// Sets `OPTIND` and `OPTARG`, and gives the letter; `None` after the last option.
-fn next_option(letters: &Text, arguments: &[Text], shell: &mut Shell) -> Result<Option<char>, Cause> {
+fn next_option(
+    letters: &Text,
+    arguments: &[Text],
+    shell: &mut Shell,
+) -> Result<Option<char>, Cause> {
     let letters = letters.require()?;
-    let mut index: usize = shell.variables.value("OPTIND").unwrap_or_default().require()?.parse().unwrap_or(1);
+    let mut index: usize = shell
+        .variables
+        .value("OPTIND")
+        .unwrap_or_default()
+        .require()?
+        .parse()
+        .unwrap_or(1);
     let place = shell.variables.value(GETOPTS_PLACE).unwrap_or_default();
-    let within = place.require()?.strip_prefix(&format!("{index} ")).and_then(|within| within.parse().ok());
+    let within = place
+        .require()?
+        .strip_prefix(&format!("{index} "))
+        .and_then(|within| within.parse().ok());
     let within: usize = within.unwrap_or(1);
     shell.variables.unset(GETOPTS_PLACE);
     shell.variables.unset("OPTARG");
-    if let Some(cause) = arguments.iter().take(index.saturating_add(1)).find_map(Text::splitting) {
+    if let Some(cause) = arguments
+        .iter()
+        .take(index.saturating_add(1))
+        .find_map(Text::splitting)
+    {
         return Err(cause.clone());
     }
-    let Some(word) = arguments.get(index.saturating_sub(1)) else { return Ok(None) };
+    let Some(word) = arguments.get(index.saturating_sub(1)) else {
+        return Ok(None);
+    };
     let word = word.require()?;
     if word == "--" {
         shell.assign("OPTIND", (index + 1).to_string().into());
         return Ok(None);
     }
-    let mut chars = word.strip_prefix('-').unwrap_or_default().chars().skip(within - 1);
-    let Some(mut letter) = chars.next() else { return Ok(None) };
+    let mut chars = word
+        .strip_prefix('-')
+        .unwrap_or_default()
+        .chars()
+        .skip(within - 1);
+    let Some(mut letter) = chars.next() else {
+        return Ok(None);
+    };
     let rest: String = chars.collect();
     let is_silent = letters.starts_with(':');
     let takes_value = letters.contains(&format!("{letter}:"));
@@ -159,7 +201,9 @@ fn next_option(letters: &Text, arguments: &[Text], shell: &mut Shell) -> Result<
     if takes_value || rest.is_empty() {
         index += 1 + usize::from(rest.is_empty() && value.is_some());
     } else {
-        shell.variables.set(GETOPTS_PLACE, format!("{index} {}", within + 1));
+        shell
+            .variables
+            .set(GETOPTS_PLACE, format!("{index} {}", within + 1));
     }
     shell.assign("OPTIND", index.to_string().into());
     if let Some(value) = value {

@@ -16,7 +16,9 @@ pub enum Escapes {
 }
 
 pub fn unescape(text: &str, escapes: Escapes) -> String {
-    let replace = |found: &regex::Captures<'_>| escaped(&found[1], escapes).map_or(found[0].to_owned(), String::from);
+    let replace = |found: &regex::Captures<'_>| {
+        escaped(&found[1], escapes).map_or(found[0].to_owned(), String::from)
+    };
     let pattern = match escapes {
         Escapes::Quoted => regex!(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)"),
         Escapes::Echoed => regex!(r"\\(0[0-7]{0,3}|x[0-9a-fA-F]{1,2}|.)"),
@@ -66,7 +68,11 @@ pub fn echo(_: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Sh
     let mut unescapes = is_dash;
     while let [option, after @ ..] = rest {
         let option = option.known().unwrap_or_default();
-        let is_option = if is_dash { option == "-n" && ends_line } else { regex!("^-[neE]+$").is_match(option) };
+        let is_option = if is_dash {
+            option == "-n" && ends_line
+        } else {
+            regex!("^-[neE]+$").is_match(option)
+        };
         if !is_option {
             break;
         }
@@ -75,7 +81,11 @@ pub fn echo(_: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Sh
         rest = after;
     }
     let line = join_arguments(rest);
-    shell.print(&if unescapes { unescape_text(&line) } else { line });
+    shell.print(&if unescapes {
+        unescape_text(&line)
+    } else {
+        line
+    });
     if ends_line {
         shell.print_line("");
     }
@@ -107,9 +117,17 @@ pub fn printf(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shel
         [option, name, rest @ ..] if option.is("-v") => (name.known(), rest),
         rest => (None, rest),
     };
-    let rest = if rest.first().is_some_and(|first| first.is("--")) { &rest[1..] } else { rest };
-    let Some((format, arguments)) = rest.split_first() else { return vec![shell.complain(2)] };
-    let text = interpreter.format_all(format, arguments).unwrap_or_else(Text::unknown);
+    let rest = if rest.first().is_some_and(|first| first.is("--")) {
+        &rest[1..]
+    } else {
+        rest
+    };
+    let Some((format, arguments)) = rest.split_first() else {
+        return vec![shell.complain(2)];
+    };
+    let text = interpreter
+        .format_all(format, arguments)
+        .unwrap_or_else(Text::unknown);
     match variable {
         Some(name) => shell.assign(name, text),
         None => shell.print(&text),
@@ -134,7 +152,11 @@ impl Interpreter<'_> {
                 let whole = found.get(0).map_or(0..0, |whole| whole.range());
                 text.push_str(&unescape(&format[done..whole.start], Escapes::Quoted));
                 done = whole.end;
-                let argument = if &found[4] == "%" { None } else { arguments.next() };
+                let argument = if &found[4] == "%" {
+                    None
+                } else {
+                    arguments.next()
+                };
                 let field = convert(&found, &argument.cloned().unwrap_or_default());
                 text.push(&field.ok_or_else(|| self.cause(format!("formats with {}", &found[0])))?);
             }
@@ -149,7 +171,9 @@ impl Interpreter<'_> {
 /// One `%` field, from its flags, width, precision and letter.
 fn convert(field: &regex::Captures<'_>, argument: &Text) -> Option<Text> {
     let width: usize = field[2].parse().unwrap_or(0);
-    let precision = field.get(3).and_then(|precision| precision.as_str().parse().ok());
+    let precision = field
+        .get(3)
+        .and_then(|precision| precision.as_str().parse().ok());
     let known = match argument.require() {
         Ok(known) => known,
         Err(_) if &field[0] == "%s" => return Some(argument.clone()),
@@ -157,7 +181,10 @@ fn convert(field: &regex::Captures<'_>, argument: &Text) -> Option<Text> {
     };
     let text = match (&field[4], precision) {
         ("%", _) => "%".into(),
-        ("s", _) => known.chars().take(precision.unwrap_or(usize::MAX)).collect(),
+        ("s", _) => known
+            .chars()
+            .take(precision.unwrap_or(usize::MAX))
+            .collect(),
         ("b", None) => unescape(known, Escapes::Echoed),
         ("q", None) if regex!(r"^[\w/.:=+-]+$").is_match(known) => known.into(),
         ("d" | "i", None) if known.is_empty() => "0".into(),

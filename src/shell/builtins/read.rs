@@ -26,10 +26,20 @@ impl Reading {
                 reading.names.push(word);
                 continue;
             };
-            let (flags, rest) = letters.split_at(letters.find(|c| with_values.contains(c)).unwrap_or(letters.len()));
+            let (flags, rest) = letters.split_at(
+                letters
+                    .find(|c| with_values.contains(c))
+                    .unwrap_or(letters.len()),
+            );
             reading.flags.push_str(flags);
-            let Some((letter, attached)) = rest.split_at_checked(1) else { continue };
-            let value = if attached.is_empty() { arguments.next().unwrap_or_default() } else { attached.into() };
+            let Some((letter, attached)) = rest.split_at_checked(1) else {
+                continue;
+            };
+            let value = if attached.is_empty() {
+                arguments.next().unwrap_or_default()
+            } else {
+                attached.into()
+            };
             match letter {
                 "a" => reading.array = Some(value),
                 "d" => reading.delimiter = Some(value.chars().next().unwrap_or('\0')),
@@ -50,8 +60,14 @@ impl Reading {
 
 pub fn read(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell) -> Vec<Shell> {
     let reading = Reading::parse(&words[1..], "adinNptu");
-    let names = if reading.names.is_empty() { vec!["REPLY".into()] } else { reading.names.clone() };
-    let known = reading.input(interpreter, &shell).and_then(|input| Ok((input, shell.separators()?)));
+    let names = if reading.names.is_empty() {
+        vec!["REPLY".into()]
+    } else {
+        reading.names.clone()
+    };
+    let known = reading
+        .input(interpreter, &shell)
+        .and_then(|input| Ok((input, shell.separators()?)));
     let (input, separators) = match known {
         Ok(known) => known,
         Err(cause) => {
@@ -71,15 +87,36 @@ pub fn read(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell)
         return vec![shell.with_flow(Flow::Lost(cause))];
     }
     let is_raw = reading.flags.contains('r');
-    let input = if is_raw { input } else { input.replace("\\\n", "") };
+    let input = if is_raw {
+        input
+    } else {
+        input.replace("\\\n", "")
+    };
     let ended = input.split_once(reading.delimiter.unwrap_or('\n'));
     let (line, rest) = ended.unwrap_or((&input, ""));
     shell.input = Some(interpreter.literal(rest));
-    let plain = |value| PatternChar { value, is_quoted: false };
-    let chars = if is_raw { line.chars().map(plain).collect() } else { unquoted_chars(line) };
-    let separators = if reading.names.is_empty() && reading.array.is_none() { "" } else { &separators };
-    let count = if reading.array.is_some() { usize::MAX } else { names.len() };
-    let mut fields = split(&chars, separators, count).into_iter().map(|field| interpreter.literal(&field));
+    let plain = |value| PatternChar {
+        value,
+        is_quoted: false,
+    };
+    let chars = if is_raw {
+        line.chars().map(plain).collect()
+    } else {
+        unquoted_chars(line)
+    };
+    let separators = if reading.names.is_empty() && reading.array.is_none() {
+        ""
+    } else {
+        &separators
+    };
+    let count = if reading.array.is_some() {
+        usize::MAX
+    } else {
+        names.len()
+    };
+    let mut fields = split(&chars, separators, count)
+        .into_iter()
+        .map(|field| interpreter.literal(&field));
     match &reading.array {
         Some(name) => shell.assign_contents(name, Contents::Array(fields.collect())),
         None => {
@@ -102,7 +139,8 @@ fn split(line: &[PatternChar], separators: &str, count: usize) -> Vec<String> {
     let mut rest = &line[spaces(&line[..end])..end];
     let mut fields = Vec::new();
     while !rest.is_empty() {
-        let (field, mut after) = rest.split_at(rest.iter().position(is_separator).unwrap_or(rest.len()));
+        let (field, mut after) =
+            rest.split_at(rest.iter().position(is_separator).unwrap_or(rest.len()));
         after = &after[spaces(after)..];
         if after.first().is_some_and(is_separator) {
             after = &after[1 + spaces(&after[1..])..];
@@ -121,14 +159,19 @@ pub fn mapfile(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: She
     let reading = Reading::parse(&words[1..], "dnOsuCc");
     let delimiter = reading.delimiter.unwrap_or('\n');
     let item = |line: &str| match line.strip_suffix(delimiter) {
-        Some(trimmed) if reading.flags.contains('t') || delimiter == '\0' => interpreter.literal(trimmed),
+        Some(trimmed) if reading.flags.contains('t') || delimiter == '\0' => {
+            interpreter.literal(trimmed)
+        }
         _ => interpreter.literal(line),
     };
     let contents = match reading.input(interpreter, &shell) {
         Ok(input) => Contents::Array(input.split_inclusive(delimiter).map(item).collect()),
         Err(cause) => Contents::Unknown(cause),
     };
-    shell.assign_contents(reading.names.first().map_or("MAPFILE", String::as_str), contents);
+    shell.assign_contents(
+        reading.names.first().map_or("MAPFILE", String::as_str),
+        contents,
+    );
     shell.input = shell.input.and(Some(Text::default()));
     vec![shell.with_code(0)]
 }

@@ -1,6 +1,8 @@
 //! `$((...))`.
 
-use brush_parser::ast::{ArithmeticExpr, ArithmeticTarget, BinaryOperator, UnaryAssignmentOperator, UnaryOperator};
+use brush_parser::ast::{
+    ArithmeticExpr, ArithmeticTarget, BinaryOperator, UnaryAssignmentOperator, UnaryOperator,
+};
 
 use super::parameter::Held;
 use super::{Expanded, Stop};
@@ -29,7 +31,14 @@ impl Interpreter<'_> {
     }
 
     pub fn evaluate_text(&mut self, text: &Text, shell: &mut Shell) -> Expanded<Number> {
-        Calculation { interpreter: self, shell, unknown_operand: None, unsure: None, depth: 0 }.text(text)
+        Calculation {
+            interpreter: self,
+            shell,
+            unknown_operand: None,
+            unsure: None,
+            depth: 0,
+        }
+        .text(text)
     }
 }
 
@@ -45,7 +54,9 @@ struct Calculation<'c, 'a> {
 impl Calculation<'_, '_> {
     fn text(&mut self, text: &Text) -> Expanded<Number> {
         let source = text.render(|_| UNKNOWN_OPERAND);
-        self.interpreter.spend(source.len() * 8).map_err(Stop::Lost)?;
+        self.interpreter
+            .spend(source.len() * 8)
+            .map_err(Stop::Lost)?;
         self.unknown_operand = text.cause().cloned().or(self.unknown_operand.take());
         match (parse::arithmetic(&source), text.cause()) {
             (Some(expression), _) => self.evaluate(&expression),
@@ -75,9 +86,9 @@ impl Calculation<'_, '_> {
         Ok(match expression {
             ArithmeticExpr::Literal(number) => Ok(*number),
             ArithmeticExpr::Reference(target) => self.load(target)?,
-            ArithmeticExpr::UnaryOp(operator, operand) => {
-                self.evaluate(operand)?.map(|number| unary(*operator, number))
-            }
+            ArithmeticExpr::UnaryOp(operator, operand) => self
+                .evaluate(operand)?
+                .map(|number| unary(*operator, number)),
             ArithmeticExpr::BinaryOp(operator, left, right) => {
                 let left = self.evaluate(left)?;
                 self.binary(*operator, left, right)?
@@ -101,10 +112,18 @@ impl Calculation<'_, '_> {
             ArithmeticExpr::UnaryAssignment(operator, target) => {
                 use UnaryAssignmentOperator::{PostfixIncrement, PrefixDecrement, PrefixIncrement};
                 let before = self.load(target)?;
-                let step = if matches!(operator, PrefixIncrement | PostfixIncrement) { 1 } else { -1 };
+                let step = if matches!(operator, PrefixIncrement | PostfixIncrement) {
+                    1
+                } else {
+                    -1
+                };
                 let after = before.clone().map(|number| number.wrapping_add(step));
                 self.store(target, &after);
-                if matches!(operator, PrefixIncrement | PrefixDecrement) { after } else { before }
+                if matches!(operator, PrefixIncrement | PrefixDecrement) {
+                    after
+                } else {
+                    before
+                }
             }
         })
     }
@@ -119,7 +138,12 @@ impl Calculation<'_, '_> {
         Ok(Err(cause))
     }
 
-    fn binary(&mut self, operator: BinaryOperator, left: Number, right: &ArithmeticExpr) -> Expanded<Number> {
+    fn binary(
+        &mut self,
+        operator: BinaryOperator,
+        left: Number,
+        right: &ArithmeticExpr,
+    ) -> Expanded<Number> {
         match (operator, &left) {
             (BinaryOperator::LogicalAnd, Ok(0)) => return Ok(Ok(0)),
             (BinaryOperator::LogicalOr, Ok(left)) if *left != 0 => return Ok(Ok(1)),
@@ -129,7 +153,9 @@ impl Calculation<'_, '_> {
             _ => {}
         }
         Ok(match (left, self.evaluate(right)?) {
-            (Ok(left), Ok(right)) => binary(operator, left, right).ok_or_else(|| self.fails("a division by zero")),
+            (Ok(left), Ok(right)) => {
+                binary(operator, left, right).ok_or_else(|| self.fails("a division by zero"))
+            }
             (Err(cause), _) | (_, Err(cause)) => Err(cause),
         })
     }
@@ -152,13 +178,21 @@ impl Calculation<'_, '_> {
         match held {
             Held::One(value) => self.text(&value),
             Held::Unknown(cause) => Ok(Err(cause)),
-            _ if self.shell.switches.nounset => Ok(Err(self.fails(&format!("with {name}, which is not set")))),
-            _ => Ok(self.interpreter.unseen_setter(self.shell).map_or(Ok(0), Err)),
+            _ if self.shell.switches.nounset => {
+                Ok(Err(self.fails(&format!("with {name}, which is not set"))))
+            }
+            _ => Ok(self
+                .interpreter
+                .unseen_setter(self.shell)
+                .map_or(Ok(0), Err)),
         }
     }
 
     fn store(&mut self, target: &ArithmeticTarget, number: &Number) {
-        let value = self.unsure.clone().map_or_else(|| to_text(number.clone()), Text::unknown);
+        let value = self
+            .unsure
+            .clone()
+            .map_or_else(|| to_text(number.clone()), Text::unknown);
         match target {
             ArithmeticTarget::Variable(name) => self.shell.assign(name, value),
             ArithmeticTarget::ArrayElement(name, _) => {

@@ -38,7 +38,9 @@ fn sequence(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
                 }
             }
         }
-        words = itertools::iproduct!(&words, &choices).map(|(start, choice)| format!("{start}{choice}")).collect();
+        words = itertools::iproduct!(&words, &choices)
+            .map(|(start, choice)| format!("{start}{choice}"))
+            .collect();
     }
     Some(words)
 }
@@ -46,12 +48,26 @@ fn sequence(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
 fn member(member: &BraceExpressionMember) -> Option<Vec<String>> {
     match member {
         BraceExpressionMember::Child(parts) => sequence(parts),
-        BraceExpressionMember::NumberSequence { start, end, increment } => {
-            Some(range(*start, *end, *increment)?.map(|number| number.to_string()).collect())
-        }
-        BraceExpressionMember::CharSequence { start, end, increment } => {
+        BraceExpressionMember::NumberSequence {
+            start,
+            end,
+            increment,
+        } => Some(
+            range(*start, *end, *increment)?
+                .map(|number| number.to_string())
+                .collect(),
+        ),
+        BraceExpressionMember::CharSequence {
+            start,
+            end,
+            increment,
+        } => {
             let codes = range(u32::from(*start).into(), u32::from(*end).into(), *increment)?;
-            Some(codes.map(|code| char::from(code as u8).to_string()).collect())
+            Some(
+                codes
+                    .map(|code| char::from(code as u8).to_string())
+                    .collect(),
+            )
         }
     }
 }

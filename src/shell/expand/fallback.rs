@@ -46,15 +46,40 @@ impl Interpreter<'_> {
         segments: &mut Segments,
         shell: &mut Shell,
     ) -> Expanded<()> {
-        use ParameterExpr::{AssignDefaultValues, IndicateErrorIfNullOrUnset, UseAlternativeValue, UseDefaultValues};
+        use ParameterExpr::{
+            AssignDefaultValues, IndicateErrorIfNullOrUnset, UseAlternativeValue, UseDefaultValues,
+        };
         if shell.dialect == Dialect::Dash && !is_posix(source) {
             let what = format!("`{}`", shorten(source, 40));
-            return Err(Stop::Error(ShellError::NeedsBash { at: self.at(), what }));
+            return Err(Stop::Error(ShellError::NeedsBash {
+                at: self.at(),
+                what,
+            }));
         }
-        let (UseDefaultValues { parameter, indirect, test_type, default_value: word }
-        | AssignDefaultValues { parameter, indirect, test_type, default_value: word }
-        | IndicateErrorIfNullOrUnset { parameter, indirect, test_type, error_message: word }
-        | UseAlternativeValue { parameter, indirect, test_type, alternative_value: word }) = expression
+        let (UseDefaultValues {
+            parameter,
+            indirect,
+            test_type,
+            default_value: word,
+        }
+        | AssignDefaultValues {
+            parameter,
+            indirect,
+            test_type,
+            default_value: word,
+        }
+        | IndicateErrorIfNullOrUnset {
+            parameter,
+            indirect,
+            test_type,
+            error_message: word,
+        }
+        | UseAlternativeValue {
+            parameter,
+            indirect,
+            test_type,
+            alternative_value: word,
+        }) = expression
         else {
             let held = self.edited(expression, shell)?;
             push_held(held, within, segments, shell);
@@ -62,8 +87,12 @@ impl Interpreter<'_> {
         };
         let held = self.read(parameter, *indirect, shell)?;
         let is_set = held.counts_as_set(test_type);
-        let fallback =
-            Fallback { parameter: parameter.clone(), held, is_set, word: word.as_deref().unwrap_or_default() };
+        let fallback = Fallback {
+            parameter: parameter.clone(),
+            held,
+            is_set,
+            word: word.as_deref().unwrap_or_default(),
+        };
         if within.is_quoted() && !matches!(fallback.held, Held::Each(_)) {
             segments.push(&Text::default(), within.of_values());
         }
@@ -76,7 +105,11 @@ impl Interpreter<'_> {
     }
 
     fn inner_word(&mut self, word: &str, within: Within, shell: &mut Shell) -> Expanded<Segments> {
-        let within = if within.is_quoted() { Within::QuotedBraces } else { Within::Braces };
+        let within = if within.is_quoted() {
+            Within::QuotedBraces
+        } else {
+            Within::Braces
+        };
         self.segments(word, WordKind::Plain, within, shell)
     }
 
@@ -95,7 +128,11 @@ impl Interpreter<'_> {
             }
             Err(cause) => {
                 let is_empty = fallback.word.is_empty();
-                let held = if is_empty { fallback.held } else { Held::Unknown(cause) };
+                let held = if is_empty {
+                    fallback.held
+                } else {
+                    Held::Unknown(cause)
+                };
                 push_held(held, within, segments, shell);
             }
         }
@@ -112,11 +149,17 @@ impl Interpreter<'_> {
         match fallback.is_set {
             Ok(true) => segments.append(self.inner_word(fallback.word, within, shell)?),
             Ok(false) => {}
-            Err(cause) if fallback.word.contains('@') => segments.push(&Text::unknown_words(cause), within.of_values()),
+            Err(cause) if fallback.word.contains('@') => {
+                segments.push(&Text::unknown_words(cause), within.of_values())
+            }
             Err(cause) => {
                 // `/new${LIST:+:$LIST}` leaves `/new` a whole entry either way.
                 let is_list_part = fallback.word.starts_with(':') || fallback.word.ends_with(':');
-                let shape = if is_list_part { Shape::Entries } else { Shape::Any };
+                let shape = if is_list_part {
+                    Shape::Entries
+                } else {
+                    Shape::Any
+                };
                 segments.push(&Text::shaped(cause, shape), within.of_values());
             }
         }
@@ -166,7 +209,8 @@ impl Interpreter<'_> {
 
 /// Whether dash knows an expansion, by its text.
 fn is_posix(source: &str) -> bool {
-    !source.starts_with("${") || regex!(r"^\$\{#?(\w+|[-@*#?$!])(\}|:?[-=?+]|[#%])").is_match(source)
+    !source.starts_with("${")
+        || regex!(r"^\$\{#?(\w+|[-@*#?$!])(\}|:?[-=?+]|[#%])").is_match(source)
 }
 
 fn push_held(held: Held, within: Within, segments: &mut Segments, shell: &Shell) {
@@ -177,7 +221,9 @@ fn push_held(held: Held, within: Within, segments: &mut Segments, shell: &Shell)
         Held::Unknown(cause) => segments.push(&Text::unknown(cause), quoting),
         Held::Joined(items) if within.is_quoted() => {
             let joined = match shell.separators() {
-                Ok(separators) => Text::join(&items, &separators.chars().take(1).collect::<String>()),
+                Ok(separators) => {
+                    Text::join(&items, &separators.chars().take(1).collect::<String>())
+                }
                 Err(cause) => Text::unknown(cause),
             };
             segments.push(&joined, quoting);

@@ -87,12 +87,16 @@ impl Segments {
             match segment {
                 Segment::Known(known, Quoting::Expanded) => pattern.extend(unquoted_chars(known)),
                 Segment::Known(known, quoting) => {
-                    pattern.extend(
-                        known.chars().map(|value| PatternChar { value, is_quoted: *quoting == Quoting::Quoted }),
-                    );
+                    pattern.extend(known.chars().map(|value| PatternChar {
+                        value,
+                        is_quoted: *quoting == Quoting::Quoted,
+                    }));
                 }
                 Segment::Unknown(unknown, _) => return Err(unknown.cause.clone()),
-                Segment::Boundary => pattern.push(PatternChar { value: ' ', is_quoted: true }),
+                Segment::Boundary => pattern.push(PatternChar {
+                    value: ' ',
+                    is_quoted: true,
+                }),
             }
         }
         Ok(pattern)
@@ -113,7 +117,9 @@ impl Segments {
 
     fn may_be_pattern(&self) -> bool {
         self.all.iter().any(|segment| match segment {
-            Segment::Known(known, quoting) => *quoting != Quoting::Quoted && known.contains(['*', '?', '[', '(']),
+            Segment::Known(known, quoting) => {
+                *quoting != Quoting::Quoted && known.contains(['*', '?', '[', '('])
+            }
             _ => false,
         })
     }
@@ -123,13 +129,27 @@ impl Segments {
         for segment in &self.all {
             match (segment, separators) {
                 (Segment::Boundary, _) => splitter.end_field(),
-                (Segment::Known(known, Quoting::Expanded), Ok(separators)) => splitter.split(known, separators),
+                (Segment::Known(known, Quoting::Expanded), Ok(separators)) => {
+                    splitter.split(known, separators)
+                }
                 (Segment::Known(_, Quoting::Expanded), Err(cause)) => {
-                    let unknown = Unknown { cause: cause.clone(), shape: Shape::Any, splits: true };
+                    let unknown = Unknown {
+                        cause: cause.clone(),
+                        shape: Shape::Any,
+                        splits: true,
+                    };
                     splitter.add(Segment::Unknown(unknown, Quoting::Expanded));
                 }
-                (Segment::Unknown(unknown, Quoting::Expanded), _) if unknown.shape != Shape::Word => {
-                    splitter.add(Segment::Unknown(Unknown { splits: true, ..unknown.clone() }, Quoting::Expanded));
+                (Segment::Unknown(unknown, Quoting::Expanded), _)
+                    if unknown.shape != Shape::Word =>
+                {
+                    splitter.add(Segment::Unknown(
+                        Unknown {
+                            splits: true,
+                            ..unknown.clone()
+                        },
+                        Quoting::Expanded,
+                    ));
                 }
                 _ => splitter.add(segment.clone()),
             }
@@ -161,11 +181,14 @@ impl Splitter {
 
     fn split(&mut self, mut text: &str, separators: &str) {
         while !text.is_empty() {
-            let (word, rest) = text.split_at(text.find(|c| separators.contains(c)).unwrap_or(text.len()));
+            let (word, rest) =
+                text.split_at(text.find(|c| separators.contains(c)).unwrap_or(text.len()));
             if !word.is_empty() {
                 self.add(Segment::Known(word.into(), Quoting::Expanded));
             }
-            let Some(separator) = rest.chars().next() else { return };
+            let Some(separator) = rest.chars().next() else {
+                return;
+            };
             text = &rest[separator.len_utf8()..];
             if matches!(separator, ' ' | '\t' | '\n') {
                 self.after_space |= !self.current.all.is_empty();
@@ -195,9 +218,14 @@ impl Interpreter<'_> {
                 fields.push(field.word());
                 continue;
             }
-            match field.pattern().and_then(|pattern| self.glob(&pattern, shell)) {
+            match field
+                .pattern()
+                .and_then(|pattern| self.glob(&pattern, shell))
+            {
                 Ok(None) => fields.push(field.word()),
-                Ok(Some(matches)) if matches.is_empty() && !shell.switches.nullglob => fields.push(field.word()),
+                Ok(Some(matches)) if matches.is_empty() && !shell.switches.nullglob => {
+                    fields.push(field.word())
+                }
                 Ok(Some(matches)) => fields.extend(matches.into_iter().map(Text::from)),
                 // Where no folder can be listed, as in a build, the pattern says more than an unknown would.
                 Err(_) if self.unseen_variables.is_some() => fields.push(field.word()),
@@ -208,8 +236,15 @@ impl Interpreter<'_> {
     }
 
     /// The paths that match, in order; `None` if the word is no pattern after all.
-    fn glob(&mut self, pattern: &[PatternChar], shell: &Shell) -> Result<Option<Vec<String>>, Cause> {
-        let parts: Option<Vec<Wildcard>> = pattern.split(|c| c.value == '/').map(Wildcard::new).collect();
+    fn glob(
+        &mut self,
+        pattern: &[PatternChar],
+        shell: &Shell,
+    ) -> Result<Option<Vec<String>>, Cause> {
+        let parts: Option<Vec<Wildcard>> = pattern
+            .split(|c| c.value == '/')
+            .map(Wildcard::new)
+            .collect();
         let parts = parts.ok_or_else(|| self.cause("has a pattern that is not followed"))?;
         if parts.iter().all(|part| part.literal().is_some()) {
             return Ok(None);
@@ -218,7 +253,11 @@ impl Interpreter<'_> {
         for (index, part) in parts.iter().enumerate() {
             let mut longer = Vec::new();
             for start in &paths {
-                let start = if index == 0 { String::new() } else { format!("{start}/") };
+                let start = if index == 0 {
+                    String::new()
+                } else {
+                    format!("{start}/")
+                };
                 let names = match part.literal() {
                     Some(name) => vec![name],
                     None => self.matching_names(&start, part, shell)?,
@@ -233,7 +272,10 @@ impl Interpreter<'_> {
         }
         let mut existing = Vec::new();
         for candidate in paths {
-            match self.locate(&candidate.as_str().into(), LastLink::Keep, shell)?.kind {
+            match self
+                .locate(&candidate.as_str().into(), LastLink::Keep, shell)?
+                .kind
+            {
                 FileKind::Missing => {}
                 FileKind::Unknown => return Err(self.unseen(&candidate)),
                 _ => existing.push(candidate),
@@ -243,11 +285,19 @@ impl Interpreter<'_> {
         Ok(Some(existing))
     }
 
-    fn matching_names(&mut self, start: &str, part: &Wildcard, shell: &Shell) -> Result<Vec<String>, Cause> {
+    fn matching_names(
+        &mut self,
+        start: &str,
+        part: &Wildcard,
+        shell: &Shell,
+    ) -> Result<Vec<String>, Cause> {
         let folder = self.locate(&format!("{start}.").into(), LastLink::Follow, shell)?;
         let mut names = match folder.kind {
             FileKind::Missing | FileKind::File { .. } => return Ok(Vec::new()),
-            _ => self.disk(shell).names(&folder.path).ok_or_else(|| self.unseen(&path::clean(&folder.path)))?,
+            _ => self
+                .disk(shell)
+                .names(&folder.path)
+                .ok_or_else(|| self.unseen(&path::clean(&folder.path)))?,
         };
         self.spend(names.len() * (16 + part.size()))?;
         let sees_hidden = part.starts_with_dot() || shell.switches.dotglob;

@@ -35,13 +35,23 @@ fn item(items: &[Text], index: usize) -> Held {
 }
 
 fn all(items: Vec<Text>, concatenate: bool) -> Held {
-    if concatenate { Held::Joined(items) } else { Held::Each(items) }
+    if concatenate {
+        Held::Joined(items)
+    } else {
+        Held::Each(items)
+    }
 }
 
 impl Interpreter<'_> {
     pub(super) fn unset_error(&self, parameter: &Parameter) -> Stop {
-        let name = parameter.to_string().trim_matches(['$', '{', '}']).to_owned();
-        Stop::Error(ShellError::UnsetVariable { at: self.at(), name })
+        let name = parameter
+            .to_string()
+            .trim_matches(['$', '{', '}'])
+            .to_owned();
+        Stop::Error(ShellError::UnsetVariable {
+            at: self.at(),
+            name,
+        })
     }
 
     /// Why a variable that is not set may be set after all.
@@ -50,11 +60,18 @@ impl Interpreter<'_> {
     }
 
     /// Reads a parameter whose value is needed, as `set -u` checks.
-    pub(super) fn read_value(&mut self, parameter: &Parameter, indirect: bool, shell: &mut Shell) -> Expanded<Held> {
+    pub(super) fn read_value(
+        &mut self,
+        parameter: &Parameter,
+        indirect: bool,
+        shell: &mut Shell,
+    ) -> Expanded<Held> {
         let held = self.read(parameter, indirect, shell)?;
         let is_variable = matches!(parameter, Parameter::Named(_));
         match (&held, self.unseen_setter(shell)) {
-            (Held::Unset, Some(cause)) if is_variable => return Ok(Held::One(Text::shaped(cause, Shape::LikelyEmpty))),
+            (Held::Unset, Some(cause)) if is_variable => {
+                return Ok(Held::One(Text::shaped(cause, Shape::LikelyEmpty)));
+            }
             (Held::Unset, _) if shell.switches.nounset => return Err(self.unset_error(parameter)),
             (Held::Unknown(cause), _) if shell.switches.nounset => self.may_stop(cause, shell),
             _ => {}
@@ -62,13 +79,22 @@ impl Interpreter<'_> {
         Ok(held)
     }
 
-    pub(super) fn read(&mut self, parameter: &Parameter, indirect: bool, shell: &mut Shell) -> Expanded<Held> {
+    pub(super) fn read(
+        &mut self,
+        parameter: &Parameter,
+        indirect: bool,
+        shell: &mut Shell,
+    ) -> Expanded<Held> {
         let held = match parameter {
-            Parameter::Positional(number) => item(&shell.arguments, (*number as usize).saturating_sub(1)),
+            Parameter::Positional(number) => {
+                item(&shell.arguments, (*number as usize).saturating_sub(1))
+            }
             Parameter::Special(special) => self.special(special, shell),
             Parameter::Named(name) => self.element(name, 0, shell),
             Parameter::NamedWithIndex { name, index } => self.indexed(name, index, shell)?,
-            Parameter::NamedWithAllIndices { name, concatenate } => all(self.items(name, shell), *concatenate),
+            Parameter::NamedWithAllIndices { name, concatenate } => {
+                all(self.items(name, shell), *concatenate)
+            }
         };
         if !indirect {
             return Ok(held);
@@ -80,24 +106,33 @@ impl Interpreter<'_> {
         };
         match name.map(indirect_target) {
             Ok(Some(target)) => self.read(&target, false, shell),
-            Ok(None) => Ok(Held::Unknown(self.cause("expands a name that is not followed"))),
+            Ok(None) => Ok(Held::Unknown(
+                self.cause("expands a name that is not followed"),
+            )),
             Err(cause) => Ok(Held::Unknown(cause)),
         }
     }
 
     fn special(&self, special: &SpecialParameter, shell: &Shell) -> Held {
-        let unknown_word = |what: &str| Text::shaped(self.cause(format!("uses {what}")), Shape::Word);
+        let unknown_word =
+            |what: &str| Text::shaped(self.cause(format!("uses {what}")), Shape::Word);
         Held::One(match special {
             SpecialParameter::AllPositionalParameters { concatenate } => {
                 return all(shell.arguments.to_vec(), *concatenate);
             }
-            SpecialParameter::PositionalParameterCount => arithmetic::to_text(count(&shell.arguments)),
+            SpecialParameter::PositionalParameterCount => {
+                arithmetic::to_text(count(&shell.arguments))
+            }
             SpecialParameter::ShellName => shell.name.clone(),
-            SpecialParameter::ProcessId | SpecialParameter::LastBackgroundProcessId => unknown_word("a process ID"),
+            SpecialParameter::ProcessId | SpecialParameter::LastBackgroundProcessId => {
+                unknown_word("a process ID")
+            }
             SpecialParameter::LastExitStatus => match &shell.status {
                 Status::Known(code) => code.to_string().into(),
                 Status::Failure => Text::shaped(self.failed_status(), Shape::Word),
-                Status::Unknown(cause) | Status::LikelySuccess(cause) => Text::shaped(cause.clone(), Shape::Word),
+                Status::Unknown(cause) | Status::LikelySuccess(cause) => {
+                    Text::shaped(cause.clone(), Shape::Word)
+                }
             },
             SpecialParameter::CurrentOptionFlags => {
                 let switches = shell.switches;
@@ -108,8 +143,17 @@ impl Interpreter<'_> {
                     ('i', switches.interactive),
                     ('u', switches.nounset),
                 ];
-                let set: String = letters.iter().filter(|(_, is_set)| *is_set).map(|(letter, _)| letter).collect();
-                (set + if shell.dialect == Dialect::Dash { "" } else { "hB" }).into()
+                let set: String = letters
+                    .iter()
+                    .filter(|(_, is_set)| *is_set)
+                    .map(|(letter, _)| letter)
+                    .collect();
+                (set + if shell.dialect == Dialect::Dash {
+                    ""
+                } else {
+                    "hB"
+                })
+                .into()
             }
         })
     }
@@ -124,18 +168,27 @@ impl Interpreter<'_> {
         let unknown_word = || Text::shaped(self.cause(format!("uses ${name}")), Shape::Word);
         match name {
             "PPID" | "LINENO" => Contents::Scalar(unknown_word()),
-            "RANDOM" | "SECONDS" | "BASHPID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE" | "EPOCHSECONDS" | "SHLVL"
+            "RANDOM" | "SECONDS" | "BASHPID" | "HOSTNAME" | "HOSTTYPE" | "MACHTYPE"
+            | "EPOCHSECONDS" | "SHLVL"
                 if is_bash =>
             {
                 Contents::Scalar(unknown_word())
             }
-            "BASH_VERSINFO" | "PIPESTATUS" | "BASH_LINENO" | "SHELLOPTS" | "GROUPS" | "_" if is_bash => {
+            "BASH_VERSINFO" | "PIPESTATUS" | "BASH_LINENO" | "SHELLOPTS" | "GROUPS" | "_"
+                if is_bash =>
+            {
                 Contents::Unknown(self.cause(format!("uses ${name}")))
             }
-            "BASH_SOURCE" if is_bash => Contents::Array(self.script_path().map(Text::from).into_iter().collect()),
-            "FUNCNAME" if is_bash => {
-                Contents::Array(self.calls.iter().rev().map(|call| call.as_str().into()).collect())
+            "BASH_SOURCE" if is_bash => {
+                Contents::Array(self.script_path().map(Text::from).into_iter().collect())
             }
+            "FUNCNAME" if is_bash => Contents::Array(
+                self.calls
+                    .iter()
+                    .rev()
+                    .map(|call| call.as_str().into())
+                    .collect(),
+            ),
             _ => Contents::Unset,
         }
     }
@@ -145,7 +198,10 @@ impl Interpreter<'_> {
             Contents::Scalar(value) if index == 0 => Held::One(value),
             Contents::Unset | Contents::Scalar(_) => Held::Unset,
             Contents::Array(items) => item(&items, index),
-            Contents::Associative(items) => items.get(&index.to_string()).cloned().map_or(Held::Unset, Held::One),
+            Contents::Associative(items) => items
+                .get(&index.to_string())
+                .cloned()
+                .map_or(Held::Unset, Held::One),
             Contents::Unknown(cause) => Held::Unknown(cause),
         };
         if matches!(held, Held::Unset) {
@@ -163,7 +219,9 @@ impl Interpreter<'_> {
             });
         }
         let position = match self.evaluate_text(&key, shell)? {
-            Ok(from_end) if from_end < 0 => count(&self.items(name, shell)).map(|count| count.saturating_add(from_end)),
+            Ok(from_end) if from_end < 0 => {
+                count(&self.items(name, shell)).map(|count| count.saturating_add(from_end))
+            }
             position => position,
         };
         Ok(match position.map(usize::try_from) {

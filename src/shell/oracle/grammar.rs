@@ -13,7 +13,9 @@ fn forms(name: &str) -> &'static str {
         "var" => "A\nB\nC\nL",
         "plain" => "a\nserve\nrun\n/opt/lib\nx.y.z\n/a/b:/c\n-v\nAb-c\n7",
         "digit" => "1\n0\n2\n3",
-        "pattern" => "a*\n*.*\n*/\n/*\n*:\n?\n[a-s]*\n[!a]*\nserve\n-*\n*[[:digit:]]\n\"$B\"\n'*'\n.*",
+        "pattern" => {
+            "a*\n*.*\n*/\n/*\n*:\n?\n[a-s]*\n[!a]*\nserve\n-*\n*[[:digit:]]\n\"$B\"\n'*'\n.*"
+        }
         "path" => PATHS,
         "value" => VALUES,
         "word" => {
@@ -30,7 +32,9 @@ fn forms(name: &str) -> &'static str {
         "command" => COMMANDS,
         "body" => "<simple>\n<command>\n<command>; <command>",
         "unsure" => "mystery <digit> >/dev/null || <simple>",
-        "loop" => "<simple>\n<body>\n<test> && break; <simple>\nif <test>; then continue; fi; <simple>",
+        "loop" => {
+            "<simple>\n<body>\n<test> && break; <simple>\nif <test>; then continue; fi; <simple>"
+        }
         "final" => {
             "exec record <words>\nexec record \"$@\"\nexec other <word> <words>\n<var>=<word> exec record <words>"
         }
@@ -279,7 +283,10 @@ pub struct Grammar {
 
 impl Grammar {
     pub fn new(seed: u64, dialect: Dialect) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed), dialect }
+        Self {
+            random: fastrand::Rng::with_seed(seed),
+            dialect,
+        }
     }
 
     pub fn script(&mut self) -> String {
@@ -289,7 +296,11 @@ impl Grammar {
         }
         for _ in 0..self.random.usize(2..9) {
             let heredoc = "cat <<EOF > \"${ROOT}/tmp/f\"\n<value> '<plain>'\n\\$x\nEOF";
-            let form = if self.random.u8(..20) == 0 { heredoc } else { "<command>" };
+            let form = if self.random.u8(..20) == 0 {
+                heredoc
+            } else {
+                "<command>"
+            };
             script.push_str(&self.fill(form, 0));
             script.push('\n');
         }
@@ -297,14 +308,22 @@ impl Grammar {
     }
 
     fn fill(&mut self, form: &str, depth: usize) -> String {
-        regex!("<([a-z]+)>").replace_all(form, |name: &regex::Captures<'_>| self.choose(&name[1], depth)).into_owned()
+        regex!("<([a-z]+)>")
+            .replace_all(form, |name: &regex::Captures<'_>| {
+                self.choose(&name[1], depth)
+            })
+            .into_owned()
     }
 
     fn choose(&mut self, name: &str, depth: usize) -> String {
         let is_allowed = |form: &&str| self.dialect == Dialect::Bash || !form.starts_with("bash:");
         let all: Vec<&str> = forms(name).lines().filter(is_allowed).collect();
         let is_leaf = !forms(name).contains('<');
-        let form = if depth >= MAX_DEPTH && !is_leaf { all[0] } else { all[self.random.usize(..all.len())] };
+        let form = if depth >= MAX_DEPTH && !is_leaf {
+            all[0]
+        } else {
+            all[self.random.usize(..all.len())]
+        };
         self.fill(form.trim_start_matches("bash:"), depth + 1)
     }
 }

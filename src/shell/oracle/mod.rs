@@ -16,8 +16,13 @@ use self::model::Prediction;
 use super::Dialect;
 
 const DEFAULT_SCRIPTS: u64 = 200;
-const ARGUMENTS: [&[&str]; 5] =
-    [&[], &["serve"], &["-v", "a b", "c"], &["run", "", "/x/y.z"], &["-ab", "-o", "out", "z"]];
+const ARGUMENTS: [&[&str]; 5] = [
+    &[],
+    &["serve"],
+    &["-v", "a b", "c"],
+    &["run", "", "/x/y.z"],
+    &["-ab", "-o", "out", "z"],
+];
 
 /// The final program: prints its name, folder, variables and arguments, each ended by a 0 byte.
 const RECORDER: &str = r#"#!/bin/sh
@@ -47,7 +52,12 @@ impl Recording {
                 variables.insert(name.to_string(), value.to_owned());
             }
         }
-        Self { program, folder, variables, arguments: fields.collect() }
+        Self {
+            program,
+            folder,
+            variables,
+            arguments: fields.collect(),
+        }
     }
 }
 
@@ -61,7 +71,11 @@ pub struct Trial<'a> {
 
 impl Trial<'_> {
     fn shell(&self) -> &'static str {
-        if self.dialect == Dialect::Dash { "dash" } else { "bash" }
+        if self.dialect == Dialect::Dash {
+            "dash"
+        } else {
+            "bash"
+        }
     }
 
     fn script(&self) -> String {
@@ -84,7 +98,12 @@ impl Trial<'_> {
             .stderr(Stdio::null())
             .status()
             .unwrap();
-        (status.code(), fs::read_to_string(record).ok().map(|text| Recording::parse(&text)))
+        (
+            status.code(),
+            fs::read_to_string(record)
+                .ok()
+                .map(|text| Recording::parse(&text)),
+        )
     }
 }
 
@@ -95,18 +114,27 @@ fn lay_out(root: &Path) {
         ("bin/mystery", MYSTERY),
         ("bin/helper.sh", "B=helped\nexport C=\"$C+$#\"\n"),
         ("parts/10-a.sh", "export L=/ten${L:+:$L}\n"),
-        ("parts/20-b.sh", "[ -n \"${A:-}\" ] || return 0\nA=\"$A.20\"\n"),
+        (
+            "parts/20-b.sh",
+            "[ -n \"${A:-}\" ] || return 0\nA=\"$A.20\"\n",
+        ),
         ("parts/.hidden.sh", "A=hidden\n"),
         ("parts/notes.txt", "one two\n  three:four \\x\n\nlast"),
-        ("app/settings.env", "# comment\nA=from-file\nL=/file/lib:/more\nC='q r'\n"),
+        (
+            "app/settings.env",
+            "# comment\nA=from-file\nL=/file/lib:/more\nC='q r'\n",
+        ),
         ("app/lib/libx.so.1", ""),
     ];
     for (name, text) in files {
         let file = root.join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(&file, text).unwrap();
-        fs::set_permissions(&file, fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }))
-            .unwrap();
+        fs::set_permissions(
+            &file,
+            fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }),
+        )
+        .unwrap();
     }
     symlink("app/lib", root.join("link")).unwrap();
     symlink("nowhere", root.join("dangling")).unwrap();
@@ -117,8 +145,13 @@ fn number_from(variable: &str, default: u64) -> u64 {
 }
 
 fn has_both_shells() -> bool {
-    let found = ["bash", "dash"].iter().all(|shell| Command::new(shell).args(["-c", ":"]).status().is_ok());
-    assert!(found || std::env::var_os("IMAGELINT_REQUIRE_TOOLS").is_none(), "bash or dash is not installed");
+    let found = ["bash", "dash"]
+        .iter()
+        .all(|shell| Command::new(shell).args(["-c", ":"]).status().is_ok());
+    assert!(
+        found || std::env::var_os("IMAGELINT_REQUIRE_TOOLS").is_none(),
+        "bash or dash is not installed"
+    );
     found
 }
 
@@ -140,7 +173,11 @@ fn what_is_called_known_is_what_the_real_shells_do() {
     for seed in first..first + count {
         let trial = Trial {
             root,
-            dialect: if seed % 2 == 0 { Dialect::Bash } else { Dialect::Dash },
+            dialect: if seed % 2 == 0 {
+                Dialect::Bash
+            } else {
+                Dialect::Dash
+            },
             arguments: ARGUMENTS[seed as usize % ARGUMENTS.len()],
             environment: vec![
                 ("PATH", format!("{root}/bin:/usr/bin:/bin")),
@@ -159,11 +196,19 @@ fn what_is_called_known_is_what_the_real_shells_do() {
         *tally.entry(prediction.grade()).or_default() += 1;
         if !prediction.allows(status, recording.as_ref()) {
             let started = format!("seed {seed}, {} with {:?}", trial.shell(), trial.arguments);
-            disagreements.push(format!("{started}\n{script}real: {status:?} {recording:?}\n{prediction}"));
+            disagreements.push(format!(
+                "{started}\n{script}real: {status:?} {recording:?}\n{prediction}"
+            ));
         }
     }
-    println!("{count} scripts, {} disagreements: {tally:?}", disagreements.len());
+    println!(
+        "{count} scripts, {} disagreements: {tally:?}",
+        disagreements.len()
+    );
     disagreements.sort_by_key(String::len);
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n\n"));
-    assert!(count < DEFAULT_SCRIPTS || tally["known"] * 2 > count, "too little is known: {tally:?}");
+    assert!(
+        count < DEFAULT_SCRIPTS || tally["known"] * 2 > count,
+        "too little is known: {tally:?}"
+    );
 }

@@ -12,7 +12,8 @@ use super::{Recording, Trial};
 use crate::base::path;
 use crate::shell::text::Piece;
 use crate::shell::{
-    Access, Account, FileKind, Files, Flow, Interpreter, Shape, Shell, Status, System, Text, is_standard_tool,
+    Access, Account, FileKind, Files, Flow, Interpreter, Shape, Shell, Status, System, Text,
+    is_standard_tool,
 };
 
 struct RealFiles;
@@ -22,13 +23,22 @@ impl Files for RealFiles {
         match fs::symlink_metadata(path) {
             Err(_) => FileKind::Missing,
             Ok(found) if found.is_dir() => FileKind::Folder,
-            Ok(found) if found.is_symlink() => FileKind::Link(fs::read_link(path).unwrap().display().to_string()),
-            Ok(found) => FileKind::File { is_empty: found.len() == 0 },
+            Ok(found) if found.is_symlink() => {
+                FileKind::Link(fs::read_link(path).unwrap().display().to_string())
+            }
+            Ok(found) => FileKind::File {
+                is_empty: found.len() == 0,
+            },
         }
     }
 
     fn names(&self, folder: &str) -> Option<Vec<String>> {
-        Some(fs::read_dir(folder).ok()?.map(|entry| entry.unwrap().file_name().display().to_string()).collect())
+        Some(
+            fs::read_dir(folder)
+                .ok()?
+                .map(|entry| entry.unwrap().file_name().display().to_string())
+                .collect(),
+        )
     }
 
     fn text(&self, path: &str) -> Option<String> {
@@ -36,7 +46,8 @@ impl Files for RealFiles {
     }
 
     fn permits(&self, path: &str, _: &Account, access: Access) -> bool {
-        access != Access::Execute || fs::metadata(path).is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
+        access != Access::Execute
+            || fs::metadata(path).is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
     }
 }
 
@@ -50,7 +61,11 @@ struct Expected {
 
 impl Expected {
     fn is_known(&self) -> bool {
-        self.words.iter().chain([&self.folder]).chain(self.variables.values()).all(|text| text.known().is_some())
+        self.words
+            .iter()
+            .chain([&self.folder])
+            .chain(self.variables.values())
+            .all(|text| text.known().is_some())
     }
 
     fn allows(&self, real: &Recording) -> bool {
@@ -74,9 +89,12 @@ fn text_allows(expected: &Text, real: &str) -> bool {
     };
     match expected.known() {
         Some(known) => known == real,
-        None => regex::Regex::new(&format!("(?s)^{}$", expected.pieces().iter().map(pattern).join("")))
-            .unwrap()
-            .is_match(real),
+        None => regex::Regex::new(&format!(
+            "(?s)^{}$",
+            expected.pieces().iter().map(pattern).join("")
+        ))
+        .unwrap()
+        .is_match(real),
     }
 }
 
@@ -87,7 +105,8 @@ fn words_allow(expected: &[Text], real: &[String]) -> bool {
             (0..=real.len()).any(|taken| words_allow(rest, &real[taken..]))
         }
         [first, rest @ ..] => {
-            real.first().is_some_and(|word| text_allows(first, word)) && words_allow(rest, &real[1..])
+            real.first().is_some_and(|word| text_allows(first, word))
+                && words_allow(rest, &real[1..])
         }
     }
 }
@@ -99,29 +118,50 @@ impl RecordingSystem {
     fn endings(&self, shell: Shell) -> Vec<Ending> {
         let starts = |event: &usize| Ending::Starts(self.0.borrow()[*event].clone());
         match shell.events.last {
-            _ if shell.opaque.is_some() || matches!(shell.flow, Flow::Lost(_)) => vec![Ending::NotFollowed],
+            _ if shell.opaque.is_some() || matches!(shell.flow, Flow::Lost(_)) => {
+                vec![Ending::NotFollowed]
+            }
             Some(event) => vec![starts(&event)],
-            None => shell.events.seen.keys().map(starts).chain([Ending::Exits(shell.status)]).collect(),
+            None => shell
+                .events
+                .seen
+                .keys()
+                .map(starts)
+                .chain([Ending::Exits(shell.status)])
+                .collect(),
         }
     }
 }
 
 impl System for RecordingSystem {
-    fn run(&self, interpreter: &mut Interpreter<'_>, words: &[Text], mut process: Shell) -> Vec<Shell> {
+    fn run(
+        &self,
+        interpreter: &mut Interpreter<'_>,
+        words: &[Text],
+        mut process: Shell,
+    ) -> Vec<Shell> {
         match words[0].require().map(path::name) {
             Err(cause) => vec![process.with_flow(Flow::Lost(cause))],
             Ok("record" | "other") => {
                 let mut variables = process.variables.environment();
                 variables.retain(|name, _| VARIABLES.contains(&name.as_str()));
-                let folder = interpreter.real_path(&process.folder, &process).map_or_else(Text::unknown, Text::from);
+                let folder = interpreter
+                    .real_path(&process.folder, &process)
+                    .map_or_else(Text::unknown, Text::from);
                 let event = self.0.borrow().len();
                 process.events.add(event);
                 process.events.last = Some(event);
-                self.0.borrow_mut().push(Expected { words: words.to_vec(), folder, variables });
+                self.0.borrow_mut().push(Expected {
+                    words: words.to_vec(),
+                    folder,
+                    variables,
+                });
                 vec![process]
             }
             Ok("mystery") => vec![process.unknown_result(interpreter.cause("runs `mystery`"))],
-            Ok(name @ ("bash" | "dash")) => interpreter.run_shell(name, process.dialect, &words[1..], process),
+            Ok(name @ ("bash" | "dash")) => {
+                interpreter.run_shell(name, process.dialect, &words[1..], process)
+            }
             Ok(name) if is_standard_tool(name) => interpreter.run_tool(words, process),
             Ok(_) => vec![process.complain(127)],
         }
@@ -152,8 +192,12 @@ impl Prediction {
         arguments.extend(trial.arguments.iter().map(|argument| Text::from(*argument)));
         let system = RecordingSystem::default();
         let mut endings = Vec::new();
-        for shell in Interpreter::new(&RealFiles, &system).run_shell(trial.shell(), trial.dialect, &arguments, process)
-        {
+        for shell in Interpreter::new(&RealFiles, &system).run_shell(
+            trial.shell(),
+            trial.dialect,
+            &arguments,
+            process,
+        ) {
             for ending in system.endings(shell) {
                 if !endings.contains(&ending) {
                     endings.push(ending);
@@ -176,7 +220,8 @@ impl Prediction {
 
     /// How much it says.
     pub fn grade(&self) -> &'static str {
-        let is_known = |ending: &Ending| !matches!(ending, Ending::Starts(expected) if !expected.is_known());
+        let is_known =
+            |ending: &Ending| !matches!(ending, Ending::Starts(expected) if !expected.is_known());
         match &self.0[..] {
             all if all.contains(&Ending::NotFollowed) => "not followed",
             [Ending::Exits(_)] => "known to stop",
@@ -193,10 +238,19 @@ impl fmt::Display for Prediction {
             match ending {
                 Ending::NotFollowed => writeln!(f, "model: not followed")?,
                 Ending::Exits(status) => writeln!(f, "model: exits, {status:?}")?,
-                Ending::Starts(Expected { words, folder, variables }) => {
-                    let words = words.iter().map(|word| format!("{:?}", word.to_string())).join(" ");
-                    let variables =
-                        variables.iter().map(|(name, value)| format!("{name}={:?}", value.to_string())).join(" ");
+                Ending::Starts(Expected {
+                    words,
+                    folder,
+                    variables,
+                }) => {
+                    let words = words
+                        .iter()
+                        .map(|word| format!("{:?}", word.to_string()))
+                        .join(" ");
+                    let variables = variables
+                        .iter()
+                        .map(|(name, value)| format!("{name}={:?}", value.to_string()))
+                        .join(" ");
                     writeln!(f, "model: {variables} {words} in {folder}")?;
                 }
             }

@@ -33,7 +33,11 @@ impl Assigned {
     pub fn parse(word: &Text) -> Option<Self> {
         let (left, value) = word.split_once('=')?;
         let name = left.strip_suffix('+').unwrap_or(left);
-        Some(Self { name: name.into(), appends: name != left, right: RightSide::Scalar(value) })
+        Some(Self {
+            name: name.into(),
+            appends: name != left,
+            right: RightSide::Scalar(value),
+        })
     }
 }
 
@@ -42,7 +46,11 @@ impl Shell {
     pub fn assign(&mut self, name: &str, value: Text) {
         let value = value.unsplit();
         let contents = match self.variables.get(name).contents {
-            Contents::Array(mut items) if items.first().is_some_and(|first| first.splitting().is_none()) => {
+            Contents::Array(mut items)
+                if items
+                    .first()
+                    .is_some_and(|first| first.splitting().is_none()) =>
+            {
                 items[0] = value;
                 Contents::Array(items)
             }
@@ -52,7 +60,10 @@ impl Shell {
     }
 
     pub fn assign_contents(&mut self, name: &str, contents: Contents) {
-        let mut variable = Variable { contents, ..self.variables.get(name) };
+        let mut variable = Variable {
+            contents,
+            ..self.variables.get(name)
+        };
         if self.switches.allexport {
             variable.export = Export::Yes;
         }
@@ -61,19 +72,30 @@ impl Shell {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn expand_assignment(&mut self, assignment: &Assignment, shell: &mut Shell) -> Expanded<Assigned> {
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+    pub(super) fn expand_assignment(
+        &mut self,
+        assignment: &Assignment,
+        shell: &mut Shell,
+    ) -> Expanded<Assigned> {
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
         let right = match (&assignment.name, &assignment.value) {
             (_, AssignmentValue::Array(items)) => RightSide::List(self.expand_list(items, shell)?),
             (AssignmentName::VariableName(_), AssignmentValue::Scalar(word)) => {
                 RightSide::Scalar(self.expand_assigned(&word.value, shell)?)
             }
-            (AssignmentName::ArrayElementName(_, key), AssignmentValue::Scalar(word)) => RightSide::Element {
-                key: self.expand_to_text(key, shell)?,
-                value: self.expand_assigned(&word.value, shell)?,
-            },
+            (AssignmentName::ArrayElementName(_, key), AssignmentValue::Scalar(word)) => {
+                RightSide::Element {
+                    key: self.expand_to_text(key, shell)?,
+                    value: self.expand_assigned(&word.value, shell)?,
+                }
+            }
         };
-        Ok(Assigned { name: name.clone(), appends: assignment.append, right })
+        Ok(Assigned {
+            name: name.clone(),
+            appends: assignment.append,
+            right,
+        })
     }
 
     fn expand_list(
@@ -98,15 +120,24 @@ impl Interpreter<'_> {
     }
 
     pub fn apply(&mut self, assigned: Assigned, shell: &mut Shell) -> Expanded<()> {
-        let Assigned { name, appends, right } = assigned;
+        let Assigned {
+            name,
+            appends,
+            right,
+        } = assigned;
         let variable = shell.variables.get(&name);
         if variable.is_readonly {
-            return Err(Stop::Lost(self.cause(format!("assigns to the read-only variable {name}"))));
+            return Err(Stop::Lost(
+                self.cause(format!("assigns to the read-only variable {name}")),
+            ));
         }
         let items = match right {
             RightSide::Scalar(value) => return self.apply_scalar(&name, appends, value, shell),
             RightSide::Element { .. } if appends => {
-                shell.assign_contents(&name, Contents::Unknown(self.cause("appends to an array's item")));
+                shell.assign_contents(
+                    &name,
+                    Contents::Unknown(self.cause("appends to an array's item")),
+                );
                 return Ok(());
             }
             RightSide::Element { key, value } => vec![(Some(key), value)],
@@ -128,7 +159,13 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    fn apply_scalar(&mut self, name: &str, appends: bool, value: Text, shell: &mut Shell) -> Expanded<()> {
+    fn apply_scalar(
+        &mut self,
+        name: &str,
+        appends: bool,
+        value: Text,
+        shell: &mut Shell,
+    ) -> Expanded<()> {
         let is_integer = shell.variables.get(name).is_integer;
         let mut whole = Text::default();
         if appends {
@@ -137,7 +174,9 @@ impl Interpreter<'_> {
         }
         whole.push(&value);
         if is_integer {
-            whole = self.evaluate_text(&whole, shell)?.map_or_else(Text::unknown, |number| number.to_string().into());
+            whole = self
+                .evaluate_text(&whole, shell)?
+                .map_or_else(Text::unknown, |number| number.to_string().into());
         }
         shell.assign(name, whole);
         Ok(())
@@ -167,13 +206,20 @@ impl Interpreter<'_> {
         let has_known_count = items.iter().all(|item| item.splitting().is_none());
         let index = match key {
             None => Some(items.len()),
-            Some(key) if has_known_count => self.evaluate_text(&key, shell)?.ok().and_then(|key| key.try_into().ok()),
+            Some(key) if has_known_count => self
+                .evaluate_text(&key, shell)?
+                .ok()
+                .and_then(|key| key.try_into().ok()),
             Some(_) => None,
         };
         match index {
             Some(index) if index < items.len() => items[index] = value,
             Some(index) if index == items.len() && index < MAX_ITEMS => items.push(value),
-            _ => return Ok(Contents::Unknown(self.cause("makes an array that is not followed"))),
+            _ => {
+                return Ok(Contents::Unknown(
+                    self.cause("makes an array that is not followed"),
+                ));
+            }
         }
         Ok(Contents::Array(items))
     }

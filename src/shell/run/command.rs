@@ -23,7 +23,8 @@ impl PartialEq for Function {
     fn eq(&self, other: &Self) -> bool {
         self.is_exported == other.is_exported
             && self.defined_at.script == other.defined_at.script
-            && (Rc::ptr_eq(&self.body, &other.body) || self.body.to_string() == other.body.to_string())
+            && (Rc::ptr_eq(&self.body, &other.body)
+                || self.body.to_string() == other.body.to_string())
     }
 }
 
@@ -40,9 +41,16 @@ struct Call<'a> {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn define(&mut self, definition: &ast::FunctionDefinition, mut shell: Shell) -> Shell {
-        let function =
-            Function { body: Rc::new(definition.body.clone()), defined_at: self.position.clone(), is_exported: false };
+    pub(super) fn define(
+        &mut self,
+        definition: &ast::FunctionDefinition,
+        mut shell: Shell,
+    ) -> Shell {
+        let function = Function {
+            body: Rc::new(definition.body.clone()),
+            defined_at: self.position.clone(),
+            is_exported: false,
+        };
         if let Err(cause) = self.spend(definition.body.to_string().len() * 4) {
             return shell.with_flow(Flow::Lost(cause));
         }
@@ -50,7 +58,11 @@ impl Interpreter<'_> {
         shell.with_code(0)
     }
 
-    pub(super) fn simple_command(&mut self, command: &ast::SimpleCommand, mut shell: Shell) -> Vec<Shell> {
+    pub(super) fn simple_command(
+        &mut self,
+        command: &ast::SimpleCommand,
+        mut shell: Shell,
+    ) -> Vec<Shell> {
         self.substitution_status = None;
         let call = match self.expand_command(command, &mut shell) {
             Ok(call) => call,
@@ -63,10 +75,16 @@ impl Interpreter<'_> {
         if call.words.len() == 1 && call.words[0].is("exec") {
             return vec![self.redirect_for_good(&call.redirects, shell)];
         }
-        self.redirected(&call.redirects, shell, |this, shell| this.with_assignments(&call, shell))
+        self.redirected(&call.redirects, shell, |this, shell| {
+            this.with_assignments(&call, shell)
+        })
     }
 
-    fn expand_command<'c>(&mut self, command: &'c ast::SimpleCommand, shell: &mut Shell) -> Expanded<Call<'c>> {
+    fn expand_command<'c>(
+        &mut self,
+        command: &'c ast::SimpleCommand,
+        shell: &mut Shell,
+    ) -> Expanded<Call<'c>> {
         let mut call = Call::default();
         for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
             match item {
@@ -75,23 +93,31 @@ impl Interpreter<'_> {
                 Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
         }
-        call.words = self.expand_words(command.word_or_name.iter().map(|word| word.value.as_str()), shell)?;
-        let is_declaration = matches!(&call.words[..], [name] if name.known().is_some_and(builtins::declares));
+        call.words = self.expand_words(
+            command.word_or_name.iter().map(|word| word.value.as_str()),
+            shell,
+        )?;
+        let is_declaration =
+            matches!(&call.words[..], [name] if name.known().is_some_and(builtins::declares));
         for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
             match item {
                 Item::IoRedirect(redirect) => call.redirects.push(redirect),
                 Item::AssignmentWord(assignment, _) if is_declaration => {
-                    call.declared.push(Declared::Assignment(self.expand_assignment(assignment, shell)?));
+                    call.declared.push(Declared::Assignment(
+                        self.expand_assignment(assignment, shell)?,
+                    ));
                 }
                 Item::Word(word) if is_declaration => {
                     let fields = self.expand_words([word.value.as_str()], shell)?;
                     call.declared.extend(fields.into_iter().map(Declared::Word));
                 }
                 Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    call.words.extend(self.expand_words([word.value.as_str()], shell)?);
+                    call.words
+                        .extend(self.expand_words([word.value.as_str()], shell)?);
                 }
                 Item::ProcessSubstitution(kind, subshell) => {
-                    call.words.push(self.substitute_process(kind, &subshell.list, shell).into());
+                    call.words
+                        .push(self.substitute_process(kind, &subshell.list, shell).into());
                 }
             }
         }
@@ -121,7 +147,9 @@ impl Interpreter<'_> {
         shell.variables.enter_call();
         for assignment in &call.assignments {
             let assigned = self.expand_assignment(assignment, &mut shell);
-            if let Err(stop) = assigned.and_then(|assigned| self.apply_for_one_command(assigned, &mut shell)) {
+            if let Err(stop) =
+                assigned.and_then(|assigned| self.apply_for_one_command(assigned, &mut shell))
+            {
                 return vec![stop.apply(shell)];
             }
         }
@@ -139,7 +167,13 @@ impl Interpreter<'_> {
         let name = assigned.name.clone();
         shell.variables.make_local(&name);
         self.apply(assigned, shell)?;
-        shell.variables.put(&name, Variable { export: Export::Yes, ..shell.variables.get(&name) });
+        shell.variables.put(
+            &name,
+            Variable {
+                export: Export::Yes,
+                ..shell.variables.get(&name)
+            },
+        );
         Ok(())
     }
 
@@ -152,14 +186,21 @@ impl Interpreter<'_> {
             Intercepted::Yes(shells) => return shells,
             Intercepted::No(shell) => *shell,
         };
-        let function = call.words[0].known().and_then(|name| shell.functions.get(name));
+        let function = call.words[0]
+            .known()
+            .and_then(|name| shell.functions.get(name));
         match function.cloned() {
             Some(function) => self.call_function(&function, &call.words, shell),
             None => self.builtin_or_program(&call.words, shell),
         }
     }
 
-    fn call_function(&mut self, function: &Function, words: &[Text], mut shell: Shell) -> Vec<Shell> {
+    fn call_function(
+        &mut self,
+        function: &Function,
+        words: &[Text],
+        mut shell: Shell,
+    ) -> Vec<Shell> {
         let arguments = std::mem::replace(&mut shell.arguments, Rc::new(words[1..].to_vec()));
         let position = std::mem::replace(&mut self.position, function.defined_at.clone());
         let loops = std::mem::take(&mut self.loops);
@@ -186,12 +227,17 @@ impl Interpreter<'_> {
             return vec![self.needs_bash(&format!("`{name}`"), shell)];
         }
         let children = self.run_program(words, shell.subshell(Job::Foreground));
-        children.into_iter().map(|child| shell.after(child)).collect()
+        children
+            .into_iter()
+            .map(|child| shell.after(child))
+            .collect()
     }
 
     /// Has `process` start a program, and gives each way that it may end.
     pub fn run_program(&mut self, words: &[Text], process: Shell) -> Vec<Shell> {
         let system = self.system;
-        self.step(process.executed(), |this, process| system.run(this, words, process))
+        self.step(process.executed(), |this, process| {
+            system.run(this, words, process)
+        })
     }
 }

@@ -33,9 +33,12 @@ impl Interpreter<'_> {
     fn dispatch(&mut self, command: &ast::Command, mut shell: Shell) -> Vec<Shell> {
         match command {
             ast::Command::Simple(simple) => self.simple_command(simple, shell),
-            ast::Command::Compound(compound, redirects) => self.redirected_compound(compound, redirects, shell),
+            ast::Command::Compound(compound, redirects) => {
+                self.redirected_compound(compound, redirects, shell)
+            }
             ast::Command::Function(definition) => vec![self.define(definition, shell)],
-            ast::Command::ExtendedTest(test, _) => match self.extended_test(&test.expr, &mut shell) {
+            ast::Command::ExtendedTest(test, _) => match self.extended_test(&test.expr, &mut shell)
+            {
                 Ok(holds) => vec![shell.with_status(holds.into())],
                 Err(stop) => vec![stop.apply(shell)],
             },
@@ -49,7 +52,9 @@ impl Interpreter<'_> {
         shell: Shell,
     ) -> Vec<Shell> {
         let redirects: Vec<_> = redirects.iter().flat_map(|list| &list.0).collect();
-        self.redirected(&redirects, shell, |this, shell| this.compound(compound, shell))
+        self.redirected(&redirects, shell, |this, shell| {
+            this.compound(compound, shell)
+        })
     }
 
     fn compound(&mut self, compound: &CompoundCommand, shell: Shell) -> Vec<Shell> {
@@ -62,8 +67,12 @@ impl Interpreter<'_> {
             CompoundCommand::ArithmeticForClause(clause) => self.counting_loop(clause, shell),
             CompoundCommand::WhileClause(clause) => self.while_loop(clause, shell),
             CompoundCommand::UntilClause(clause) => self.until_loop(clause, shell),
-            CompoundCommand::Arithmetic(command) => vec![self.arithmetic_command(&command.expr.value, shell)],
-            CompoundCommand::Coprocess(_) => vec![shell.unknown_result(self.cause("starts a coprocess"))],
+            CompoundCommand::Arithmetic(command) => {
+                vec![self.arithmetic_command(&command.expr.value, shell)]
+            }
+            CompoundCommand::Coprocess(_) => {
+                vec![shell.unknown_result(self.cause("starts a coprocess"))]
+            }
         }
     }
 
@@ -74,7 +83,10 @@ impl Interpreter<'_> {
         }
         let children = self.list(list, vec![shell.subshell(Job::Foreground)]);
         self.loops = outer_loops;
-        children.into_iter().map(|child| shell.after(child)).collect()
+        children
+            .into_iter()
+            .map(|child| shell.after(child))
+            .collect()
     }
 
     pub fn arithmetic_command(&mut self, expression: &str, mut shell: Shell) -> Shell {
@@ -85,10 +97,17 @@ impl Interpreter<'_> {
     }
 
     fn if_clause(&mut self, clause: &ast::IfClauseCommand, shell: Shell) -> Vec<Shell> {
-        let others = clause.elses.iter().flatten().map(|other| (other.condition.as_ref(), &other.body));
+        let others = clause
+            .elses
+            .iter()
+            .flatten()
+            .map(|other| (other.condition.as_ref(), &other.body));
         let mut done = Vec::new();
         let mut undecided = vec![shell];
-        for (condition, body) in [(Some(&clause.condition), &clause.then)].into_iter().chain(others) {
+        for (condition, body) in [(Some(&clause.condition), &clause.then)]
+            .into_iter()
+            .chain(others)
+        {
             let Some(condition) = condition else {
                 done.extend(self.list(body, undecided));
                 return done;
@@ -126,7 +145,10 @@ impl Interpreter<'_> {
             }
             let ran = match &item.cmd {
                 Some(body) => self.list(body, matched),
-                None => matched.into_iter().map(|shell| shell.with_code(0)).collect(),
+                None => matched
+                    .into_iter()
+                    .map(|shell| shell.with_code(0))
+                    .collect(),
             };
             for shell in ran {
                 match item.post_action {
@@ -140,7 +162,11 @@ impl Interpreter<'_> {
             unmatched = self.settle(unmatched);
         }
         done.extend(falling);
-        done.extend(unmatched.into_iter().map(|shell| shell.with_status(Status::Known(0))));
+        done.extend(
+            unmatched
+                .into_iter()
+                .map(|shell| shell.with_status(Status::Known(0))),
+        );
         done
     }
 

@@ -7,10 +7,15 @@ use crate::base::path;
 use crate::shell::builtins::set_options;
 use crate::shell::filesystem::LastLink;
 use crate::shell::variables::Contents;
-use crate::shell::{Access, Cause, Dialect, FileKind, Flow, Interpreter, Shape, Shell, ShellError, Status, Text};
+use crate::shell::{
+    Access, Cause, Dialect, FileKind, Flow, Interpreter, Shape, Shell, ShellError, Status, Text,
+};
 
 pub fn is_shell(program: &str) -> bool {
-    matches!(path::name(program), "sh" | "bash" | "dash" | "ash" | "zsh" | "ksh")
+    matches!(
+        path::name(program),
+        "sh" | "bash" | "dash" | "ash" | "zsh" | "ksh"
+    )
 }
 
 /// What a shell's command line asks for, besides the options that `set` has too.
@@ -39,14 +44,16 @@ impl CommandLine {
                     after.get(1..).unwrap_or_default()
                 }
                 long if long.starts_with("--") => {
-                    line.modes.push_str(if long == "--login" { "l" } else { "" });
+                    line.modes
+                        .push_str(if long == "--login" { "l" } else { "" });
                     line.skips_profile |= long == "--noprofile";
                     line.skips_rc |= long == "--norc";
                     shell.switches.posix |= long == "--posix";
                     after
                 }
                 short if short.starts_with(['-', '+']) => {
-                    line.modes.extend(short.chars().filter(|letter| "cils".contains(*letter)));
+                    line.modes
+                        .extend(short.chars().filter(|letter| "cils".contains(*letter)));
                     set_options(short, after, &mut shell.switches)
                 }
                 _ => break,
@@ -63,15 +70,34 @@ impl CommandLine {
 
 impl Interpreter<'_> {
     /// Runs the shell at the path `program` in `process`, to its end.
-    pub fn run_shell(&mut self, program: &str, dialect: Dialect, arguments: &[Text], process: Shell) -> Vec<Shell> {
-        let mut shell = Shell { dialect, program: Some(program.into()), name: program.into(), ..process };
+    pub fn run_shell(
+        &mut self,
+        program: &str,
+        dialect: Dialect,
+        arguments: &[Text],
+        process: Shell,
+    ) -> Vec<Shell> {
+        let mut shell = Shell {
+            dialect,
+            program: Some(program.into()),
+            name: program.into(),
+            ..process
+        };
         let line = CommandLine::read(arguments, &mut shell);
         shell.switches.posix |= path::name(program) == "sh";
         shell.switches.login = line.modes.contains('l');
-        shell.switches.interactive = line.modes.contains('i') || (line.reads_input() && shell.input.is_none());
+        shell.switches.interactive =
+            line.modes.contains('i') || (line.reads_input() && shell.input.is_none());
         self.set_own_variables(&mut shell);
-        let skipped = if line.reads_input() { 0 } else { 1 + usize::from(line.modes.contains('c')) };
-        if let Some(name) = skipped.checked_sub(1).and_then(|index| line.operands.get(index)) {
+        let skipped = if line.reads_input() {
+            0
+        } else {
+            1 + usize::from(line.modes.contains('c'))
+        };
+        if let Some(name) = skipped
+            .checked_sub(1)
+            .and_then(|index| line.operands.get(index))
+        {
             shell.name = name.clone();
         }
         shell.arguments = Rc::new(line.operands.get(skipped..).unwrap_or_default().to_vec());
@@ -80,7 +106,9 @@ impl Interpreter<'_> {
         let loops = std::mem::take(&mut self.loops);
         let calls = std::mem::take(&mut self.calls);
         let shells = self.start_up(&line, shell);
-        let mut shells = self.then(shells, |this, shell| this.run_commands(&line, shell.with_code(0)));
+        let mut shells = self.then(shells, |this, shell| {
+            this.run_commands(&line, shell.with_code(0))
+        });
         self.is_tested = was_tested;
         self.loops = loops;
         self.calls = calls;
@@ -128,19 +156,30 @@ impl Interpreter<'_> {
         shell.switches.nounset = false;
         let mut shells = vec![shell];
         if switches.login && !line.skips_profile {
-            let own: &[&str] =
-                if is_bash { &["~/.bash_profile", "~/.bash_login", "~/.profile"] } else { &["~/.profile"] };
+            let own: &[&str] = if is_bash {
+                &["~/.bash_profile", "~/.bash_login", "~/.profile"]
+            } else {
+                &["~/.profile"]
+            };
             shells = self.then(shells, |this, shell| this.read_system_profile(shell));
             shells = self.then(shells, |this, shell| this.read_first_of(own, shell));
         }
         if is_bash && switches.interactive && !switches.login && !line.skips_rc {
-            let own = line.rc_file.as_ref().and_then(Text::known).unwrap_or("~/.bashrc");
-            shells = self.then(shells, |this, shell| this.read_first_of(&["/etc/bash.bashrc"], shell));
+            let own = line
+                .rc_file
+                .as_ref()
+                .and_then(Text::known)
+                .unwrap_or("~/.bashrc");
+            shells = self.then(shells, |this, shell| {
+                this.read_first_of(&["/etc/bash.bashrc"], shell)
+            });
             shells = self.then(shells, |this, shell| this.read_first_of(&[own], shell));
         }
         if is_bash != switches.interactive {
             let variable = if is_bash { "BASH_ENV" } else { "ENV" };
-            shells = self.then(shells, |this, shell| this.read_file_named_by(variable, shell));
+            shells = self.then(shells, |this, shell| {
+                this.read_file_named_by(variable, shell)
+            });
         }
         for shell in &mut shells {
             shell.switches.errexit |= switches.errexit;
@@ -151,14 +190,24 @@ impl Interpreter<'_> {
 
     /// Every distribution's /etc/profile reads /etc/profile.d, so that is read even where the file is not in sight.
     fn read_system_profile(&mut self, shell: Shell) -> Vec<Shell> {
-        if self.disk(&shell).resolve("/etc/profile", LastLink::Follow).kind != FileKind::Missing {
+        if self
+            .disk(&shell)
+            .resolve("/etc/profile", LastLink::Follow)
+            .kind
+            != FileKind::Missing
+        {
             return self.read_first_of(&["/etc/profile"], shell);
         }
-        self.run_text(r#"for i in /etc/profile.d/*.sh; do if [ -r "$i" ]; then . "$i"; fi; done; unset i"#, shell)
+        self.run_text(
+            r#"for i in /etc/profile.d/*.sh; do if [ -r "$i" ]; then . "$i"; fi; done; unset i"#,
+            shell,
+        )
     }
 
     fn read_file_named_by(&mut self, variable: &str, shell: Shell) -> Vec<Shell> {
-        let Some(value) = shell.variables.value(variable) else { return vec![shell] };
+        let Some(value) = shell.variables.value(variable) else {
+            return vec![shell];
+        };
         match value.require() {
             Ok(file) => self.read_first_of(&[file], shell),
             // `ENV` more often says "production" than it names a file.
@@ -170,9 +219,15 @@ impl Interpreter<'_> {
     /// Sources the first of these files that exists. Their names are expanded.
     fn read_first_of(&mut self, files: &[&str], mut shell: Shell) -> Vec<Shell> {
         for file in files {
-            let Ok(file) = self.expand_to_text(file, &mut shell) else { continue };
-            let Ok(found) = self.locate(&file, LastLink::Follow, &shell) else { continue };
-            let is_readable = self.disk(&shell).permits(&found.path, &shell.account, Access::Read);
+            let Ok(file) = self.expand_to_text(file, &mut shell) else {
+                continue;
+            };
+            let Ok(found) = self.locate(&file, LastLink::Follow, &shell) else {
+                continue;
+            };
+            let is_readable = self
+                .disk(&shell)
+                .permits(&found.path, &shell.account, Access::Read);
             if matches!(found.kind, FileKind::File { .. }) && is_readable {
                 return self.source_file(&file, shell);
             }
@@ -199,7 +254,10 @@ impl Interpreter<'_> {
         let mut file = file.clone();
         // Bash looks along PATH for a script that is not in the folder.
         if self.read_file(&file, &shell).is_none() && shell.dialect != Dialect::Dash {
-            file = self.search_path(file.known_start(), Access::Read, &shell).found.map_or(file, Text::from);
+            file = self
+                .search_path(file.known_start(), Access::Read, &shell)
+                .found
+                .map_or(file, Text::from);
         }
         let Some(text) = self.read_file(&file, &shell) else {
             let path = path::clean(&self.absolute(&file, &shell).unwrap_or_default());
@@ -208,7 +266,11 @@ impl Interpreter<'_> {
             } else {
                 Status::Failure
             };
-            return vec![shell.complain(127).with_error(status, ShellError::MissingScript { path })];
+            return vec![
+                shell
+                    .complain(127)
+                    .with_error(status, ShellError::MissingScript { path }),
+            ];
         };
         match self.commands_in(&text) {
             Ok(text) => self.run_file(file.known_start(), &text, shell),

@@ -23,7 +23,9 @@ impl Branches {
                 Ok(true) => branches.passed.push(shell),
                 Ok(false) => branches.failed.push(shell),
                 Err(test) => {
-                    branches.passed.push(shell.clone().with_code(0).decided(&test, true));
+                    branches
+                        .passed
+                        .push(shell.clone().with_code(0).decided(&test, true));
                     shell.status = Status::Failure;
                     branches.failed.push(shell.decided(&test, false));
                 }
@@ -41,7 +43,9 @@ impl Interpreter<'_> {
             }
             shells = match separator {
                 SeparatorOperator::Sequence => self.chain(chain, shells),
-                SeparatorOperator::Async => self.then(shells, |this, shell| this.background(chain, &shell)),
+                SeparatorOperator::Async => {
+                    self.then(shells, |this, shell| this.background(chain, &shell))
+                }
             };
         }
         shells
@@ -64,7 +68,10 @@ impl Interpreter<'_> {
 
     fn background(&mut self, chain: &ast::AndOrList, shell: &Shell) -> Vec<Shell> {
         let children = self.chain(chain, vec![shell.subshell(Job::Background)]);
-        children.into_iter().map(|child| shell.after_starting(child)).collect()
+        children
+            .into_iter()
+            .map(|child| shell.after_starting(child))
+            .collect()
     }
 
     /// Runs `a && b || c`.
@@ -72,11 +79,19 @@ impl Interpreter<'_> {
         let mut links = &chain.additional[..];
         let mut shells = self.link(&chain.first, links, shells);
         while let [link, rest @ ..] = links {
-            let Branches { passed, failed, gone } = Branches::of(shells);
+            let Branches {
+                passed,
+                failed,
+                gone,
+            } = Branches::of(shells);
             shells = gone;
             match link {
-                AndOr::And(pipeline) => shells.extend([self.link(pipeline, rest, passed), failed].concat()),
-                AndOr::Or(pipeline) => shells.extend([passed, self.link(pipeline, rest, failed)].concat()),
+                AndOr::And(pipeline) => {
+                    shells.extend([self.link(pipeline, rest, passed), failed].concat())
+                }
+                AndOr::Or(pipeline) => {
+                    shells.extend([passed, self.link(pipeline, rest, failed)].concat())
+                }
             }
             shells = self.settle(shells);
             links = rest;
@@ -90,7 +105,11 @@ impl Interpreter<'_> {
         }
         let run = |this: &mut Self| this.then(shells, |this, shell| this.pipeline(pipeline, shell));
         let has_fallback = rest.iter().any(|link| matches!(link, AndOr::Or(_)));
-        let mut shells = if has_fallback { self.tested(run) } else { self.without_errexit(run) };
+        let mut shells = if has_fallback {
+            self.tested(run)
+        } else {
+            self.without_errexit(run)
+        };
         let is_sequence = !self.is_tested && matches!(&rest[0], AndOr::And(next) if !is_jump(next));
         for shell in &mut shells {
             if is_sequence && matches!(shell.status, Status::LikelySuccess(_)) {
@@ -103,7 +122,11 @@ impl Interpreter<'_> {
     fn pipeline(&mut self, pipeline: &ast::Pipeline, shell: Shell) -> Vec<Shell> {
         if !pipeline.bang {
             let shells = self.stages(&pipeline.seq, shell);
-            return if heeds_errexit(&pipeline.seq) { self.errexit(shells) } else { shells };
+            return if heeds_errexit(&pipeline.seq) {
+                self.errexit(shells)
+            } else {
+                shells
+            };
         }
         let mut shells = self.tested(|this| this.stages(&pipeline.seq, shell));
         for shell in shells.iter_mut().filter(|shell| shell.is_running()) {
@@ -139,23 +162,34 @@ impl Interpreter<'_> {
 
     /// Runs `a | b`, one after the other.
     fn stages(&mut self, commands: &[ast::Command], shell: Shell) -> Vec<Shell> {
-        let Some((last, earlier)) = commands.split_last() else { return vec![shell.with_code(0)] };
+        let Some((last, earlier)) = commands.split_last() else {
+            return vec![shell.with_code(0)];
+        };
         if earlier.is_empty() {
             return self.command(last, shell);
         }
         let mut piped = shell.clone();
         let mut earlier_failure = Status::Known(0);
         for command in earlier {
-            let child = self.capture(&piped, Job::Foreground, |this, child| this.command(command, child));
+            let child = self.capture(&piped, Job::Foreground, |this, child| {
+                this.command(command, child)
+            });
             if child.status != Status::Known(0) {
                 earlier_failure = last_failure(&earlier_failure, &child.status);
             }
-            piped = Shell { input: child.output.clone(), output: shell.output.clone(), ..shell.beside(child) };
+            piped = Shell {
+                input: child.output.clone(),
+                output: shell.output.clone(),
+                ..shell.beside(child)
+            };
             piped.status = shell.status.clone();
         }
         let mut shells = Vec::new();
         for child in self.command(last, piped.subshell(Job::Foreground)) {
-            let mut parent = Shell { input: shell.input.clone(), ..shell.after(child) };
+            let mut parent = Shell {
+                input: shell.input.clone(),
+                ..shell.after(child)
+            };
             if shell.switches.pipefail && !parent.status.is_failure() {
                 parent.set_status(last_failure(&earlier_failure, &parent.status));
             }
@@ -165,13 +199,24 @@ impl Interpreter<'_> {
     }
 
     /// Runs something in a child whose output is read, and gives one shell that covers all the ways it may end.
-    pub fn capture(&mut self, parent: &Shell, job: Job, run: impl FnOnce(&mut Self, Shell) -> Vec<Shell>) -> Shell {
-        let child = Shell { output: Some(Text::default()), errors_join_output: false, ..parent.subshell(job) };
+    pub fn capture(
+        &mut self,
+        parent: &Shell,
+        job: Job,
+        run: impl FnOnce(&mut Self, Shell) -> Vec<Shell>,
+    ) -> Shell {
+        let child = Shell {
+            output: Some(Text::default()),
+            errors_join_output: false,
+            ..parent.subshell(job)
+        };
         let mut ended = Vec::new();
         for child in run(self, child) {
             ended.push(match child.flow.clone() {
                 Flow::Lost(cause) => parent.beside(child.unknown_result(cause)),
-                Flow::Endless => parent.beside(child.unknown_result(self.cause("reads output that never ends"))),
+                Flow::Endless => {
+                    parent.beside(child.unknown_result(self.cause("reads output that never ends")))
+                }
                 _ => parent.beside(child),
             });
         }
@@ -199,6 +244,11 @@ fn heeds_errexit(commands: &[ast::Command]) -> bool {
 
 /// In `a && break`, `a` is a test.
 fn is_jump(pipeline: &ast::Pipeline) -> bool {
-    let [ast::Command::Simple(command)] = &pipeline.seq[..] else { return false };
-    command.word_or_name.as_ref().is_some_and(|name| matches!(&*name.value, "break" | "continue" | "return" | "exit"))
+    let [ast::Command::Simple(command)] = &pipeline.seq[..] else {
+        return false;
+    };
+    command
+        .word_or_name
+        .as_ref()
+        .is_some_and(|name| matches!(&*name.value, "break" | "continue" | "return" | "exit"))
 }

@@ -22,20 +22,37 @@ impl<'a> Interpreter<'a> {
     where
         'a: 's,
     {
-        Disk { files: self.files, overlay: &shell.overlay }
+        Disk {
+            files: self.files,
+            overlay: &shell.overlay,
+        }
     }
 
     /// A path from the shell's folder, made absolute.
     pub fn absolute(&self, file: &Text, shell: &Shell) -> Result<String, Cause> {
         let file = file.require()?;
-        if file.starts_with('/') { Ok(file.into()) } else { Ok(path::join(shell.folder.require()?, file)) }
+        if file.starts_with('/') {
+            Ok(file.into())
+        } else {
+            Ok(path::join(shell.folder.require()?, file))
+        }
     }
 
-    pub fn locate(&self, file: &Text, last_link: LastLink, shell: &Shell) -> Result<Resolved, Cause> {
+    pub fn locate(
+        &self,
+        file: &Text,
+        last_link: LastLink,
+        shell: &Shell,
+    ) -> Result<Resolved, Cause> {
         if file.is("") {
-            return Ok(Resolved { path: "/".into(), kind: FileKind::Missing });
+            return Ok(Resolved {
+                path: "/".into(),
+                kind: FileKind::Missing,
+            });
         }
-        Ok(self.disk(shell).resolve(&self.absolute(file, shell)?, last_link))
+        Ok(self
+            .disk(shell)
+            .resolve(&self.absolute(file, shell)?, last_link))
     }
 
     /// The path with no link in it.
@@ -72,12 +89,17 @@ impl<'a> Interpreter<'a> {
 
     /// What is left of standard input.
     pub fn input(&self, shell: &Shell) -> Text {
-        shell.input.clone().unwrap_or_else(|| Text::unknown(self.cause("reads its standard input")))
+        shell
+            .input
+            .clone()
+            .unwrap_or_else(|| Text::unknown(self.cause("reads its standard input")))
     }
 
     /// Text from a script or a file, in which a removed secret is unknown.
     pub fn literal(&self, text: &str) -> Text {
-        let Some(marker) = self.files.secret_marker() else { return text.into() };
+        let Some(marker) = self.files.secret_marker() else {
+            return text.into();
+        };
         let mut literal = Text::default();
         for (index, part) in text.split(marker).enumerate() {
             if index > 0 {
@@ -92,7 +114,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn with_secrets_unknown(&self, text: &Text) -> Text {
-        text.known().map_or_else(|| text.clone(), |known| self.literal(known))
+        text.known()
+            .map_or_else(|| text.clone(), |known| self.literal(known))
     }
 
     /// Text as a tool takes it, with the marker again in place of each unknown word.
@@ -101,7 +124,9 @@ impl<'a> Interpreter<'a> {
         for piece in text.pieces() {
             match (piece, self.files.secret_marker()) {
                 (Piece::Known(known), _) => spelled.push_str(known),
-                (Piece::Unknown(unknown), Some(marker)) if unknown.shape == Shape::Word => spelled.push_str(marker),
+                (Piece::Unknown(unknown), Some(marker)) if unknown.shape == Shape::Word => {
+                    spelled.push_str(marker)
+                }
                 (Piece::Unknown(unknown), _) => return Err(unknown.cause.clone()),
             }
         }
@@ -116,7 +141,9 @@ impl<'a> Interpreter<'a> {
             let starts_command = before.is_empty() || before.ends_with(['\n', ';', '&', '|']);
             match (piece, self.files.secret_marker()) {
                 (Piece::Known(known), _) => commands.push_str(known),
-                (Piece::Unknown(unknown), Some(marker)) if unknown.shape == Shape::Word || !starts_command => {
+                (Piece::Unknown(unknown), Some(marker))
+                    if unknown.shape == Shape::Word || !starts_command =>
+                {
                     commands.push_str(marker);
                 }
                 (Piece::Unknown(unknown), _) => return Err(unknown.cause.clone()),
@@ -141,8 +168,13 @@ impl<'a> Interpreter<'a> {
             candidate.push_str(name);
             match self.locate(&candidate, LastLink::Follow, shell) {
                 Err(cause) => search.doubt = search.doubt.or(Some(cause)),
-                Ok(file) if file.kind == FileKind::Unknown => unseen = unseen.or(Some(self.unseen(&file.path))),
-                Ok(Resolved { path, kind: FileKind::File { .. } }) => {
+                Ok(file) if file.kind == FileKind::Unknown => {
+                    unseen = unseen.or(Some(self.unseen(&file.path)))
+                }
+                Ok(Resolved {
+                    path,
+                    kind: FileKind::File { .. },
+                }) => {
                     if self.disk(shell).permits(&path, &shell.account, access) {
                         search.found = Some(candidate.to_string());
                         return search;

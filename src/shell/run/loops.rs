@@ -51,9 +51,15 @@ impl Interpreter<'_> {
         shells
     }
 
-    pub(super) fn for_loop(&mut self, clause: &ast::ForClauseCommand, mut shell: Shell) -> Vec<Shell> {
+    pub(super) fn for_loop(
+        &mut self,
+        clause: &ast::ForClauseCommand,
+        mut shell: Shell,
+    ) -> Vec<Shell> {
         let items = match &clause.values {
-            Some(words) => self.expand_words(words.iter().map(|word| word.value.as_str()), &mut shell),
+            Some(words) => {
+                self.expand_words(words.iter().map(|word| word.value.as_str()), &mut shell)
+            }
             None => Ok(shell.arguments.to_vec()),
         };
         let items = match items {
@@ -78,7 +84,12 @@ impl Interpreter<'_> {
         left
     }
 
-    fn turn_with(&mut self, clause: &ast::ForClauseCommand, item: &Text, mut shells: Vec<Shell>) -> Lap {
+    fn turn_with(
+        &mut self,
+        clause: &ast::ForClauseCommand,
+        item: &Text,
+        mut shells: Vec<Shell>,
+    ) -> Lap {
         for shell in &mut shells {
             shell.assign(&clause.variable_name, item.clone());
         }
@@ -88,30 +99,65 @@ impl Interpreter<'_> {
     }
 
     /// Any number of turns with unknown items.
-    fn unknown_turns(&mut self, clause: &ast::ForClauseCommand, cause: &Cause, shells: Vec<Shell>) -> Lap {
+    fn unknown_turns(
+        &mut self,
+        clause: &ast::ForClauseCommand,
+        cause: &Cause,
+        shells: Vec<Shell>,
+    ) -> Lap {
         let mut again = Vec::new();
         let item = Text::unknown(cause.clone());
-        let mut laps = Laps { unsure_turns: EXACT_UNSURE_TURNS, ..Laps::default() };
+        let mut laps = Laps {
+            unsure_turns: EXACT_UNSURE_TURNS,
+            ..Laps::default()
+        };
         let mut running = laps.new_paths(self, shells);
         while !running.is_empty() {
-            again.extend(running.iter().map(|shell| shell.clone().decided(cause, false)));
+            again.extend(
+                running
+                    .iter()
+                    .map(|shell| shell.clone().decided(cause, false)),
+            );
             again = self.settle(again);
-            let entering = running.into_iter().map(|shell| shell.decided(cause, true)).collect();
+            let entering = running
+                .into_iter()
+                .map(|shell| shell.decided(cause, true))
+                .collect();
             let lap = self.turn_with(clause, &item, entering);
             running = laps.finish_turn(self, lap);
         }
-        Lap { again, left: laps.left }
+        Lap {
+            again,
+            left: laps.left,
+        }
     }
 
-    pub(super) fn while_loop(&mut self, clause: &ast::WhileOrUntilClauseCommand, shell: Shell) -> Vec<Shell> {
-        self.repeat(shell, |this, shell| this.conditional_turn(clause, Repeats::WhilePassing, shell))
+    pub(super) fn while_loop(
+        &mut self,
+        clause: &ast::WhileOrUntilClauseCommand,
+        shell: Shell,
+    ) -> Vec<Shell> {
+        self.repeat(shell, |this, shell| {
+            this.conditional_turn(clause, Repeats::WhilePassing, shell)
+        })
     }
 
-    pub(super) fn until_loop(&mut self, clause: &ast::WhileOrUntilClauseCommand, shell: Shell) -> Vec<Shell> {
-        self.repeat(shell, |this, shell| this.conditional_turn(clause, Repeats::UntilPassing, shell))
+    pub(super) fn until_loop(
+        &mut self,
+        clause: &ast::WhileOrUntilClauseCommand,
+        shell: Shell,
+    ) -> Vec<Shell> {
+        self.repeat(shell, |this, shell| {
+            this.conditional_turn(clause, Repeats::UntilPassing, shell)
+        })
     }
 
-    fn conditional_turn(&mut self, clause: &ast::WhileOrUntilClauseCommand, repeats: Repeats, shell: Shell) -> Lap {
+    fn conditional_turn(
+        &mut self,
+        clause: &ast::WhileOrUntilClauseCommand,
+        repeats: Repeats,
+        shell: Shell,
+    ) -> Lap {
         let body_status = shell.status.clone();
         let branches = Branches::of(self.tested(|this| this.body(&clause.0, vec![shell])));
         let (entering, leaving) = match repeats {
@@ -119,13 +165,21 @@ impl Interpreter<'_> {
             Repeats::UntilPassing => (branches.failed, branches.passed),
         };
         let mut lap = Lap::default();
-        lap.left.extend(leaving.into_iter().map(|shell| shell.with_status(body_status.clone())));
+        lap.left.extend(
+            leaving
+                .into_iter()
+                .map(|shell| shell.with_status(body_status.clone())),
+        );
         lap.add(branches.gone);
         lap.add(self.body(&clause.1.list, entering));
         lap
     }
 
-    pub(super) fn counting_loop(&mut self, clause: &ast::ArithmeticForClauseCommand, shell: Shell) -> Vec<Shell> {
+    pub(super) fn counting_loop(
+        &mut self,
+        clause: &ast::ArithmeticForClauseCommand,
+        shell: Shell,
+    ) -> Vec<Shell> {
         let shell = self.for_effect(&clause.initializer, shell);
         if !shell.is_running() {
             return vec![shell];
@@ -135,11 +189,24 @@ impl Interpreter<'_> {
 
     fn counting_turn(&mut self, clause: &ast::ArithmeticForClauseCommand, shell: Shell) -> Lap {
         let body_status = shell.status.clone();
-        let condition = clause.condition.as_ref().map(|condition| condition.value.trim());
-        let condition = condition.filter(|condition| !condition.is_empty()).unwrap_or("1");
+        let condition = clause
+            .condition
+            .as_ref()
+            .map(|condition| condition.value.trim());
+        let condition = condition
+            .filter(|condition| !condition.is_empty())
+            .unwrap_or("1");
         let branches = Branches::of(vec![self.arithmetic_command(condition, shell)]);
-        let mut lap = Lap { left: branches.gone, ..Lap::default() };
-        lap.left.extend(branches.failed.into_iter().map(|shell| shell.with_status(body_status.clone())));
+        let mut lap = Lap {
+            left: branches.gone,
+            ..Lap::default()
+        };
+        lap.left.extend(
+            branches
+                .failed
+                .into_iter()
+                .map(|shell| shell.with_status(body_status.clone())),
+        );
         lap.add(self.body(&clause.body.list, branches.passed));
         for shell in std::mem::take(&mut lap.again) {
             lap.add(vec![self.for_effect(&clause.updater, shell)]);
@@ -147,15 +214,25 @@ impl Interpreter<'_> {
         lap
     }
 
-    fn for_effect(&mut self, expression: &Option<ast::UnexpandedArithmeticExpr>, mut shell: Shell) -> Shell {
-        let expression = expression.as_ref().map_or("", |expression| &expression.value);
+    fn for_effect(
+        &mut self,
+        expression: &Option<ast::UnexpandedArithmeticExpr>,
+        mut shell: Shell,
+    ) -> Shell {
+        let expression = expression
+            .as_ref()
+            .map_or("", |expression| &expression.value);
         match self.arithmetic(expression, &mut shell) {
             Ok(_) => shell,
             Err(stop) => stop.apply(shell),
         }
     }
 
-    fn repeat(&mut self, shell: Shell, mut turn: impl FnMut(&mut Self, Shell) -> Lap) -> Vec<Shell> {
+    fn repeat(
+        &mut self,
+        shell: Shell,
+        mut turn: impl FnMut(&mut Self, Shell) -> Lap,
+    ) -> Vec<Shell> {
         let mut laps = Laps::default();
         let mut running = laps.new_paths(self, vec![shell.with_code(0)]);
         while !running.is_empty() {
@@ -169,7 +246,11 @@ impl Interpreter<'_> {
         }
         // A loop that can be left is taken to be left, sooner or later.
         if !laps.left.iter().any(leaves_on_purpose) {
-            laps.left.extend(laps.repeating.into_iter().map(|shell| shell.with_code(0).with_flow(Flow::Endless)));
+            laps.left.extend(
+                laps.repeating
+                    .into_iter()
+                    .map(|shell| shell.with_code(0).with_flow(Flow::Endless)),
+            );
         }
         laps.left
     }
@@ -204,11 +285,17 @@ impl Laps {
     }
 
     fn new_paths(&mut self, interpreter: &Interpreter<'_>, shells: Vec<Shell>) -> Vec<Shell> {
-        let past_exact =
-            self.turns.saturating_sub(EXACT_TURNS).max(self.unsure_turns.saturating_sub(EXACT_UNSURE_TURNS));
+        let past_exact = self
+            .turns
+            .saturating_sub(EXACT_TURNS)
+            .max(self.unsure_turns.saturating_sub(EXACT_UNSURE_TURNS));
         if past_exact > LAST_TURNS {
             let lost = Flow::Lost(interpreter.cause("is in a loop that could not be followed"));
-            self.left.extend(shells.into_iter().map(|shell| shell.with_flow(lost.clone())));
+            self.left.extend(
+                shells
+                    .into_iter()
+                    .map(|shell| shell.with_flow(lost.clone())),
+            );
             return Vec::new();
         }
         let watched = interpreter.system.watched_variables();
@@ -219,7 +306,12 @@ impl Laps {
         };
         let mut fresh = Vec::new();
         for shell in interpreter.settle(shells) {
-            let Some(earlier) = self.seen.iter_mut().rev().find(|earlier| belong_together(earlier, &shell)) else {
+            let Some(earlier) = self
+                .seen
+                .iter_mut()
+                .rev()
+                .find(|earlier| belong_together(earlier, &shell))
+            else {
                 self.seen.push(shell.clone());
                 fresh.push(shell);
                 continue;
@@ -235,7 +327,8 @@ impl Laps {
         }
         // Only recent turns are compared with, since a long loop would otherwise take quadratic time.
         const REMEMBERED: usize = 64;
-        self.seen.drain(..self.seen.len().saturating_sub(REMEMBERED));
+        self.seen
+            .drain(..self.seen.len().saturating_sub(REMEMBERED));
         self.repeating = interpreter.settle(std::mem::take(&mut self.repeating));
         fresh
     }

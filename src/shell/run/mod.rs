@@ -70,7 +70,10 @@ impl<'a> Interpreter<'a> {
         Self {
             files,
             system,
-            position: Position { script: "the command".into(), ..Position::default() },
+            position: Position {
+                script: "the command".into(),
+                ..Position::default()
+            },
             is_tested: false,
             provides_for_failure: false,
             stopped: Vec::new(),
@@ -88,8 +91,17 @@ impl<'a> Interpreter<'a> {
 
     /// Where the command in progress is: "/entry.sh line 4".
     pub fn at(&self) -> String {
-        let Position { script, is_file, line, .. } = &self.position;
-        if *is_file { format!("{script} line {line}") } else { script.to_string() }
+        let Position {
+            script,
+            is_file,
+            line,
+            ..
+        } = &self.position;
+        if *is_file {
+            format!("{script} line {line}")
+        } else {
+            script.to_string()
+        }
     }
 
     /// "/entry.sh line 4", followed by what it does.
@@ -120,7 +132,10 @@ impl<'a> Interpreter<'a> {
     pub(super) fn spend(&mut self, bytes: usize) -> Result<(), Cause> {
         self.steps = self.steps.saturating_add(bytes / BYTES_PER_STEP);
         if self.steps > MAX_STEPS {
-            return Err(Cause::new(format!("the scripts do too much to follow, by {}", self.at())));
+            return Err(Cause::new(format!(
+                "the scripts do too much to follow, by {}",
+                self.at()
+            )));
         }
         Ok(())
     }
@@ -135,7 +150,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Takes one step that may have others inside it, unless a bound is reached.
-    pub fn step(&mut self, shell: Shell, run: impl FnOnce(&mut Self, Shell) -> Vec<Shell>) -> Vec<Shell> {
+    pub fn step(
+        &mut self,
+        shell: Shell,
+        run: impl FnOnce(&mut Self, Shell) -> Vec<Shell>,
+    ) -> Vec<Shell> {
         let entries = shell.variables.count() + shell.overlay.count() + shell.events.seen.len();
         let output = shell.output.as_ref().map_or(0, Text::size);
         if let Err(cause) = self.spend(BYTES_PER_STEP + 2 * entries + output / 16) {
@@ -151,7 +170,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Takes each running path further, and leaves the others as they are.
-    pub fn then(&mut self, shells: Vec<Shell>, mut run: impl FnMut(&mut Self, Shell) -> Vec<Shell>) -> Vec<Shell> {
+    pub fn then(
+        &mut self,
+        shells: Vec<Shell>,
+        mut run: impl FnMut(&mut Self, Shell) -> Vec<Shell>,
+    ) -> Vec<Shell> {
         let mut next = Vec::new();
         for shell in shells {
             if shell.is_running() {
@@ -164,19 +187,35 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn settle(&self, shells: Vec<Shell>) -> Vec<Shell> {
-        if shells.len() < 2 { shells } else { settle(shells, self.system.watched_variables()) }
+        if shells.len() < 2 {
+            shells
+        } else {
+            settle(shells, self.system.watched_variables())
+        }
     }
 
     /// Runs the text of a file in this shell.
     pub(super) fn run_file(&mut self, path: &str, text: &str, shell: Shell) -> Vec<Shell> {
         tracing::info!("following the script {path}");
-        let position = Position { script: path.into(), is_file: true, line: 1, lines_before: Some(0) };
+        let position = Position {
+            script: path.into(),
+            is_file: true,
+            line: 1,
+            lines_before: Some(0),
+        };
         self.run_at(position, text, shell)
     }
 
     /// Runs text in this shell, as `eval` does.
     pub fn run_text(&mut self, text: &str, shell: Shell) -> Vec<Shell> {
-        self.run_at(Position { lines_before: None, ..self.position.clone() }, text, shell)
+        self.run_at(
+            Position {
+                lines_before: None,
+                ..self.position.clone()
+            },
+            text,
+            shell,
+        )
     }
 
     fn run_at(&mut self, position: Position, text: &str, shell: Shell) -> Vec<Shell> {
@@ -197,7 +236,11 @@ impl<'a> Interpreter<'a> {
         }
         let script = Rc::new(parse::script(text, dialect));
         // A broken script is parsed again for each of its lines.
-        let passes = if script.broken_at.is_some() { text.lines().count().min(64) } else { 1 };
+        let passes = if script.broken_at.is_some() {
+            text.lines().count().min(64)
+        } else {
+            1
+        };
         self.spend(text.len() * 8 * passes)?;
         self.parsed.insert(key, Rc::clone(&script));
         Ok(script)
@@ -214,7 +257,9 @@ impl<'a> Interpreter<'a> {
                 shells = self.list(list, shells);
             }
         }
-        let Some(line) = script.broken_at else { return shells };
+        let Some(line) = script.broken_at else {
+            return shells;
+        };
         if self.position.lines_before.is_some() {
             self.position.line = line;
         }
@@ -222,14 +267,24 @@ impl<'a> Interpreter<'a> {
     }
 
     fn syntax_error(&mut self, text: &str, shell: Shell) -> Shell {
-        let is_bash = self.parse(text, Dialect::Bash).is_ok_and(|script| script.broken_at.is_none());
+        let is_bash = self
+            .parse(text, Dialect::Bash)
+            .is_ok_and(|script| script.broken_at.is_none());
         if shell.dialect == Dialect::Dash && is_bash {
-            return self.needs_bash("bash's syntax", shell).with_flow(Flow::Exit);
+            return self
+                .needs_bash("bash's syntax", shell)
+                .with_flow(Flow::Exit);
         }
         shell.with_flow(Flow::Lost(self.cause("could not be parsed")))
     }
 
     pub(super) fn needs_bash(&self, what: &str, shell: Shell) -> Shell {
-        shell.complain(2).with_error(Status::Failure, ShellError::NeedsBash { at: self.at(), what: what.into() })
+        shell.complain(2).with_error(
+            Status::Failure,
+            ShellError::NeedsBash {
+                at: self.at(),
+                what: what.into(),
+            },
+        )
     }
 }

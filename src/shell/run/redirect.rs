@@ -5,7 +5,9 @@ use brush_parser::ast::{self, IoFileRedirectKind as Operator, IoFileRedirectTarg
 use crate::base::path;
 use crate::shell::expand::Expanded;
 use crate::shell::filesystem::LastLink;
-use crate::shell::{Access, Cause, Dialect, FileKind, Interpreter, Job, OverlayEntry, Shell, Status, Text};
+use crate::shell::{
+    Access, Cause, Dialect, FileKind, Interpreter, Job, OverlayEntry, Shell, Status, Text,
+};
 
 /// The file through which a command reads `<(...)`.
 const SUBSTITUTED_FILE: &str = "/dev/substituted";
@@ -50,7 +52,9 @@ impl Interpreter<'_> {
             return run(self, shell);
         }
         let streams = match self.open_all(redirects, &mut shell) {
-            Ok(streams) if streams.has_failed => return vec![shell.complain(1).with_status(Status::Failure)],
+            Ok(streams) if streams.has_failed => {
+                return vec![shell.complain(1).with_status(Status::Failure)];
+            }
             Ok(streams) => streams,
             Err(stop) => return vec![stop.apply(shell)],
         };
@@ -64,7 +68,11 @@ impl Interpreter<'_> {
     }
 
     /// `exec` with nothing but redirections. What goes to a file from then on is not followed.
-    pub(super) fn redirect_for_good(&mut self, redirects: &[&IoRedirect], mut shell: Shell) -> Shell {
+    pub(super) fn redirect_for_good(
+        &mut self,
+        redirects: &[&IoRedirect],
+        mut shell: Shell,
+    ) -> Shell {
         let streams = match self.open_all(redirects, &mut shell) {
             Ok(streams) => streams,
             Err(stop) => return stop.apply(shell),
@@ -88,10 +96,13 @@ impl Interpreter<'_> {
         if streams.output == Sink::Unchanged {
             return;
         }
-        let printed = std::mem::replace(&mut shell.output, outer.output.clone()).unwrap_or_default();
+        let printed =
+            std::mem::replace(&mut shell.output, outer.output.clone()).unwrap_or_default();
         match &streams.output {
             Sink::File(file) => self.write_file(file, &printed, WriteMode::Append, shell),
-            Sink::Descriptor => shell.print(&Text::unknown(self.cause("writes to another descriptor"))),
+            Sink::Descriptor => {
+                shell.print(&Text::unknown(self.cause("writes to another descriptor")))
+            }
             Sink::Unchanged | Sink::Discarded => {}
         }
     }
@@ -104,7 +115,12 @@ impl Interpreter<'_> {
         Ok(streams)
     }
 
-    fn open(&mut self, redirect: &IoRedirect, streams: &mut Streams, shell: &mut Shell) -> Expanded<()> {
+    fn open(
+        &mut self,
+        redirect: &IoRedirect,
+        streams: &mut Streams,
+        shell: &mut Shell,
+    ) -> Expanded<()> {
         match redirect {
             IoRedirect::HereDocument(None | Some(0), heredoc) if heredoc.requires_expansion => {
                 let variables = shell.variables.clone();
@@ -114,7 +130,9 @@ impl Interpreter<'_> {
                     shell.variables = variables;
                 }
             }
-            IoRedirect::HereDocument(None | Some(0), heredoc) => streams.input = Some(self.literal(&heredoc.doc.value)),
+            IoRedirect::HereDocument(None | Some(0), heredoc) => {
+                streams.input = Some(self.literal(&heredoc.doc.value))
+            }
             IoRedirect::HereString(None | Some(0), word) => {
                 let mut text = self.expand_to_text(&word.value, shell)?;
                 text.push_str("\n");
@@ -123,13 +141,18 @@ impl Interpreter<'_> {
             IoRedirect::HereDocument(..) | IoRedirect::HereString(..) => {}
             IoRedirect::OutputAndError(word, appends) => {
                 let file = self.expand_to_text(&word.value, shell)?;
-                let mode = if *appends { WriteMode::Append } else { WriteMode::Replace };
+                let mode = if *appends {
+                    WriteMode::Append
+                } else {
+                    WriteMode::Replace
+                };
                 streams.output = self.open_output(file, mode, shell);
                 streams.errors_join_output = Some(true);
             }
             IoRedirect::File(descriptor, operator, target) => {
                 let target = match target {
-                    IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => {
+                    IoFileRedirectTarget::Filename(word)
+                    | IoFileRedirectTarget::Duplicate(word) => {
                         self.expand_to_text(&word.value, shell)?
                     }
                     IoFileRedirectTarget::Fd(number) => number.to_string().into(),
@@ -152,7 +175,9 @@ impl Interpreter<'_> {
         shell: &mut Shell,
     ) {
         let sink = match operator {
-            Operator::Read | Operator::ReadAndWrite | Operator::DuplicateInput if descriptor.unwrap_or(0) != 0 => {
+            Operator::Read | Operator::ReadAndWrite | Operator::DuplicateInput
+                if descriptor.unwrap_or(0) != 0 =>
+            {
                 return;
             }
             Operator::Read | Operator::ReadAndWrite => {
@@ -164,7 +189,9 @@ impl Interpreter<'_> {
                 streams.input = Some(Text::unknown(self.cause("reads another descriptor")));
                 return;
             }
-            Operator::Write | Operator::Clobber => self.open_output(target, WriteMode::Replace, shell),
+            Operator::Write | Operator::Clobber => {
+                self.open_output(target, WriteMode::Replace, shell)
+            }
             Operator::Append => self.open_output(target, WriteMode::Append, shell),
             Operator::DuplicateOutput if target.is("1") => Sink::Unchanged,
             Operator::DuplicateOutput if target.is("2") => {
@@ -189,7 +216,9 @@ impl Interpreter<'_> {
         match file.known() {
             Some("/dev/stdout") => Sink::Unchanged,
             Some("/dev/stderr") if shell.errors_join_output => Sink::Descriptor,
-            Some(device) if device.starts_with("/dev/") || device.starts_with("/proc/") => Sink::Discarded,
+            Some(device) if device.starts_with("/dev/") || device.starts_with("/proc/") => {
+                Sink::Discarded
+            }
             _ => {
                 self.write_file(&file, &Text::default(), mode, shell);
                 Sink::File(file)
@@ -208,20 +237,30 @@ impl Interpreter<'_> {
             return "/dev/null";
         }
         let is_second = self.has_substituted_process;
-        let child = self.capture(shell, Job::Substituted, |this, child| this.list(list, vec![child]));
+        let child = self.capture(shell, Job::Substituted, |this, child| {
+            this.list(list, vec![child])
+        });
         let mut text = child.output.unwrap_or_default();
         if is_second {
             text = Text::unknown(self.cause("reads several commands at once"));
         }
         self.has_substituted_process = true;
         shell.overlay = child.overlay;
-        shell.overlay.write(SUBSTITUTED_FILE, OverlayEntry::File { text, is_executable: false });
+        shell.overlay.write(
+            SUBSTITUTED_FILE,
+            OverlayEntry::File {
+                text,
+                is_executable: false,
+            },
+        );
         SUBSTITUTED_FILE
     }
 
     /// Writes a file, unless its name is unknown or the account may not.
     pub fn write_file(&mut self, file: &Text, more: &Text, mode: WriteMode, shell: &mut Shell) {
-        let Ok(target) = self.locate(file, LastLink::Follow, shell) else { return };
+        let Ok(target) = self.locate(file, LastLink::Follow, shell) else {
+            return;
+        };
         if target.kind == FileKind::Folder || target.path.starts_with("/dev/") {
             return;
         }
@@ -234,16 +273,31 @@ impl Interpreter<'_> {
         };
         text.push(more);
         if self.spend(text.size()).is_ok() {
-            let _ = self.change_file(&target.path, OverlayEntry::File { text, is_executable }, shell);
+            let _ = self.change_file(
+                &target.path,
+                OverlayEntry::File {
+                    text,
+                    is_executable,
+                },
+                shell,
+            );
         }
     }
 
     /// Puts something at a real path. Fails where only a volume or another account would let that work.
-    pub fn change_file(&self, file: &str, written: OverlayEntry, shell: &mut Shell) -> Result<(), Cause> {
+    pub fn change_file(
+        &self,
+        file: &str,
+        written: OverlayEntry,
+        shell: &mut Shell,
+    ) -> Result<(), Cause> {
         let disk = self.disk(shell);
         let folder = disk.resolve(path::parent(file), LastLink::Follow);
         let is_rewritten = matches!(written, OverlayEntry::File { .. })
-            && matches!(disk.resolve(file, LastLink::Keep).kind, FileKind::File { .. });
+            && matches!(
+                disk.resolve(file, LastLink::Keep).kind,
+                FileKind::File { .. }
+            );
         let guard = if is_rewritten { file } else { &folder.path };
         let is_allowed = match folder.kind {
             FileKind::Folder => disk.permits(guard, &shell.account, Access::Write),

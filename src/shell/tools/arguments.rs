@@ -35,8 +35,9 @@ impl ToolArguments {
             let option = word.known().unwrap_or_default();
             if option == "--" {
                 parsed.operands.extend(arguments.by_ref().cloned());
-            } else if let Some((_, letter)) =
-                LONG.iter().find(|(long, letter)| *long == option && letters.contains(*letter))
+            } else if let Some((_, letter)) = LONG
+                .iter()
+                .find(|(long, letter)| *long == option && letters.contains(*letter))
             {
                 parsed.options.push((*letter, String::new()));
             } else if option.len() > 1 && option.starts_with('-') {
@@ -91,6 +92,9 @@ impl ToolArguments {
     }
 
     pub fn values(&self, letter: char) -> impl Iterator<Item = &str> {
-        self.options.iter().filter(move |(own, _)| *own == letter).map(|(_, value)| value.as_str())
+        self.options
+            .iter()
+            .filter(move |(own, _)| *own == letter)
+            .map(|(_, value)| value.as_str())
     }
 }

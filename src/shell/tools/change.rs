@@ -12,14 +12,19 @@ impl ToolRun<'_, '_> {
     }
 
     fn change(&mut self, file: &str, written: OverlayEntry) -> Modelled<()> {
-        self.interpreter.spend(512 + self.shell.overlay.count() * 16)?;
+        self.interpreter
+            .spend(512 + self.shell.overlay.count() * 16)?;
         Ok(self.interpreter.change_file(file, written, self.shell)?)
     }
 
     pub(super) fn tee(&mut self) -> Modelled {
         let options = self.options("a")?;
         let text = self.contents(&[])?.unwrap_or_default();
-        let mode = if options.has('a') { WriteMode::Append } else { WriteMode::Replace };
+        let mode = if options.has('a') {
+            WriteMode::Append
+        } else {
+            WriteMode::Replace
+        };
         for file in &options.operands {
             self.interpreter.write_file(file, &text, mode, self.shell);
         }
@@ -29,12 +34,22 @@ impl ToolRun<'_, '_> {
 
     pub(super) fn ln(&mut self) -> Modelled {
         let options = self.options("sfnTv")?;
-        let Some((name, targets @ [_, ..])) = options.operands.split_last() else { return Err(Unmodelled::Usage) };
-        let last_link = if options.has_any("nT") { LastLink::Keep } else { LastLink::Follow };
+        let Some((name, targets @ [_, ..])) = options.operands.split_last() else {
+            return Err(Unmodelled::Usage);
+        };
+        let last_link = if options.has_any("nT") {
+            LastLink::Keep
+        } else {
+            LastLink::Follow
+        };
         let is_into_folder = self.locate(name, last_link)?.kind == FileKind::Folder;
         let mut status = 0;
         for target in targets {
-            let link = if is_into_folder { inside(name, target)? } else { name.clone() };
+            let link = if is_into_folder {
+                inside(name, target)?
+            } else {
+                name.clone()
+            };
             let link = self.locate(&link, LastLink::Keep)?;
             let written = match target.require() {
                 Ok(target) if options.has('s') => OverlayEntry::Link(target.into()),
@@ -43,7 +58,9 @@ impl ToolRun<'_, '_> {
             };
             match link.kind {
                 FileKind::Missing | FileKind::Unknown => self.change(&link.path, written)?,
-                FileKind::File { .. } | FileKind::Link(_) if options.has('f') => self.change(&link.path, written)?,
+                FileKind::File { .. } | FileKind::Link(_) if options.has('f') => {
+                    self.change(&link.path, written)?
+                }
                 _ => status = 1,
             }
         }
@@ -55,7 +72,11 @@ impl ToolRun<'_, '_> {
         let mut status = 0;
         for operand in &options.operands {
             let folder = self.locate(operand, LastLink::Follow)?;
-            let above = folder.path.match_indices('/').skip(1).map(|(slash, _)| &folder.path[..slash]);
+            let above = folder
+                .path
+                .match_indices('/')
+                .skip(1)
+                .map(|(slash, _)| &folder.path[..slash]);
             for step in above.take(if options.has('p') { usize::MAX } else { 0 }) {
                 if self.locate(&step.into(), LastLink::Follow)?.kind == FileKind::Missing {
                     self.change(step, OverlayEntry::Folder)?;
@@ -76,7 +97,13 @@ impl ToolRun<'_, '_> {
         for operand in &self.options("am")?.operands {
             let file = self.locate(operand, LastLink::Follow)?;
             if file.kind == FileKind::Missing {
-                self.change(&file.path, OverlayEntry::File { text: Text::default(), is_executable: false })?;
+                self.change(
+                    &file.path,
+                    OverlayEntry::File {
+                        text: Text::default(),
+                        is_executable: false,
+                    },
+                )?;
             }
         }
         Ok(0)
@@ -103,21 +130,35 @@ impl ToolRun<'_, '_> {
     /// `cp` and `mv`. Only a file whose text is known is followed; the copy of anything else is unknown.
     pub(super) fn copy(&mut self) -> Modelled {
         let options = self.options("afprRLv")?;
-        let Some((name, sources @ [_, ..])) = options.operands.split_last() else { return Err(Unmodelled::Usage) };
+        let Some((name, sources @ [_, ..])) = options.operands.split_last() else {
+            return Err(Unmodelled::Usage);
+        };
         let is_into_folder = self.locate(name, LastLink::Follow)?.kind == FileKind::Folder;
         let mut status = Ok(0);
         for source in sources {
             let from = self.locate(source, LastLink::Follow)?;
-            let to =
-                self.locate(&if is_into_folder { inside(name, source)? } else { name.clone() }, LastLink::Follow)?;
+            let to = self.locate(
+                &if is_into_folder {
+                    inside(name, source)?
+                } else {
+                    name.clone()
+                },
+                LastLink::Follow,
+            )?;
             let disk = self.interpreter.disk(self.shell);
             let is_executable = disk.permits(&from.path, &self.shell.account, Access::Execute);
-            let cause = self.interpreter.cause(format!("copies {source} to {}", to.path));
+            let cause = self
+                .interpreter
+                .cause(format!("copies {source} to {}", to.path));
             match (&from.kind, disk.text(&from.path)) {
                 (FileKind::Missing, _) => status = Err(cause.into()),
-                (FileKind::File { .. }, Some(text)) => {
-                    self.change(&to.path, OverlayEntry::File { text, is_executable })?
-                }
+                (FileKind::File { .. }, Some(text)) => self.change(
+                    &to.path,
+                    OverlayEntry::File {
+                        text,
+                        is_executable,
+                    },
+                )?,
                 // What is in the folder already is taken to stay.
                 _ if to.kind == FileKind::Folder => status = Err(cause.into()),
                 _ => {
@@ -136,7 +177,9 @@ impl ToolRun<'_, '_> {
     /// Only the making of a script runnable is followed.
     pub(super) fn chmod(&mut self) -> Modelled {
         let options = self.options("")?;
-        let Some((mode, files)) = options.operands.split_first() else { return Err(Unmodelled::Usage) };
+        let Some((mode, files)) = options.operands.split_first() else {
+            return Err(Unmodelled::Usage);
+        };
         if !regex!(r"^([ugoa]*[+=][rw]*x|[0-7]?[57][0-7][0-7]$)").is_match(mode.require()?) {
             return Err(Unmodelled::Usage);
         }
@@ -146,10 +189,17 @@ impl ToolRun<'_, '_> {
             match (&file.kind, disk.text(&file.path)) {
                 (FileKind::Missing | FileKind::Unknown, _) => return Err(Unmodelled::Usage),
                 _ if disk.permits(&file.path, &self.shell.account, Access::Execute) => {}
-                (_, Some(text)) => self.change(&file.path, OverlayEntry::File { text, is_executable: true })?,
-                (_, None) => {
-                    self.change(&file.path, OverlayEntry::Unknown(self.interpreter.cause("changes a file's mode")))?
-                }
+                (_, Some(text)) => self.change(
+                    &file.path,
+                    OverlayEntry::File {
+                        text,
+                        is_executable: true,
+                    },
+                )?,
+                (_, None) => self.change(
+                    &file.path,
+                    OverlayEntry::Unknown(self.interpreter.cause("changes a file's mode")),
+                )?,
             }
         }
         Ok(0)
@@ -158,5 +208,9 @@ impl ToolRun<'_, '_> {
 
 /// The path that a file gets in a folder.
 fn inside(folder: &Text, file: &Text) -> Modelled<Text> {
-    Ok(path::join(folder.require()?, path::name(file.require()?.trim_end_matches('/'))).into())
+    Ok(path::join(
+        folder.require()?,
+        path::name(file.require()?.trim_end_matches('/')),
+    )
+    .into())
 }

@@ -11,7 +11,9 @@ use crate::shell::{Text, wildcard};
 impl ToolRun<'_, '_> {
     pub(super) fn cat(&mut self) -> Modelled {
         let files = self.options("")?.operands;
-        let Some(text) = self.contents(&files)? else { return Ok(1) };
+        let Some(text) = self.contents(&files)? else {
+            return Ok(1);
+        };
         // A file of which nothing is known may be missing too.
         if !files.is_empty() && text.is_empty().is_err() {
             text.require()?;
@@ -28,12 +30,17 @@ impl ToolRun<'_, '_> {
             return Err(Unmodelled::Usage);
         }
         let is_head = self.name == "head";
-        self.filter(&options.operands, |text| Some(some_lines(text, is_head, wanted.starts_with('+'), count)))
+        self.filter(&options.operands, |text| {
+            Some(some_lines(text, is_head, wanted.starts_with('+'), count))
+        })
     }
 
     pub(super) fn tr(&mut self) -> Modelled {
         let options = self.options("ds")?;
-        let sets: Option<Vec<Vec<char>>> = require_all(&options.operands)?.into_iter().map(character_set).collect();
+        let sets: Option<Vec<Vec<char>>> = require_all(&options.operands)?
+            .into_iter()
+            .map(character_set)
+            .collect();
         let sets = sets.ok_or(Unmodelled::Usage)?;
         let (from, to) = match &sets[..] {
             [from, to] if !options.has('d') && !to.is_empty() => (from, &to[..]),
@@ -46,12 +53,23 @@ impl ToolRun<'_, '_> {
             None => Some(c),
         };
         let is_squeezed = |a: &char, b: &char| options.has('s') && a == b && to.contains(a);
-        self.filter(&[], |text| Some(text.chars().filter_map(translate).dedup_by(is_squeezed).collect()))
+        self.filter(&[], |text| {
+            Some(
+                text.chars()
+                    .filter_map(translate)
+                    .dedup_by(is_squeezed)
+                    .collect(),
+            )
+        })
     }
 
     pub(super) fn cut(&mut self) -> Modelled {
         let options = self.options("d:f:c:")?;
-        let list = options.value('f').or(options.value('c')).and_then(ranges).ok_or(Unmodelled::Usage)?;
+        let list = options
+            .value('f')
+            .or(options.value('c'))
+            .and_then(ranges)
+            .ok_or(Unmodelled::Usage)?;
         let is_wanted = |index: usize| list.iter().any(|range| range.contains(&(index + 1)));
         let delimiter = options.value('d').unwrap_or("\t");
         if delimiter.len() != 1 {
@@ -59,7 +77,12 @@ impl ToolRun<'_, '_> {
         }
         let cut = |line: &str| {
             if options.has('c') {
-                return line.chars().enumerate().filter(|(index, _)| is_wanted(*index)).map(|(_, c)| c).collect();
+                return line
+                    .chars()
+                    .enumerate()
+                    .filter(|(index, _)| is_wanted(*index))
+                    .map(|(_, c)| c)
+                    .collect();
             }
             if !line.contains(delimiter) {
                 return line.to_owned();
@@ -70,7 +93,9 @@ impl ToolRun<'_, '_> {
                 .map(|(_, field)| field)
                 .join(delimiter)
         };
-        self.filter(&options.operands, |text| Some(unlines(lines(text).map(cut))))
+        self.filter(&options.operands, |text| {
+            Some(unlines(lines(text).map(cut)))
+        })
     }
 
     /// `sort`, `uniq` and `tac`.
@@ -110,7 +135,9 @@ impl ToolRun<'_, '_> {
         if !options.has('s') || delimiter.len() != 1 || options.operands.len() > 1 {
             return Err(Unmodelled::Usage);
         }
-        self.filter(&options.operands, |text| Some(lines(text).join(delimiter) + "\n"))
+        self.filter(&options.operands, |text| {
+            Some(lines(text).join(delimiter) + "\n")
+        })
     }
 
     /// Only with `echo`, which is also its default.
@@ -119,15 +146,27 @@ impl ToolRun<'_, '_> {
         if !options.operands.iter().all(|word| word.is("echo")) || options.operands.len() > 1 {
             return Err(Unmodelled::Usage);
         }
-        let delimiter = options.value('d').map(|delimiter| unescape(delimiter, Escapes::Quoted));
-        let delimiter = if options.has('0') { Some("\0".into()) } else { delimiter };
+        let delimiter = options
+            .value('d')
+            .map(|delimiter| unescape(delimiter, Escapes::Quoted));
+        let delimiter = if options.has('0') {
+            Some("\0".into())
+        } else {
+            delimiter
+        };
         let echo = |text: &str| {
             let words: Vec<Text> = match &delimiter {
                 Some(delimiter) => text.split_terminator(delimiter).map(Text::from).collect(),
                 None => quoted_words(text)?,
             };
-            let starts_with_option = words.first().is_some_and(|word| regex!("^-[neE]+$").is_match(word.known_start()));
-            let end = if words.is_empty() && options.has('r') { "" } else { "\n" };
+            let starts_with_option = words
+                .first()
+                .is_some_and(|word| regex!("^-[neE]+$").is_match(word.known_start()));
+            let end = if words.is_empty() && options.has('r') {
+                ""
+            } else {
+                "\n"
+            };
             (!starts_with_option).then(|| format!("{}{end}", join_arguments(&words)))
         };
         self.filter(&[], echo)
@@ -151,12 +190,19 @@ fn character_set(set: &str) -> Option<Vec<char>> {
         return None;
     }
     let mut chars = Vec::new();
-    for part in regex!(r"(?s)\[:([a-z]+):\]|(.)-(.)|.").captures_iter(&unescape(set, Escapes::Quoted)) {
-        let first = |group: usize| part.get(group).and_then(|found| found.as_str().chars().next());
+    for part in
+        regex!(r"(?s)\[:([a-z]+):\]|(.)-(.)|.").captures_iter(&unescape(set, Escapes::Quoted))
+    {
+        let first = |group: usize| {
+            part.get(group)
+                .and_then(|found| found.as_str().chars().next())
+        };
         match (part.get(1), first(2).zip(first(3))) {
-            (Some(class), _) => {
-                chars.extend(wildcard::class(class.as_str())?.iter().flat_map(|(low, high)| *low..=*high))
-            }
+            (Some(class), _) => chars.extend(
+                wildcard::class(class.as_str())?
+                    .iter()
+                    .flat_map(|(low, high)| *low..=*high),
+            ),
             (None, Some((low, high))) if low > high => return None,
             (None, Some((low, high))) => chars.extend(low..=high),
             (None, None) => chars.extend(first(0)),
@@ -167,7 +213,13 @@ fn character_set(set: &str) -> Option<Vec<char>> {
 
 /// From a list such as `1,3-`.
 fn ranges(list: &str) -> Option<Vec<std::ops::RangeInclusive<usize>>> {
-    let number = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    let number = |text: &str, default| {
+        if text.is_empty() {
+            Some(default)
+        } else {
+            text.parse().ok()
+        }
+    };
     let mut ranges = Vec::new();
     for range in list.split(',').take(64) {
         let (low, high) = range.split_once('-').unwrap_or((range, range));
@@ -179,14 +231,18 @@ fn ranges(list: &str) -> Option<Vec<std::ops::RangeInclusive<usize>>> {
 /// Orders runs of digits by their value.
 fn version_key(line: &str) -> Vec<(String, u64)> {
     let part = |found: regex::Captures<'_>| (found[1].to_owned(), found[2].parse().unwrap_or(0));
-    regex!("([^0-9]*)([0-9]*)").captures_iter(line).map(part).collect()
+    regex!("([^0-9]*)([0-9]*)")
+        .captures_iter(line)
+        .map(part)
+        .collect()
 }
 
 /// Words as `xargs` reads them; `None` if a quote is left open.
 fn quoted_words(text: &str) -> Option<Vec<Text>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
-    for part in regex!(r#"(?s)'([^'\n]*)'|"([^"\n]*)"|\\(.)|([^ \t\n'"\\]+)|."#).captures_iter(text) {
+    for part in regex!(r#"(?s)'([^'\n]*)'|"([^"\n]*)"|\\(.)|([^ \t\n'"\\]+)|."#).captures_iter(text)
+    {
         match part.iter().skip(1).flatten().next() {
             Some(plain) => word.get_or_insert_default().push_str(plain.as_str()),
             None if part[0].trim().is_empty() => words.extend(word.take().map(Text::from)),

@@ -35,8 +35,12 @@ impl<'s> FindTests<'s> {
                 ["-name", pattern, ..] => search.names.push(Wildcard::parse(pattern)?),
                 ["-path", pattern, ..] => search.paths.push(Wildcard::parse(pattern)?),
                 ["-type", kind @ ("d" | "f" | "l"), ..] => search.kind = Some(kind),
-                ["-mindepth", depth, ..] => search.depths = depth.parse().ok()?..=*search.depths.end(),
-                ["-maxdepth", depth, ..] => search.depths = *search.depths.start()..=depth.parse().ok()?,
+                ["-mindepth", depth, ..] => {
+                    search.depths = depth.parse().ok()?..=*search.depths.end()
+                }
+                ["-maxdepth", depth, ..] => {
+                    search.depths = *search.depths.start()..=depth.parse().ok()?
+                }
                 ["-printf", format] if !format.strip_prefix("%p")?.contains(['%', '\\']) => {
                     search.ending = format[2..].into()
                 }
@@ -60,8 +64,14 @@ impl<'s> FindTests<'s> {
         };
         self.depths.contains(&visit.depth)
             && self.kind.is_none_or(|wanted| wanted == kind)
-            && self.names.iter().all(|pattern| pattern.matches_str(path::name(visit.shown.trim_end_matches('/'))))
-            && self.paths.iter().all(|pattern| pattern.matches_str(&visit.shown))
+            && self
+                .names
+                .iter()
+                .all(|pattern| pattern.matches_str(path::name(visit.shown.trim_end_matches('/'))))
+            && self
+                .paths
+                .iter()
+                .all(|pattern| pattern.matches_str(&visit.shown))
     }
 }
 
@@ -75,12 +85,23 @@ struct Visit {
 impl ToolRun<'_, '_> {
     pub(super) fn find(&mut self) -> Modelled {
         let arguments = self.known_arguments()?;
-        let (starts, tests) = arguments.split_at(arguments.iter().take_while(|word| !word.starts_with('-')).count());
+        let (starts, tests) = arguments.split_at(
+            arguments
+                .iter()
+                .take_while(|word| !word.starts_with('-'))
+                .count(),
+        );
         let search = FindTests::parse(tests).ok_or(Unmodelled::Usage)?;
         let mut pending = Vec::new();
         for start in if starts.is_empty() { &["."] } else { starts }.iter().rev() {
-            let file = self.interpreter.locate(&(*start).into(), LastLink::Keep, self.shell)?;
-            pending.push(Visit { shown: start.to_string(), file, depth: 0 });
+            let file = self
+                .interpreter
+                .locate(&(*start).into(), LastLink::Keep, self.shell)?;
+            pending.push(Visit {
+                shown: start.to_string(),
+                file,
+                depth: 0,
+            });
         }
         let mut output = String::new();
         let mut status = 0;
@@ -92,7 +113,9 @@ impl ToolRun<'_, '_> {
             match visit.file.kind {
                 FileKind::Unknown => return Err(self.interpreter.unseen(&visit.file.path).into()),
                 FileKind::Missing => status = 1,
-                _ if search.selects(&visit) => output.extend([visit.shown.as_str(), &search.ending]),
+                _ if search.selects(&visit) => {
+                    output.extend([visit.shown.as_str(), &search.ending])
+                }
                 _ => {}
             }
             if search.stops_at_first && !output.is_empty() {
@@ -108,14 +131,24 @@ impl ToolRun<'_, '_> {
 
     fn visits_in(&mut self, folder: &Visit) -> Modelled<Vec<Visit>> {
         let disk = self.interpreter.disk(self.shell);
-        let names = disk.names(&folder.file.path).ok_or_else(|| self.interpreter.unseen(&folder.file.path))?;
+        let names = disk
+            .names(&folder.file.path)
+            .ok_or_else(|| self.interpreter.unseen(&folder.file.path))?;
         let mut visits = Vec::new();
         for name in names {
             let path = path::join(&folder.file.path, &name);
-            let file = Resolved { kind: disk.kind(&path), path };
-            visits.push(Visit { shown: path::join(&folder.shown, &name), file, depth: folder.depth + 1 });
+            let file = Resolved {
+                kind: disk.kind(&path),
+                path,
+            };
+            visits.push(Visit {
+                shown: path::join(&folder.shown, &name),
+                file,
+                depth: folder.depth + 1,
+            });
         }
-        self.interpreter.spend(512 + visits.len() * COST_OF_A_FILE)?;
+        self.interpreter
+            .spend(512 + visits.len() * COST_OF_A_FILE)?;
         Ok(visits)
     }
 }

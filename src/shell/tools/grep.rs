@@ -20,7 +20,9 @@ impl ToolRun<'_, '_> {
             _ => Syntax::Basic,
         };
         let alternatives = patterns.iter().flat_map(|pattern| pattern.split('\n'));
-        let translated: Option<Vec<String>> = alternatives.map(|one| posix_regex::translate(one, syntax)).collect();
+        let translated: Option<Vec<String>> = alternatives
+            .map(|one| posix_regex::translate(one, syntax))
+            .collect();
         let mut pattern = format!("(?:{})", translated.ok_or(Unmodelled::Usage)?.join("|"));
         if options.has('x') {
             pattern = format!("^{pattern}$");
@@ -36,18 +38,29 @@ impl ToolRun<'_, '_> {
             return Err(Unmodelled::Usage);
         }
 
-        let Some(input) = self.contents(files)? else { return Ok(2) };
+        let Some(input) = self.contents(files)? else {
+            return Ok(2);
+        };
         let input = self.interpreter.spelled(&input)?;
-        let most = options.value('m').and_then(|most| most.parse().ok()).unwrap_or(usize::MAX);
-        let selected: Vec<&str> =
-            lines(&input).filter(|line| regex.is_match(line) != options.has('v')).take(most).collect();
+        let most = options
+            .value('m')
+            .and_then(|most| most.parse().ok())
+            .unwrap_or(usize::MAX);
+        let selected: Vec<&str> = lines(&input)
+            .filter(|line| regex.is_match(line) != options.has('v'))
+            .take(most)
+            .collect();
         let output = if options.has('q') {
             String::new()
         } else if options.has('c') {
             format!("{}\n", selected.len())
         } else if options.has('o') {
             let found = selected.iter().flat_map(|line| regex.find_iter(line));
-            unlines(found.map(|found| found.as_str()).filter(|found| !found.is_empty()))
+            unlines(
+                found
+                    .map(|found| found.as_str())
+                    .filter(|found| !found.is_empty()),
+            )
         } else {
             unlines(&selected)
         };

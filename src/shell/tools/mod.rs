@@ -53,9 +53,22 @@ impl Interpreter<'_> {
         let name = path::name(words[0].known_end());
         if let Some(builtin) = builtins::find(name, Dialect::Bash) {
             let words = [&[name.into()], &words[1..]].concat();
-            return builtin(self, &words, Shell { dialect: Dialect::Bash, ..process });
+            return builtin(
+                self,
+                &words,
+                Shell {
+                    dialect: Dialect::Bash,
+                    ..process
+                },
+            );
         }
-        let result = ToolRun { interpreter: self, shell: &mut process, name, arguments: &words[1..] }.run();
+        let result = ToolRun {
+            interpreter: self,
+            shell: &mut process,
+            name,
+            arguments: &words[1..],
+        }
+        .run();
         vec![match result {
             Ok(0) => process.with_code(0),
             Ok(1) if name.ends_with("grep") => process.with_code(1),
@@ -131,7 +144,9 @@ impl<'r> ToolRun<'r, '_> {
 
     /// Prints what `change` makes of the input.
     fn filter(&mut self, files: &[Text], change: impl FnOnce(&str) -> Option<String>) -> Modelled {
-        let Some(input) = self.contents(files)? else { return Ok(2) };
+        let Some(input) = self.contents(files)? else {
+            return Ok(2);
+        };
         let output = change(&self.interpreter.spelled(&input)?).ok_or(Unmodelled::Usage)?;
         self.shell.print(&self.interpreter.literal(&output));
         Ok(0)

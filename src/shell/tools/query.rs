@@ -29,29 +29,50 @@ impl ToolRun<'_, '_> {
         if operands.is_empty() {
             return Ok(1);
         }
-        self.print_lines(require_all(&operands)?.into_iter().map(|file| dirname(file).to_owned()))
+        self.print_lines(
+            require_all(&operands)?
+                .into_iter()
+                .map(|file| dirname(file).to_owned()),
+        )
     }
 
     /// `readlink` and `realpath`.
     pub(super) fn real_path(&mut self) -> Modelled {
         let options = self.options("femq")?;
-        let [file] = &options.operands[..] else { return Err(Unmodelled::Usage) };
+        let [file] = &options.operands[..] else {
+            return Err(Unmodelled::Usage);
+        };
         let only_reads_link = self.name == "readlink" && !options.has_any("fem");
-        let last_link = if only_reads_link { LastLink::Keep } else { LastLink::Follow };
+        let last_link = if only_reads_link {
+            LastLink::Keep
+        } else {
+            LastLink::Follow
+        };
         let found = self.interpreter.locate(file, last_link, self.shell)?;
-        let folder = self.interpreter.disk(self.shell).resolve(path::parent(&found.path), LastLink::Follow);
+        let folder = self
+            .interpreter
+            .disk(self.shell)
+            .resolve(path::parent(&found.path), LastLink::Follow);
         match found.kind {
             FileKind::Link(to) => self.print_lines([to]),
             FileKind::Unknown => Err(self.interpreter.unseen(&found.path).into()),
             _ if only_reads_link || file.is("") => Ok(1),
-            FileKind::Missing if options.has('e') || (folder.kind != FileKind::Folder && !options.has('m')) => Ok(1),
+            FileKind::Missing
+                if options.has('e') || (folder.kind != FileKind::Folder && !options.has('m')) =>
+            {
+                Ok(1)
+            }
             _ => self.print_lines([found.path]),
         }
     }
 
     pub(super) fn which(&mut self) -> Modelled {
-        let [name] = &self.options("")?.operands[..] else { return Err(Unmodelled::Usage) };
-        let Some(found) = self.interpreter.program_path(name, self.shell)? else { return Ok(1) };
+        let [name] = &self.options("")?.operands[..] else {
+            return Err(Unmodelled::Usage);
+        };
+        let Some(found) = self.interpreter.program_path(name, self.shell)? else {
+            return Ok(1);
+        };
         self.shell.print_line(found);
         Ok(0)
     }
@@ -82,13 +103,21 @@ impl ToolRun<'_, '_> {
     }
 
     pub(super) fn printenv(&mut self) -> Modelled {
-        let [name] = self.known_arguments()?[..] else { return Err(Unmodelled::Usage) };
-        let Some(value) = self.shell.variables.value(name) else { return Ok(1) };
+        let [name] = self.known_arguments()?[..] else {
+            return Err(Unmodelled::Usage);
+        };
+        let Some(value) = self.shell.variables.value(name) else {
+            return Ok(1);
+        };
         self.print_lines([value.require()?.to_owned()])
     }
 
     pub(super) fn seq(&mut self) -> Modelled {
-        let numbers: Result<Vec<i32>, _> = self.known_arguments()?.into_iter().map(str::parse).collect();
+        let numbers: Result<Vec<i32>, _> = self
+            .known_arguments()?
+            .into_iter()
+            .map(str::parse)
+            .collect();
         let (first, step, last) = match numbers.as_deref() {
             Ok(&[last]) => (1, 1, last),
             Ok(&[first, last]) => (first, 1, last),
@@ -111,16 +140,26 @@ impl ToolRun<'_, '_> {
         operands.sort_unstable();
         let mut names = Vec::new();
         for operand in &operands {
-            let found = self.interpreter.locate(&Text::from(*operand), LastLink::Follow, self.shell)?;
-            let entry = self.interpreter.locate(&Text::from(*operand), LastLink::Keep, self.shell)?;
+            let found =
+                self.interpreter
+                    .locate(&Text::from(*operand), LastLink::Follow, self.shell)?;
+            let entry =
+                self.interpreter
+                    .locate(&Text::from(*operand), LastLink::Keep, self.shell)?;
             let unseen = || self.interpreter.unseen(&found.path);
             match found.kind {
                 FileKind::Unknown => return Err(unseen().into()),
-                FileKind::Missing if operands.len() == 1 && entry.kind == FileKind::Missing => return Ok(2),
+                FileKind::Missing if operands.len() == 1 && entry.kind == FileKind::Missing => {
+                    return Ok(2);
+                }
                 FileKind::File { .. } => names.push(operand.to_string()),
                 FileKind::Folder if options.has('d') => names.push(operand.to_string()),
                 FileKind::Folder if operands.len() == 1 => {
-                    names = self.interpreter.disk(self.shell).names(&found.path).ok_or_else(unseen)?;
+                    names = self
+                        .interpreter
+                        .disk(self.shell)
+                        .names(&found.path)
+                        .ok_or_else(unseen)?;
                     names.retain(|name| options.has('A') || !name.starts_with('.'));
                 }
                 _ => return Err(Unmodelled::Usage),
@@ -133,7 +172,10 @@ impl ToolRun<'_, '_> {
 
 fn dirname(file: &str) -> &str {
     let trimmed = file.trim_end_matches('/');
-    match trimmed.rfind('/').map(|slash| trimmed[..slash].trim_end_matches('/')) {
+    match trimmed
+        .rfind('/')
+        .map(|slash| trimmed[..slash].trim_end_matches('/'))
+    {
         Some("") => "/",
         Some(folder) => folder,
         None if file.starts_with('/') => "/",

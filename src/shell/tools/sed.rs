@@ -13,20 +13,29 @@ const MAX_OUTPUT: usize = 128 << 10;
 
 enum LineEdit {
     Delete(Regex),
-    Substitute { regex: Regex, replacement: String, flags: String },
+    Substitute {
+        regex: Regex,
+        replacement: String,
+        flags: String,
+    },
 }
 
 impl ToolRun<'_, '_> {
     pub(super) fn sed(&mut self) -> Modelled {
-        let result = self.options("Erine:").and_then(|options| self.edit(&options));
-        let is_in_place =
-            self.arguments.iter().any(|word| word.known_start().starts_with("-i") || word.is("--in-place"));
+        let result = self
+            .options("Erine:")
+            .and_then(|options| self.edit(&options));
+        let is_in_place = self
+            .arguments
+            .iter()
+            .any(|word| word.known_start().starts_with("-i") || word.is("--in-place"));
         if result.is_err()
             && is_in_place
             && let Some(file) = self.arguments.last()
         {
             let edited = Text::unknown(self.interpreter.cause(format!("edits {file}")));
-            self.interpreter.write_file(file, &edited, WriteMode::Replace, self.shell);
+            self.interpreter
+                .write_file(file, &edited, WriteMode::Replace, self.shell);
         }
         result
     }
@@ -38,16 +47,24 @@ impl ToolRun<'_, '_> {
             scripts.push(first.require()?);
             files = rest;
         }
-        let syntax = if options.has_any("Er") { Syntax::Extended } else { Syntax::Basic };
+        let syntax = if options.has_any("Er") {
+            Syntax::Extended
+        } else {
+            Syntax::Basic
+        };
         let edits = parse(&scripts.join("\n"), syntax).ok_or(Unmodelled::Usage)?;
         self.interpreter.spend(edits.len() * 4096)?;
         if !options.has('i') {
             return self.filter(files, |text| apply(&edits, text, options));
         }
         for file in files {
-            let Some(text) = self.contents(std::slice::from_ref(file))? else { return Ok(2) };
-            let edited = apply(&edits, &self.interpreter.spelled(&text)?, options).ok_or(Unmodelled::Usage)?;
-            self.interpreter.write_file(file, &edited.into(), WriteMode::Replace, self.shell);
+            let Some(text) = self.contents(std::slice::from_ref(file))? else {
+                return Ok(2);
+            };
+            let edited = apply(&edits, &self.interpreter.spelled(&text)?, options)
+                .ok_or(Unmodelled::Usage)?;
+            self.interpreter
+                .write_file(file, &edited.into(), WriteMode::Replace, self.shell);
         }
         Ok(0)
     }
@@ -131,11 +148,17 @@ fn apply(edits: &[LineEdit], text: &str, options: &ToolArguments) -> Option<Stri
         for edit in edits {
             match edit {
                 LineEdit::Delete(regex) if regex.is_match(&line) => continue 'lines,
-                LineEdit::Substitute { regex, replacement, flags } if regex.is_match(&line) => {
+                LineEdit::Substitute {
+                    regex,
+                    replacement,
+                    flags,
+                } if regex.is_match(&line) => {
                     if output.len() + (line.len() + 1) * (replacement.len() + 1) > MAX_OUTPUT * 4 {
                         return None;
                     }
-                    line = regex.replacen(&line, usize::from(!flags.contains('g')), replacement).into_owned();
+                    line = regex
+                        .replacen(&line, usize::from(!flags.contains('g')), replacement)
+                        .into_owned();
                     if flags.contains('p') {
                         output.extend([&line, end]);
                     }

@@ -26,17 +26,31 @@ pub struct BlobReader<'a> {
 
 impl<'a> BlobReader<'a> {
     pub fn new(connection: &'a Connection, layer: &Layer) -> Self {
-        Self { connection, layer: layer.clone(), stream: None, chunk: Bytes::new(), received: 0, repeated: 0 }
+        Self {
+            connection,
+            layer: layer.clone(),
+            stream: None,
+            chunk: Bytes::new(),
+            received: 0,
+            repeated: 0,
+        }
     }
 
     fn request(&mut self) -> Result<SizedStream, Setback> {
-        let (runtime, reference) = (&self.connection.transport.runtime, &self.connection.reference);
+        let (runtime, reference) = (
+            &self.connection.transport.runtime,
+            &self.connection.reference,
+        );
         let client = self.connection.blob_client().map_err(Setback::Final)?;
         // Given only a digest, the client cannot go to the addresses that a descriptor may list.
         let digest = self.layer.digest.as_str();
         let response = match self.received {
-            0 => runtime.block_on(client.pull_blob_stream(reference, digest)).map(BlobResponse::Full),
-            offset => runtime.block_on(client.pull_blob_stream_partial(reference, digest, offset, None)),
+            0 => runtime
+                .block_on(client.pull_blob_stream(reference, digest))
+                .map(BlobResponse::Full),
+            offset => {
+                runtime.block_on(client.pull_blob_stream_partial(reference, digest, offset, None))
+            }
         };
         let (stream, repeated) = match response.map_err(|error| self.classify(error))? {
             BlobResponse::Full(stream) => (stream, self.received),
@@ -50,7 +64,9 @@ impl<'a> BlobReader<'a> {
         let status = match &error {
             OciDistributionError::UnauthorizedError { .. } => Some(401),
             OciDistributionError::ServerError { code, .. } => Some(*code),
-            OciDistributionError::RequestError(cause) => cause.status().map(|status| status.as_u16()),
+            OciDistributionError::RequestError(cause) => {
+                cause.status().map(|status| status.as_u16())
+            }
             OciDistributionError::RegistryError { envelope, .. } => {
                 Some(match envelope.errors.first().map(|error| &error.code) {
                     Some(OciErrorCode::Toomanyrequests) => 429,
@@ -64,13 +80,22 @@ impl<'a> BlobReader<'a> {
             self.connection.forget_login(None);
         }
         let retry = status.is_none_or(|code| is_transient(code) || matches!(code, 401 | 403));
-        if retry { Setback::transient(describe(error)) } else { Setback::Final(describe(error)) }
+        if retry {
+            Setback::transient(describe(error))
+        } else {
+            Setback::Final(describe(error))
+        }
     }
 
     fn next_chunk(&mut self) -> Result<Bytes, Setback> {
         let mut stream = self.stream.take().map_or_else(|| self.request(), Ok)?;
         loop {
-            let mut chunk = match self.connection.transport.runtime.block_on(stream.stream.next()) {
+            let mut chunk = match self
+                .connection
+                .transport
+                .runtime
+                .block_on(stream.stream.next())
+            {
                 Some(Ok(chunk)) => chunk,
                 Some(Err(error)) => return Err(Setback::transient(describe(error))),
                 None => return Err(Setback::transient(anyhow!("the blob is truncated"))),

@@ -58,7 +58,10 @@ impl Connection {
             login: String::new(),
             blobs: None,
         };
-        let scope = reference.repository().is_empty().then(|| "registry:catalog:*".into());
+        let scope = reference
+            .repository()
+            .is_empty()
+            .then(|| "registry:catalog:*".into());
         Ok(Self {
             transport: Transport::to(reference, options)?,
             reference: reference.clone(),
@@ -69,7 +72,13 @@ impl Connection {
     }
 
     pub fn pushing(self) -> Self {
-        Self { scope: Some(format!("repository:{}:pull,push", self.reference.repository())), ..self }
+        Self {
+            scope: Some(format!(
+                "repository:{}:pull,push",
+                self.reference.repository()
+            )),
+            ..self
+        }
     }
 
     /// Accepts answers of up to `limit` bytes.
@@ -92,9 +101,21 @@ impl Connection {
         let repository = self.reference.repository();
         let found = credentials::find(self.reference.registry(), repository);
         session.login = found.description;
-        let Transport { runtime, http, plain_http, .. } = &*self.transport;
-        let granted =
-            persist(|| runtime.block_on(login::answer(http, challenge, repository, &found.credential, *plain_http)))?;
+        let Transport {
+            runtime,
+            http,
+            plain_http,
+            ..
+        } = &*self.transport;
+        let granted = persist(|| {
+            runtime.block_on(login::answer(
+                http,
+                challenge,
+                repository,
+                &found.credential,
+                *plain_http,
+            ))
+        })?;
         let (auth, lifetime) = granted.ok_or_else(|| self.refusal(session))?;
         session.auth = auth;
         session.renew_at = lifetime.map(|time| Instant::now() + time.mul_f32(0.8));
@@ -111,8 +132,14 @@ impl Connection {
 
     fn refusal(&self, session: &Session) -> anyhow::Error {
         let (host, login) = (self.reference.registry(), &session.login);
-        let what = Some(self.reference.repository()).filter(|name| !name.is_empty()).unwrap_or("its catalog");
-        let command = if is_google(host) { "gcloud auth configure-docker" } else { "docker login" };
+        let what = Some(self.reference.repository())
+            .filter(|name| !name.is_empty())
+            .unwrap_or("its catalog");
+        let command = if is_google(host) {
+            "gcloud auth configure-docker"
+        } else {
+            "docker login"
+        };
         anyhow!(
             "{host} refused access to {what} (unauthorized{login}); check the name, and log in with `{command} {host}`"
         )
@@ -124,21 +151,31 @@ impl Connection {
             return Ok(client.clone());
         }
         let client = self.transport.blob_client()?;
-        self.transport.runtime.block_on(client.store_auth_if_needed(self.reference.resolve_registry(), &session.auth));
+        self.transport.runtime.block_on(
+            client.store_auth_if_needed(self.reference.resolve_registry(), &session.auth),
+        );
         Ok(session.blobs.insert(client).clone())
     }
 
     /// The address of a path below `/v2/`.
     pub fn url(&self, path: &str) -> Result<Url> {
-        let (scheme, host) =
-            (if self.transport.plain_http { "http" } else { "https" }, self.reference.resolve_registry());
+        let (scheme, host) = (
+            if self.transport.plain_http {
+                "http"
+            } else {
+                "https"
+            },
+            self.reference.resolve_registry(),
+        );
         Url::parse(&format!("{scheme}://{host}/v2/{path}"))
             .with_context(|| format!("`{host}` is not a registry's host name"))
     }
 
     /// A manifest or a configuration; `None` if the registry has none by that name.
     pub fn document(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.get(&self.url(&format!("{}/{path}", self.reference.repository()))?)?.map(verified).transpose()
+        self.get(&self.url(&format!("{}/{path}", self.reference.repository()))?)?
+            .map(verified)
+            .transpose()
     }
 
     pub fn get(&self, url: &Url) -> Result<Option<Answer>> {
@@ -146,7 +183,12 @@ impl Connection {
     }
 
     /// `None` for "not found". The body comes with its content type.
-    pub fn send(&self, method: Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<Option<Answer>> {
+    pub fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        body: Option<(&str, &[u8])>,
+    ) -> Result<Option<Answer>> {
         let mut answer = persist(|| self.attempt(&method, url, body))?;
         // A challenge from where a redirect led must not be answered with this registry's login.
         if answer.status == StatusCode::UNAUTHORIZED && !answer.is_foreign {
@@ -162,21 +204,39 @@ impl Connection {
     }
 
     /// Any answer but one that says to come back later.
-    fn attempt(&self, method: &Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<Answer, Setback> {
+    fn attempt(
+        &self,
+        method: &Method,
+        url: &Url,
+        body: Option<(&str, &[u8])>,
+    ) -> Result<Answer, Setback> {
         let auth = self.session()?.auth.clone();
-        let answer = match self.transport.runtime.block_on(self.exchange(method.clone(), url, body, auth)) {
-            Ok(answer) => answer,
-            Err(error) => {
-                return Err(match error.downcast() {
-                    Ok(error) => setback(self.reference.resolve_registry(), error),
-                    Err(other) => Setback::Final(describe(other)),
-                });
-            }
-        };
+        let answer =
+            match self
+                .transport
+                .runtime
+                .block_on(self.exchange(method.clone(), url, body, auth))
+            {
+                Ok(answer) => answer,
+                Err(error) => {
+                    return Err(match error.downcast() {
+                        Ok(error) => setback(self.reference.resolve_registry(), error),
+                        Err(other) => Setback::Final(describe(other)),
+                    });
+                }
+            };
         // Docker Hub's pull quota lasts for hours.
-        if is_transient(answer.status.as_u16()) && !String::from_utf8_lossy(&answer.body).contains("pull rate limit") {
-            let asked = answer.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            return Err(Setback::Transient(self.complaint(&answer), asked.map(Duration::from_secs)));
+        if is_transient(answer.status.as_u16())
+            && !String::from_utf8_lossy(&answer.body).contains("pull rate limit")
+        {
+            let asked = answer
+                .headers
+                .get(header::RETRY_AFTER)
+                .and_then(|value| value.to_str().ok()?.parse().ok());
+            return Err(Setback::Transient(
+                self.complaint(&answer),
+                asked.map(Duration::from_secs),
+            ));
         }
         Ok(answer)
     }
@@ -184,7 +244,10 @@ impl Connection {
     fn complaint(&self, answer: &Answer) -> anyhow::Error {
         let host = self.reference.resolve_registry();
         let said = shorten(&String::from_utf8_lossy(&answer.body), 200);
-        anyhow!("{host} answered {}: {said}; try again later, or log in for a higher quota", answer.status)
+        anyhow!(
+            "{host} answered {}: {said}; try again later, or log in for a higher quota",
+            answer.status
+        )
     }
 
     async fn exchange(
@@ -194,7 +257,11 @@ impl Connection {
         body: Option<(&str, &[u8])>,
         auth: RegistryAuth,
     ) -> Result<Answer> {
-        let mut request = self.transport.http.request(method, url.clone()).header(header::ACCEPT, ACCEPT);
+        let mut request = self
+            .transport
+            .http
+            .request(method, url.clone())
+            .header(header::ACCEPT, ACCEPT);
         if let Some((kind, bytes)) = body {
             request = request
                 .header(header::CONTENT_TYPE, kind)
@@ -207,18 +274,32 @@ impl Connection {
             RegistryAuth::Bearer(token) => request.bearer_auth(token),
         };
         let response = request.send().await?;
-        let (status, headers, is_foreign) =
-            (response.status(), response.headers().clone(), url.origin() != response.url().origin());
-        Ok(Answer { status, headers, is_foreign, body: read_body(response, self.limit).await? })
+        let (status, headers, is_foreign) = (
+            response.status(),
+            response.headers().clone(),
+            url.origin() != response.url().origin(),
+        );
+        Ok(Answer {
+            status,
+            headers,
+            is_foreign,
+            body: read_body(response, self.limit).await?,
+        })
     }
 }
 
 fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
-    let stated = headers.get("docker-content-digest").and_then(|value| value.to_str().ok()?.parse::<Digest>().ok());
+    let stated = headers
+        .get("docker-content-digest")
+        .and_then(|value| value.to_str().ok()?.parse::<Digest>().ok());
     // A schema 1 digest leaves out the signature; such a manifest is refused later, with a better message.
-    let is_signed = headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().ends_with(b"prettyjws"));
+    let is_signed = headers
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().ends_with(b"prettyjws"));
     if let Some(digest) = stated.filter(|_| !is_signed) {
-        digest.verify(&body).context("the registry sent a corrupt manifest or configuration")?;
+        digest
+            .verify(&body)
+            .context("the registry sent a corrupt manifest or configuration")?;
     }
     Ok(body)
 }

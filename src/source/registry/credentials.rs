@@ -50,7 +50,9 @@ struct Entry {
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 pub fn config_home() -> Option<PathBuf> {
@@ -61,7 +63,9 @@ pub fn config_home() -> Option<PathBuf> {
 pub fn find(host: &str, repository: &str) -> Found {
     let files = [
         variable("REGISTRY_AUTH_FILE"),
-        variable("DOCKER_CONFIG").or_else(|| Some(env::home_dir()?.join(".docker"))).map(|dir| dir.join("config.json")),
+        variable("DOCKER_CONFIG")
+            .or_else(|| Some(env::home_dir()?.join(".docker")))
+            .map(|dir| dir.join("config.json")),
         variable("XDG_RUNTIME_DIR").map(|dir| dir.join("containers/auth.json")),
         config_home().map(|dir| dir.join("containers/auth.json")),
     ];
@@ -78,29 +82,54 @@ pub fn find(host: &str, repository: &str) -> Found {
     for (place, text) in inline.into_iter().chain(stored) {
         match text.and_then(|text| look_up(&text, host, repository)) {
             Ok(None) => {}
-            Ok(credential) => return Found { credential, description: format!(" with the login from {place}") },
-            Err(error) => description = format!(", and the login in {place} is unusable: {error:#}"),
+            Ok(credential) => {
+                return Found {
+                    credential,
+                    description: format!(" with the login from {place}"),
+                };
+            }
+            Err(error) => {
+                description = format!(", and the login in {place} is unusable: {error:#}")
+            }
         }
     }
-    Found { credential: None, description }
+    Found {
+        credential: None,
+        description,
+    }
 }
 
 /// A key without its scheme and API path.
 fn normalize(key: &str) -> String {
     let bare = match key.split_once("://") {
         Some((_, rest)) => rest.split('/').next().unwrap_or(rest),
-        None => key.trim_end_matches('/').trim_end_matches("/v1").trim_end_matches("/v2"),
+        None => key
+            .trim_end_matches('/')
+            .trim_end_matches("/v1")
+            .trim_end_matches("/v2"),
     };
-    if matches!(bare, "index.docker.io" | "registry-1.docker.io") { "docker.io".into() } else { bare.into() }
+    if matches!(bare, "index.docker.io" | "registry-1.docker.io") {
+        "docker.io".into()
+    } else {
+        bare.into()
+    }
 }
 
 fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential>> {
     // The parser's own message may quote a secret.
-    let config: Config = serde_json::from_str(text).map_err(|error| anyhow!("bad JSON at line {}", error.line()))?;
+    let config: Config =
+        serde_json::from_str(text).map_err(|error| anyhow!("bad JSON at line {}", error.line()))?;
     let host = normalize(host);
-    let own_helper =
-        config.cred_helpers.into_iter().flatten().find(|(key, _)| normalize(key) == host).map(|(_, helper)| helper);
-    let helped = match own_helper.or(config.creds_store).filter(|name| !name.is_empty()) {
+    let own_helper = config
+        .cred_helpers
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| normalize(key) == host)
+        .map(|(_, helper)| helper);
+    let helped = match own_helper
+        .or(config.creds_store)
+        .filter(|name| !name.is_empty())
+    {
         Some(helper) => ask_helper(&helper, if host == "docker.io" { HUB_KEY } else { &host }),
         None => Ok(None),
     };
@@ -109,9 +138,19 @@ fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential
     }
     // Podman's keys may name a namespace; the most specific one wins.
     let name = format!("{host}/{repository}");
-    let entries = config.auths.into_iter().flatten().map(|(key, entry)| (normalize(&key), entry));
-    let entry = entries.filter(|(key, _)| path::below(&name, key).is_some()).max_by_key(|(key, _)| key.len());
-    entry.map(|(_, entry)| entry.credential()).transpose()?.flatten().map_or(helped, |credential| Ok(Some(credential)))
+    let entries = config
+        .auths
+        .into_iter()
+        .flatten()
+        .map(|(key, entry)| (normalize(&key), entry));
+    let entry = entries
+        .filter(|(key, _)| path::below(&name, key).is_some())
+        .max_by_key(|(key, _)| key.len());
+    entry
+        .map(|(_, entry)| entry.credential())
+        .transpose()?
+        .flatten()
+        .map_or(helped, |credential| Ok(Some(credential)))
 }
 
 impl Entry {
@@ -121,14 +160,18 @@ impl Entry {
         } else if !self.identitytoken.is_empty() {
             Some(Credential::IdentityToken(self.identitytoken))
         } else if !self.auth.is_empty() {
-            let decoded = BASE64_STANDARD.decode(self.auth.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+            let decoded = BASE64_STANDARD
+                .decode(self.auth.trim())
+                .ok()
+                .and_then(|bytes| String::from_utf8(bytes).ok());
             let (user, password) = decoded
                 .as_deref()
                 .and_then(|text| text.split_once(':'))
                 .context("`auth` is not base64 of USER:PASSWORD")?;
             Some(Credential::Password(user.into(), password.into()))
         } else {
-            (!self.username.is_empty()).then_some(Credential::Password(self.username, self.password))
+            (!self.username.is_empty())
+                .then_some(Credential::Password(self.username, self.password))
         })
     }
 }
@@ -142,9 +185,17 @@ fn ask_helper(name: &str, server: &str) -> Result<Option<Credential>> {
     }
 
     let program = format!("docker-credential-{name}");
-    let child = Command::new(&program).arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let child = Command::new(&program)
+        .arg("get")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn();
     let mut child = child.with_context(|| format!("cannot run {program}"))?;
-    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("the helper's pipes are closed")?;
+    let (mut input, output) = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .context("the helper's pipes are closed")?;
     let _ = input.write_all(server.as_bytes());
     drop(input);
     let (sender, receiver) = mpsc::channel();
@@ -159,8 +210,9 @@ fn ask_helper(name: &str, server: &str) -> Result<Option<Credential>> {
         }
         bail!("{program} failed: {}", redact(&shorten(&said, 200)));
     }
-    let Answer { username, secret } =
-        serde_json::from_str(&said).ok().with_context(|| format!("{program} did not answer in JSON"))?;
+    let Answer { username, secret } = serde_json::from_str(&said)
+        .ok()
+        .with_context(|| format!("{program} did not answer in JSON"))?;
     Ok(match username.as_str() {
         _ if secret.is_empty() => None,
         "<token>" => Some(Credential::IdentityToken(secret)),
@@ -183,7 +235,10 @@ mod tests {
     fn keys_match_as_docker_and_podman_write_them() {
         let config = r#"{"auths": {"https://index.docker.io/v1/": {"auth": "aHViOmE6Yg=="}, "empty.io": {"auth": ""},
             "quay.io": {"username": "all", "password": "1"}, "quay.io/team": {"username": "team", "password": "2"}}}"#;
-        assert_eq!(user(config, "docker.io", "library/x").as_deref(), Some("hub a:b"));
+        assert_eq!(
+            user(config, "docker.io", "library/x").as_deref(),
+            Some("hub a:b")
+        );
         assert_eq!(user(config, "quay.io", "team/x").as_deref(), Some("team 2"));
         assert_eq!(user(config, "quay.io", "teams/x").as_deref(), Some("all 1"));
         assert_eq!(user(config, "empty.io", "x"), None);

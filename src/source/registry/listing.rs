@@ -40,33 +40,58 @@ impl<'a> Catalog<'a> {
 
     /// Every repository at or below `prefix`.
     pub fn repositories(&self, prefix: &str) -> Result<Vec<String>> {
-        let own = if prefix.is_empty() { Ok(None) } else { self.list(prefix, &format!("{prefix}/tags/list")) };
-        if let Ok(Some(listing @ Listing { children: Some(_), .. })) = own {
+        let own = if prefix.is_empty() {
+            Ok(None)
+        } else {
+            self.list(prefix, &format!("{prefix}/tags/list"))
+        };
+        if let Ok(Some(
+            listing @ Listing {
+                children: Some(_), ..
+            },
+        )) = own
+        {
             let mut found = Vec::new();
             self.walk(prefix, listing, 0, &mut found)?;
             return Ok(found);
         }
         let is_repository = own.is_ok_and(|listing| listing.is_some());
-        let catalog = self.list("", "_catalog").and_then(|listing| listing.context("it has no catalog"));
+        let catalog = self
+            .list("", "_catalog")
+            .and_then(|listing| listing.context("it has no catalog"));
         let catalog = match catalog {
             Err(_) if is_repository => Listing::default(),
             other => other.with_context(|| {
                 format!("cannot list {}; name one repository, or list the images in a file for --from-file", self.host)
             })?,
         };
-        let mut names: BTreeSet<String> =
-            catalog.names.into_iter().filter(|name| prefix.is_empty() || path::below(name, prefix).is_some()).collect();
+        let mut names: BTreeSet<String> = catalog
+            .names
+            .into_iter()
+            .filter(|name| prefix.is_empty() || path::below(name, prefix).is_some())
+            .collect();
         names.extend(is_repository.then(|| prefix.to_owned()));
         Ok(names.into_iter().collect())
     }
 
-    fn walk(&self, repository: &str, listing: Listing, depth: usize, found: &mut Vec<String>) -> Result<()> {
+    fn walk(
+        &self,
+        repository: &str,
+        listing: Listing,
+        depth: usize,
+        found: &mut Vec<String>,
+    ) -> Result<()> {
         ensure!(
             depth <= MAX_DEPTH && found.len() < MAX_NAMES,
             "repositories nest more than {MAX_DEPTH} deep at {repository}"
         );
         found.extend((!listing.names.is_empty()).then(|| repository.to_owned()));
-        for child in listing.children.into_iter().flatten().map(|child| format!("{repository}/{child}")) {
+        for child in listing
+            .children
+            .into_iter()
+            .flatten()
+            .map(|child| format!("{repository}/{child}"))
+        {
             match self.list(&child, &format!("{child}/tags/list")) {
                 Ok(listing) => self.walk(&child, listing.unwrap_or_default(), depth + 1, found)?,
                 // Listing its tags will fail again, and be reported against its name.
@@ -78,8 +103,14 @@ impl<'a> Catalog<'a> {
 
     /// Its tags, less those that by their names hold signatures and attestations.
     pub fn tags(&self, repository: &str) -> Result<Vec<String>> {
-        let tags = self.list(repository, &format!("{repository}/tags/list"))?.unwrap_or_default().names;
-        Ok(tags.into_iter().filter(|tag| !regex!(r"^sha256-[0-9a-f]{64}(\.\w+)?$").is_match(tag)).collect())
+        let tags = self
+            .list(repository, &format!("{repository}/tags/list"))?
+            .unwrap_or_default()
+            .names;
+        Ok(tags
+            .into_iter()
+            .filter(|tag| !regex!(r"^sha256-[0-9a-f]{64}(\.\w+)?$").is_match(tag))
+            .collect())
     }
 
     /// All the pages of one list; `None` if there is no such list.
@@ -88,12 +119,15 @@ impl<'a> Catalog<'a> {
             regex!(r"^([a-z0-9][a-z0-9._-]*(/|$))*$").is_match(repository),
             "`{repository}` is not a repository's name"
         );
-        let connection =
-            Connection::new(&Reference::with_tag(self.host.into(), repository.into(), String::new()), self.options)?;
+        let connection = Connection::new(
+            &Reference::with_tag(self.host.into(), repository.into(), String::new()),
+            self.options,
+        )?;
         // Google's registries cut a list short with no link unless they are asked for more; others refuse more than 1000.
         let size = if is_google(self.host) { 10_000 } else { 1000 };
         let first = connection.url(&format!("{path}?n={size}"))?;
-        let (mut url, mut listing, mut visited) = (first.clone(), Listing::default(), BTreeSet::new());
+        let (mut url, mut listing, mut visited) =
+            (first.clone(), Listing::default(), BTreeSet::new());
         loop {
             ensure!(
                 visited.insert(url.to_string()) && visited.len() < 10_000,
@@ -105,11 +139,19 @@ impl<'a> Catalog<'a> {
             };
             let page: ListPage = serde_json::from_slice(&answer.body)
                 .with_context(|| format!("the registry's answer for {path} is not a list"))?;
-            let (names, known) = (page.repositories.or(page.tags).unwrap_or_default(), listing.names.len());
+            let (names, known) = (
+                page.repositories.or(page.tags).unwrap_or_default(),
+                listing.names.len(),
+            );
             let last = names.last().filter(|_| names.len() == size).cloned();
             listing.names.extend(names);
-            page.child.into_iter().for_each(|children| listing.children.get_or_insert_default().extend(children));
-            ensure!(listing.names.len() <= MAX_NAMES, "{path} lists over {MAX_NAMES} names");
+            page.child
+                .into_iter()
+                .for_each(|children| listing.children.get_or_insert_default().extend(children));
+            ensure!(
+                listing.names.len() <= MAX_NAMES,
+                "{path} lists over {MAX_NAMES} names"
+            );
             url = match (next_page(&url, &answer.headers)?, last) {
                 (Some(next), _) => next,
                 // A full page with no link may still have more after it.
@@ -123,11 +165,20 @@ impl<'a> Catalog<'a> {
 }
 
 fn next_page(url: &Url, headers: &header::HeaderMap) -> Result<Option<Url>> {
-    let mut links = headers.get_all(header::LINK).iter().filter_map(|value| value.to_str().ok());
-    let Some(link) = links.find_map(|links| regex!(r#"<([^>]*)>[^,]*rel="?next"#).captures(links)) else {
+    let mut links = headers
+        .get_all(header::LINK)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
+    let Some(link) = links.find_map(|links| regex!(r#"<([^>]*)>[^,]*rel="?next"#).captures(links))
+    else {
         return Ok(None);
     };
-    let next = url.join(&link[1]).context("the registry's link to the next page is damaged")?;
-    ensure!(next.origin() == url.origin(), "the registry's link to the next page leads to another host");
+    let next = url
+        .join(&link[1])
+        .context("the registry's link to the next page is damaged")?;
+    ensure!(
+        next.origin() == url.origin(),
+        "the registry's link to the next page leads to another host"
+    );
     Ok(Some(next))
 }

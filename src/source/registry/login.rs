@@ -16,7 +16,11 @@ use super::transport::{describe, read_body, setback};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Challenge {
     Basic,
-    Bearer { realm: String, service: Option<String>, scope: Option<String> },
+    Bearer {
+        realm: String,
+        service: Option<String>,
+        scope: Option<String>,
+    },
 }
 
 impl Challenge {
@@ -29,10 +33,20 @@ impl Challenge {
 
     /// Prefers a token to a password where the registry offers both.
     pub fn parse(headers: &HeaderMap) -> Option<Self> {
-        let values = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
-        let offered: Vec<ChallengeRef<'_>> = values.flat_map(ChallengeParser::new).flatten().collect();
-        let with_scheme = |scheme: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
-        let Some(bearer) = with_scheme("bearer") else { return with_scheme("basic").and(Some(Self::Basic)) };
+        let values = headers
+            .get_all(WWW_AUTHENTICATE)
+            .iter()
+            .filter_map(|value| value.to_str().ok());
+        let offered: Vec<ChallengeRef<'_>> =
+            values.flat_map(ChallengeParser::new).flatten().collect();
+        let with_scheme = |scheme: &str| {
+            offered
+                .iter()
+                .find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme))
+        };
+        let Some(bearer) = with_scheme("bearer") else {
+            return with_scheme("basic").and(Some(Self::Basic));
+        };
         Some(Self::Bearer {
             realm: parameter(bearer, "realm")?,
             service: parameter(bearer, "service"),
@@ -42,7 +56,10 @@ impl Challenge {
 }
 
 fn parameter(challenge: &ChallengeRef<'_>, name: &str) -> Option<String> {
-    let (_, value) = challenge.params.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?;
+    let (_, value) = challenge
+        .params
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name))?;
     Some(value.to_unescaped())
 }
 
@@ -62,17 +79,33 @@ pub async fn answer(
     plain_http: bool,
 ) -> Result<Option<(RegistryAuth, Option<Duration>)>, Setback> {
     let (realm, service, scope) = match (challenge, credential) {
-        (_, Some(Credential::RegistryToken(token))) => return Ok(Some((RegistryAuth::Bearer(token.clone()), None))),
+        (_, Some(Credential::RegistryToken(token))) => {
+            return Ok(Some((RegistryAuth::Bearer(token.clone()), None)));
+        }
         (Challenge::Basic, Some(Credential::Password(user, password))) => {
-            return Ok(Some((RegistryAuth::Basic(user.clone(), password.clone()), None)));
+            return Ok(Some((
+                RegistryAuth::Basic(user.clone(), password.clone()),
+                None,
+            )));
         }
         (Challenge::Basic, _) => return Ok(None),
-        (Challenge::Bearer { realm, service, scope }, _) => (realm, service, scope),
+        (
+            Challenge::Bearer {
+                realm,
+                service,
+                scope,
+            },
+            _,
+        ) => (realm, service, scope),
     };
-    let url = reqwest::Url::parse(realm).context("the registry names a token service that is not a valid address")?;
+    let url = reqwest::Url::parse(realm)
+        .context("the registry names a token service that is not a valid address")?;
     let host = url.host_str().unwrap_or_default().to_owned();
     if !plain_http && url.scheme() != "https" {
-        return Err(anyhow!("the registry's token service at {host} has no TLS, so no login is sent to it").into());
+        return Err(anyhow!(
+            "the registry's token service at {host} has no TLS, so no login is sent to it"
+        )
+        .into());
     }
 
     let pull = format!("repository:{repository}:pull");
@@ -81,7 +114,11 @@ pub async fn answer(
     let get = http.get(url.clone()).query(&fields);
     let response = match credential {
         Some(Credential::IdentityToken(token)) => {
-            fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "imagelint")]);
+            fields.extend([
+                ("grant_type", "refresh_token"),
+                ("refresh_token", token),
+                ("client_id", "imagelint"),
+            ]);
             match http.post(url).form(&fields).send().await {
                 Ok(response) if response.status() == StatusCode::NOT_FOUND => {
                     get.basic_auth("<token>", Some(token)).send().await
@@ -89,7 +126,9 @@ pub async fn answer(
                 other => other,
             }
         }
-        Some(Credential::Password(user, password)) => get.basic_auth(user, Some(password)).send().await,
+        Some(Credential::Password(user, password)) => {
+            get.basic_auth(user, Some(password)).send().await
+        }
         _ => get.send().await,
     };
     let response = response.map_err(|error| setback(&host, error))?;
@@ -102,12 +141,23 @@ pub async fn answer(
             response.status()
         )));
     }
-    let grant: Option<Grant> = serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
+    let grant: Option<Grant> =
+        serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
     let granted = grant.and_then(|grant| {
-        let token = grant.token.filter(|token| !token.is_empty()).or(grant.access_token)?;
-        Some((RegistryAuth::Bearer(token), Some(Duration::from_secs(grant.expires_in.unwrap_or(60).max(1).into()))))
+        let token = grant
+            .token
+            .filter(|token| !token.is_empty())
+            .or(grant.access_token)?;
+        Some((
+            RegistryAuth::Bearer(token),
+            Some(Duration::from_secs(
+                grant.expires_in.unwrap_or(60).max(1).into(),
+            )),
+        ))
     });
-    Ok(Some(granted.with_context(|| format!("the token service at {host} sent no token"))?))
+    Ok(Some(granted.with_context(|| {
+        format!("the token service at {host} sent no token")
+    })?))
 }
 
 #[cfg(test)]
@@ -116,7 +166,12 @@ mod tests {
 
     #[test]
     fn challenges_are_read_as_registries_write_them() {
-        let parse = |text: &str| Challenge::parse(&HeaderMap::from_iter([(WWW_AUTHENTICATE, text.parse().unwrap())]));
+        let parse = |text: &str| {
+            Challenge::parse(&HeaderMap::from_iter([(
+                WWW_AUTHENTICATE,
+                text.parse().unwrap(),
+            )]))
+        };
         let bearer = Challenge::Bearer {
             realm: "https://a/t".into(),
             service: None,

@@ -52,13 +52,23 @@ pub fn open(reference: &Reference, options: &SourceOptions) -> Result<Source> {
         format!("{host} has no {kind} `{name}` in {repository} (not found); check the name and the {kind}, or push the image first")
     })?;
     if let Some(digest) = reference.digest() {
-        digest.parse::<Digest>()?.verify(&top).context("the manifest is corrupt")?;
+        digest
+            .parse::<Digest>()?
+            .verify(&top)
+            .context("the manifest is corrupt")?;
     }
     let manifest = Resolver::new(&connection, &options.platform).resolve_document(&top)?;
-    Ok(Source { description: format!("registry {host}"), delivery: Delivery::Stored(manifest, Box::new(connection)) })
+    Ok(Source {
+        description: format!("registry {host}"),
+        delivery: Delivery::Stored(manifest, Box::new(connection)),
+    })
 }
 
-pub fn open_unqualified(name: &str, reference: Option<&Reference>, options: &SourceOptions) -> Result<Source> {
+pub fn open_unqualified(
+    name: &str,
+    reference: Option<&Reference>,
+    options: &SourceOptions,
+) -> Result<Source> {
     let not_local = || format!("no file or local engine image is named `{name}`");
     open(reference.with_context(not_local)?, options)
         .with_context(|| format!("{}, so Docker Hub was tried", not_local()))

@@ -35,9 +35,14 @@ pub fn is_transient(status: u16) -> bool {
 
 /// Makes attempts, with pauses that double, until one works or fails for good.
 pub fn persist<T>(attempt: impl FnMut() -> Result<T, Setback>) -> Result<T> {
-    let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(ATTEMPTS - 1);
-    let result =
-        attempt.retry(pauses).when(|setback| matches!(setback, Setback::Transient(..))).notify(wait_as_asked).call();
+    let pauses = ExponentialBuilder::new()
+        .with_min_delay(FIRST_PAUSE)
+        .with_max_times(ATTEMPTS - 1);
+    let result = attempt
+        .retry(pauses)
+        .when(|setback| matches!(setback, Setback::Transient(..)))
+        .notify(wait_as_asked)
+        .call();
     result.map_err(|(Setback::Transient(error, _) | Setback::Final(error))| error)
 }
 
@@ -45,6 +50,11 @@ pub fn persist<T>(attempt: impl FnMut() -> Result<T, Setback>) -> Result<T> {
 fn wait_as_asked(setback: &Setback, pause: Duration) {
     if let Setback::Transient(error, asked) = setback {
         tracing::info!("trying again: {error:#}");
-        thread::sleep(asked.unwrap_or_default().min(LONGEST_ASKED_PAUSE).saturating_sub(pause));
+        thread::sleep(
+            asked
+                .unwrap_or_default()
+                .min(LONGEST_ASKED_PAUSE)
+                .saturating_sub(pause),
+        );
     }
 }

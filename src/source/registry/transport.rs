@@ -36,7 +36,11 @@ pub struct Transports(Arc<Mutex<BTreeMap<String, Arc<Transport>>>>);
 
 impl Transport {
     pub fn to(reference: &Reference, options: &SourceOptions) -> Result<Arc<Self>> {
-        let mut known = options.transports.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = options
+            .transports
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(transport) = known.get(reference.registry()) {
             return Ok(transport.clone());
         }
@@ -46,35 +50,68 @@ impl Transport {
     }
 
     fn new(reference: &Reference, options: &SourceOptions) -> Result<Self> {
-        #[expect(deprecated, reason = "ring builds with a C compiler alone; it only lacks post-quantum key exchange")]
+        #[expect(
+            deprecated,
+            reason = "ring builds with a C compiler alone; it only lacks post-quantum key exchange"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let (host, runtime) = (
             reference.resolve_registry(),
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?,
+            tokio::runtime::Builder::new_multi_thread()
+                .worker_threads(1)
+                .enable_all()
+                .build()?,
         );
-        let (loopback, roots, stall) =
-            (is_loopback(host), extra_roots(reference.registry(), options)?, options.stall_timeout);
-        let mut builder =
-            reqwest::Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIMEOUT).read_timeout(stall);
+        let (loopback, roots, stall) = (
+            is_loopback(host),
+            extra_roots(reference.registry(), options)?,
+            options.stall_timeout,
+        );
+        let mut builder = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(stall);
         for pem in &roots {
             builder = builder.tls_certs_merge(reqwest::Certificate::from_pem_bundle(pem)?);
         }
-        let http = if loopback { builder.no_proxy() } else { builder }
-            .build()
-            .map_err(describe)
-            .context("cannot set up TLS")?;
+        let http = if loopback {
+            builder.no_proxy()
+        } else {
+            builder
+        }
+        .build()
+        .map_err(describe)
+        .context("cannot set up TLS")?;
         let answers_plainly = || {
-            let ping = runtime.block_on(async { http.get(format!("http://{host}/v2/")).send().await });
-            ping.map_or_else(|error| error.is_timeout(), |answer| answer.status() != StatusCode::BAD_REQUEST)
+            let ping =
+                runtime.block_on(async { http.get(format!("http://{host}/v2/")).send().await });
+            ping.map_or_else(
+                |error| error.is_timeout(),
+                |answer| answer.status() != StatusCode::BAD_REQUEST,
+            )
         };
         let plain_http = options.plain_http || (loopback && answers_plainly());
-        Ok(Self { runtime, http, plain_http, loopback, stall, roots })
+        Ok(Self {
+            runtime,
+            http,
+            plain_http,
+            loopback,
+            stall,
+            roots,
+        })
     }
 
     pub fn blob_client(&self) -> Result<oci_client::Client> {
-        let root = |pem: &Vec<u8>| Certificate { encoding: CertificateEncoding::Pem, data: pem.clone() };
+        let root = |pem: &Vec<u8>| Certificate {
+            encoding: CertificateEncoding::Pem,
+            data: pem.clone(),
+        };
         Ok(oci_client::Client::try_from(ClientConfig {
-            protocol: if self.plain_http { ClientProtocol::Http } else { ClientProtocol::Https },
+            protocol: if self.plain_http {
+                ClientProtocol::Http
+            } else {
+                ClientProtocol::Https
+            },
             extra_root_certificates: self.roots.iter().map(root).collect(),
             connect_timeout: Some(CONNECT_TIMEOUT),
             read_timeout: Some(self.stall),
@@ -91,14 +128,21 @@ pub async fn read_body(mut response: Response, limit: u64) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
-        ensure!(body.len() as u64 <= limit, "the registry's answer is over the {} MiB limit", limit >> 20);
+        ensure!(
+            body.len() as u64 <= limit,
+            "the registry's answer is over the {} MiB limit",
+            limit >> 20
+        );
     }
     Ok(body)
 }
 
 /// An error with all its causes, and without the query of any address: signed ones grant access.
 pub fn describe(error: impl Into<anyhow::Error>) -> anyhow::Error {
-    anyhow!("{}", regex!(r"(https?://[^\s?]*)\?[^\s)]*").replace_all(&format!("{:#}", error.into()), "$1"))
+    anyhow!(
+        "{}",
+        regex!(r"(https?://[^\s?]*)\?[^\s)]*").replace_all(&format!("{:#}", error.into()), "$1")
+    )
 }
 
 /// A connection that broke is worth another attempt, and one that could not be made is not.
@@ -124,24 +168,44 @@ fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
 
 fn is_loopback(host: &str) -> bool {
     let url = reqwest::Url::parse(&format!("http://{host}")).ok();
-    let name = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
-    name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    let name = url
+        .as_ref()
+        .and_then(|url| url.host_str())
+        .unwrap_or_default()
+        .trim_matches(['[', ']']);
+    name == "localhost"
+        || name
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 /// One PEM block for each CA from `--ca-cert` and from the host's `certs.d` folders.
 fn extra_roots(host: &str, options: &SourceOptions) -> Result<Vec<Vec<u8>>> {
     let own = credentials::config_home().map(|home| home.join("containers/certs.d"));
-    let folders = own.into_iter().chain(["/etc/containers/certs.d", "/etc/docker/certs.d"].map(PathBuf::from));
-    let found =
-        folders.filter_map(|folder| fs::read_dir(folder.join(host)).ok()).flatten().flatten().map(|entry| entry.path());
+    let folders = own
+        .into_iter()
+        .chain(["/etc/containers/certs.d", "/etc/docker/certs.d"].map(PathBuf::from));
+    let found = folders
+        .filter_map(|folder| fs::read_dir(folder.join(host)).ok())
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let mut roots = Vec::new();
-    for file in
-        options.ca_files.iter().cloned().chain(found.filter(|file| file.extension().is_some_and(|end| end == "crt")))
+    for file in options
+        .ca_files
+        .iter()
+        .cloned()
+        .chain(found.filter(|file| file.extension().is_some_and(|end| end == "crt")))
     {
         let (text, before) = (read_file(&file)?, roots.len());
-        let blocks = regex!("(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----").find_iter(&text);
+        let blocks =
+            regex!("(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----").find_iter(&text);
         roots.extend(blocks.map(|block| block.as_str().as_bytes().to_vec()));
-        ensure!(roots.len() > before, "{} holds no PEM certificate", file.display());
+        ensure!(
+            roots.len() > before,
+            "{} holds no PEM certificate",
+            file.display()
+        );
     }
     Ok(roots)
 }

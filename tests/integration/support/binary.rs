@@ -20,7 +20,10 @@ pub struct Binary {
 impl Binary {
     /// It links to nothing, not even a C library.
     pub fn library(name: &str) -> Self {
-        Self::hosted(name, "gcc", "").flag("-shared").flag("-nostdlib").flag(&format!("-Wl,-soname,{name}"))
+        Self::hosted(name, "gcc", "")
+            .flag("-shared")
+            .flag("-nostdlib")
+            .flag(&format!("-Wl,-soname,{name}"))
     }
 
     pub fn module(name: &str) -> Self {
@@ -28,7 +31,10 @@ impl Binary {
     }
 
     pub fn program(name: &str) -> Self {
-        Self::hosted(name, "gcc", "void _start(void) {}\n").flag("-nostdlib").flag("-rdynamic").flag("-pie")
+        Self::hosted(name, "gcc", "void _start(void) {}\n")
+            .flag("-nostdlib")
+            .flag("-rdynamic")
+            .flag("-pie")
     }
 
     /// One that really runs on this machine.
@@ -84,12 +90,16 @@ impl Binary {
     }
 
     pub fn imports(self, symbol: &str) -> Self {
-        self.code(&format!("void {symbol}(void); __attribute__((used)) static void *use_{symbol} = {symbol};"))
+        self.code(&format!(
+            "void {symbol}(void); __attribute__((used)) static void *use_{symbol} = {symbol};"
+        ))
     }
 
     pub fn text(self, text: &str) -> Self {
         let name = self.source.len();
-        self.code(&format!("__attribute__((used)) static const char text_{name}[] = \"{text}\";"))
+        self.code(&format!(
+            "__attribute__((used)) static const char text_{name}[] = \"{text}\";"
+        ))
     }
 
     /// Adds a container from `testdata/kernels`.
@@ -103,8 +113,9 @@ impl Binary {
 
     pub fn note(self, json: &str) -> Self {
         let (size, json) = (json.len() + 1, json.replace('"', "\\\\\\\""));
-        let note =
-            format!(r#".long 19, {size}, 0\n.asciz \"NVIDIA Corporation\"\n.balign 4\n.asciz \"{json}\"\n.balign 4"#);
+        let note = format!(
+            r#".long 19, {size}, 0\n.asciz \"NVIDIA Corporation\"\n.balign 4\n.asciz \"{json}\"\n.balign 4"#
+        );
         self.code(&format!(
             r#"__asm__(".pushsection .note.cuda.fwd_compatibility,\"a\",@note\n.balign 4\n{note}\n.popsection");"#
         ))
@@ -114,7 +125,8 @@ impl Binary {
     pub fn build(&self) -> PathBuf {
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
-        let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{:016x}.elf", hasher.finish()));
+        let built =
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{:016x}.elf", hasher.finish()));
         if built.exists() {
             return built;
         }
@@ -130,12 +142,17 @@ impl Binary {
             "-Wl,--no-as-needed,--unresolved-symbols=ignore-all",
         ]);
         if !self.versions.is_empty() {
-            let script: String =
-                self.versions.iter().map(|(version, symbol)| format!("{version} {{ global: {symbol}; }};\n")).collect();
+            let script: String = self
+                .versions
+                .iter()
+                .map(|(version, symbol)| format!("{version} {{ global: {symbol}; }};\n"))
+                .collect();
             fs::write(scratch.path().join("versions"), script).unwrap();
             gcc.arg("-Wl,--version-script,versions");
         }
-        sh(gcc.args(&self.flags).args(self.needs.iter().map(Self::build)));
+        sh(gcc
+            .args(&self.flags)
+            .args(self.needs.iter().map(Self::build)));
         fs::rename(scratch.path().join("out"), &built).unwrap();
         built
     }

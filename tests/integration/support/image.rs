@@ -33,29 +33,51 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 /// Stores a blob in a layout, and gives its descriptor.
 pub fn put_blob(layout: &Path, kind: &str, bytes: &[u8]) -> Value {
     fs::create_dir_all(layout.join("blobs/sha256")).unwrap();
-    fs::write(layout.join("blobs").join(digest(bytes).replace(':', "/")), bytes).unwrap();
+    fs::write(
+        layout.join("blobs").join(digest(bytes).replace(':', "/")),
+        bytes,
+    )
+    .unwrap();
     json!({"mediaType": format!("application/vnd.oci.image.{kind}"), "digest": digest(bytes), "size": bytes.len()})
 }
 
 pub fn put_index(layout: &Path, tag: &str, mut entry: Value) {
     entry["annotations"] = json!({"org.opencontainers.image.ref.name": tag});
-    fs::write(layout.join("oci-layout"), r#"{"imageLayoutVersion": "1.0.0"}"#).unwrap();
-    fs::write(layout.join("index.json"), json!({"schemaVersion": 2, "manifests": [entry]}).to_string()).unwrap();
+    fs::write(
+        layout.join("oci-layout"),
+        r#"{"imageLayoutVersion": "1.0.0"}"#,
+    )
+    .unwrap();
+    fs::write(
+        layout.join("index.json"),
+        json!({"schemaVersion": 2, "manifests": [entry]}).to_string(),
+    )
+    .unwrap();
 }
 
 impl TestImage {
     pub fn empty() -> Self {
         let config = json!({"os": "linux", "architecture": "amd64", "config": {"Env": ["PATH=/usr/local/bin:/usr/bin:/bin"]}, "history": []});
-        Self { layers: Vec::new(), config }.step("ADD rootfs /")
+        Self {
+            layers: Vec::new(),
+            config,
+        }
+        .step("ADD rootfs /")
     }
 
     /// The bones of Debian 12 with its Python.
     pub fn debian() -> Self {
         Self::empty()
             .file("/etc/debian_version", "12\n")
-            .file("/etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/home/app:/bin/sh\n")
+            .file(
+                "/etc/passwd",
+                "root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/home/app:/bin/sh\n",
+            )
             .binary("/lib64", &Binary::library("ld-linux-x86-64.so.2"))
-            .binary(SYSTEM, &Binary::library("libc.so.6").exports_as("old", "GLIBC_2.36"))
+            .binary(
+                SYSTEM,
+                &Binary::library("libc.so.6").exports_as("old", "GLIBC_2.36"),
+            )
             .binary("/bin", &Binary::program("sh"))
             .binary("/bin", &Binary::program("bash"))
             .binary("/usr/bin", &Binary::program("env"))
@@ -64,22 +86,32 @@ impl TestImage {
     }
 
     pub fn python(self, prefix: &str, version: &str) -> Self {
-        let program = Binary::program(&format!("python{version}")).exports("PyList_New").needs("libc.so.6");
-        let image =
-            self.binary(&format!("{prefix}/bin"), &program).link(&format!("{prefix}/bin/python3"), &program.name);
+        let program = Binary::program(&format!("python{version}"))
+            .exports("PyList_New")
+            .needs("libc.so.6");
+        let image = self
+            .binary(&format!("{prefix}/bin"), &program)
+            .link(&format!("{prefix}/bin/python3"), &program.name);
         image.file(&format!("{prefix}/lib/python{version}/os.py"), "")
     }
 
     pub fn venv(self, prefix: &str) -> Self {
-        let image =
-            self.file(&format!("{prefix}/pyvenv.cfg"), "home = /usr/bin\ninclude-system-site-packages = false\n");
-        image.link(&format!("{prefix}/bin/python3"), "/usr/bin/python3").file(&format!("{prefix}/bin/activate"), "")
+        let image = self.file(
+            &format!("{prefix}/pyvenv.cfg"),
+            "home = /usr/bin\ninclude-system-site-packages = false\n",
+        );
+        image
+            .link(&format!("{prefix}/bin/python3"), "/usr/bin/python3")
+            .file(&format!("{prefix}/bin/activate"), "")
     }
 
     /// Starts a layer.
     pub fn step(mut self, instruction: &str) -> Self {
         self.layers.push(Vec::new());
-        self.config["history"].as_array_mut().unwrap().push(json!({"created_by": instruction}));
+        self.config["history"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"created_by": instruction}));
         self
     }
 
@@ -89,7 +121,10 @@ impl TestImage {
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {
-        self.config["config"]["Env"].as_array_mut().unwrap().push(format!("{name}={value}").into());
+        self.config["config"]["Env"]
+            .as_array_mut()
+            .unwrap()
+            .push(format!("{name}={value}").into());
         self.config["history"]
             .as_array_mut()
             .unwrap()
@@ -103,12 +138,16 @@ impl TestImage {
         header.set_mode(mode);
         header.set_uid(0);
         header.set_gid(0);
-        header.set_size(if kind.is_file() { content.len() as u64 } else { 0 });
+        header.set_size(if kind.is_file() {
+            content.len() as u64
+        } else {
+            0
+        });
         let path = path.trim_start_matches('/');
         match kind {
-            EntryType::Symlink | EntryType::Link => {
-                builder.append_link(&mut header, path, str::from_utf8(content).unwrap()).unwrap()
-            }
+            EntryType::Symlink | EntryType::Link => builder
+                .append_link(&mut header, path, str::from_utf8(content).unwrap())
+                .unwrap(),
             _ => builder.append_data(&mut header, path, content).unwrap(),
         }
         self.layers.last_mut().unwrap().extend(builder.get_ref());
@@ -133,34 +172,45 @@ impl TestImage {
 
     pub fn remove(self, path: &str) -> Self {
         let (folder, name) = path.rsplit_once('/').unwrap();
-        self.step(&format!("RUN rm -r {path}")).file(&format!("{folder}/.wh.{name}"), "")
+        self.step(&format!("RUN rm -r {path}"))
+            .file(&format!("{folder}/.wh.{name}"), "")
     }
 
     pub fn script(self, text: &str) -> Self {
-        self.file("/start.sh", text).set("Entrypoint", json!(["/start.sh"]))
+        self.file("/start.sh", text)
+            .set("Entrypoint", json!(["/start.sh"]))
     }
 
     pub fn tars(&self) -> Vec<Vec<u8>> {
-        self.layers.iter().map(|layer| [&layer[..], &[0; 1024]].concat()).collect()
+        self.layers
+            .iter()
+            .map(|layer| [&layer[..], &[0; 1024]].concat())
+            .collect()
     }
 
     pub fn config_bytes(&self) -> Vec<u8> {
         let mut config = self.config.clone();
-        config["rootfs"] =
-            json!({"type": "layers", "diff_ids": self.tars().iter().map(|tar| digest(tar)).collect::<Vec<_>>()});
+        config["rootfs"] = json!({"type": "layers", "diff_ids": self.tars().iter().map(|tar| digest(tar)).collect::<Vec<_>>()});
         config.to_string().into()
     }
 
     /// Stores its blobs, and gives its manifest's descriptor.
     pub fn put(&self, layout: &Path, compress: impl Fn(&[u8]) -> Vec<u8>) -> Value {
-        let layers: Vec<Value> =
-            self.tars().iter().map(|tar| put_blob(layout, "layer.v1.tar+gzip", &compress(tar))).collect();
-        let (kind, config) =
-            ("application/vnd.oci.image.manifest.v1+json", put_blob(layout, "config.v1+json", &self.config_bytes()));
+        let layers: Vec<Value> = self
+            .tars()
+            .iter()
+            .map(|tar| put_blob(layout, "layer.v1.tar+gzip", &compress(tar)))
+            .collect();
+        let (kind, config) = (
+            "application/vnd.oci.image.manifest.v1+json",
+            put_blob(layout, "config.v1+json", &self.config_bytes()),
+        );
         put_blob(
             layout,
             "manifest.v1+json",
-            json!({"schemaVersion": 2, "mediaType": kind, "config": config, "layers": layers}).to_string().as_bytes(),
+            json!({"schemaVersion": 2, "mediaType": kind, "config": config, "layers": layers})
+                .to_string()
+                .as_bytes(),
         )
     }
 

@@ -16,7 +16,12 @@ pub struct Wheel {
 
 impl Wheel {
     pub fn new(name: &str, version: &str) -> Self {
-        Self { name: name.into(), version: version.into(), requires: Vec::new(), files: Vec::new() }
+        Self {
+            name: name.into(),
+            version: version.into(),
+            requires: Vec::new(),
+            files: Vec::new(),
+        }
     }
 
     pub fn requires(mut self, requirement: &str) -> Self {
@@ -45,17 +50,41 @@ impl TestImage {
     }
 
     pub fn pip_into(self, site: &str, wheel: &Wheel) -> Self {
-        self.step(&format!("RUN pip install {}=={}", wheel.name, wheel.version)).unpack(site, wheel)
+        self.step(&format!(
+            "RUN pip install {}=={}",
+            wheel.name, wheel.version
+        ))
+        .unpack(site, wheel)
     }
 
-    pub fn unpack(self, site: &str, Wheel { name, version, requires, files }: &Wheel) -> Self {
+    pub fn unpack(
+        self,
+        site: &str,
+        Wheel {
+            name,
+            version,
+            requires,
+            files,
+        }: &Wheel,
+    ) -> Self {
         let info = format!("{site}/{}-{version}.dist-info", name.replace('-', "_"));
-        let requires: String = requires.iter().map(|line| format!("Requires-Dist: {line}\n")).collect();
-        let record: String = files.iter().map(|(path, bytes)| format!("{path},sha256=x,{}\n", bytes.len())).collect();
+        let requires: String = requires
+            .iter()
+            .map(|line| format!("Requires-Dist: {line}\n"))
+            .collect();
+        let record: String = files
+            .iter()
+            .map(|(path, bytes)| format!("{path},sha256=x,{}\n", bytes.len()))
+            .collect();
         let image = self
-            .file(&format!("{info}/METADATA"), format!("Name: {name}\nVersion: {version}\n{requires}"))
+            .file(
+                &format!("{info}/METADATA"),
+                format!("Name: {name}\nVersion: {version}\n{requires}"),
+            )
             .file(&format!("{info}/RECORD"), record);
-        files.iter().fold(image, |image, (path, bytes)| image.file(&format!("{site}/{path}"), bytes))
+        files.iter().fold(image, |image, (path, bytes)| {
+            image.file(&format!("{site}/{path}"), bytes)
+        })
     }
 
     /// Installs Debian packages, each with one library.
@@ -63,20 +92,25 @@ impl TestImage {
         let names: Vec<&str> = packages.iter().map(|(name, _)| *name).collect();
         let status: String = names
             .iter()
-            .map(|name| format!("Package: {name}\nStatus: install ok installed\nVersion: 1:1.0-1\n\n"))
+            .map(|name| {
+                format!("Package: {name}\nStatus: install ok installed\nVersion: 1:1.0-1\n\n")
+            })
             .collect();
-        let image =
-            self.step(&format!("RUN apt-get install -y {}", names.join(" "))).file("/var/lib/dpkg/status", status);
+        let image = self
+            .step(&format!("RUN apt-get install -y {}", names.join(" ")))
+            .file("/var/lib/dpkg/status", status);
         packages.iter().fold(image, |image, (name, library)| {
-            image
-                .binary(SYSTEM, library)
-                .file(&format!("/var/lib/dpkg/info/{name}.list"), format!("{SYSTEM}/{}\n", library.name))
+            image.binary(SYSTEM, library).file(
+                &format!("/var/lib/dpkg/info/{name}.list"),
+                format!("{SYSTEM}/{}\n", library.name),
+            )
         })
     }
 
     /// A compat driver in its usual folder.
     pub fn with_compat(self, version: &str, branches: &str) -> Self {
-        let library = Binary::library("libcuda.so.1").note(&format!(r#"{{"format": 1, "driver": [{branches}]}}"#));
+        let library = Binary::library("libcuda.so.1")
+            .note(&format!(r#"{{"format": 1, "driver": [{branches}]}}"#));
         let name = format!("libcuda.so.{version}");
         self.file(&format!("/usr/local/cuda/compat/{name}"), library.bytes())
             .link("/usr/local/cuda/compat/libcuda.so.1", &name)
@@ -93,7 +127,9 @@ pub fn cudart(cuda: &str) -> String {
 
 /// `libtorch_cuda.so`, before its GPU code and links are added.
 pub fn torch_library() -> Binary {
-    Binary::library("libtorch_cuda.so").exports(TORCH_SYMBOL).runpath("$ORIGIN:$ORIGIN/../../nvidia/all/lib")
+    Binary::library("libtorch_cuda.so")
+        .exports(TORCH_SYMBOL)
+        .runpath("$ORIGIN:$ORIGIN/../../nvidia/all/lib")
 }
 
 pub fn torch_around(version: &str, cuda: Option<&str>, library: &Binary) -> Wheel {
@@ -104,13 +140,22 @@ pub fn torch_around(version: &str, cuda: Option<&str>, library: &Binary) -> Whee
     let label = cuda.map_or("None".into(), |cuda| format!("'{cuda}'"));
     let wheel = Wheel::new("torch", version)
         .file("torch/__init__.py", "")
-        .file("torch/version.py", format!("cuda: Optional[str] = {label}\nhip = None\n"));
+        .file(
+            "torch/version.py",
+            format!("cuda: Optional[str] = {label}\nhip = None\n"),
+        );
     let wheel = wheel.binary("torch", &module).binary("torch/lib", library);
-    cuda.into_iter().fold(wheel, |wheel, cuda| wheel.binary("torch/lib", &Binary::library(&cudart(cuda))))
+    cuda.into_iter().fold(wheel, |wheel, cuda| {
+        wheel.binary("torch/lib", &Binary::library(&cudart(cuda)))
+    })
 }
 
 pub fn torch(version: &str, cuda: &str, kernels: &str) -> Wheel {
-    torch_around(version, Some(cuda), &torch_library().kernels(kernels).needs(&cudart(cuda)))
+    torch_around(
+        version,
+        Some(cuda),
+        &torch_library().kernels(kernels).needs(&cudart(cuda)),
+    )
 }
 
 pub fn cpu_torch() -> Wheel {
@@ -132,31 +177,55 @@ pub fn torch_image_with(change: impl FnOnce(Binary) -> Binary) -> TestImage {
 }
 
 pub fn extension(name: &str) -> Binary {
-    Binary::module(name).needs("libtorch_cuda.so").imports(TORCH_SYMBOL)
+    Binary::module(name)
+        .needs("libtorch_cuda.so")
+        .imports(TORCH_SYMBOL)
 }
 
 pub fn driver_library() -> Binary {
-    Binary::library("libcuda.so.1").imports("ioctl").exports("cuInit")
+    Binary::library("libcuda.so.1")
+        .imports("ioctl")
+        .exports("cuInit")
 }
 
 pub fn tensorflow(version: &str, cuda: &str) -> Wheel {
     let framework = Binary::library("libtensorflow_framework.so.2");
-    let module =
-        Binary::module("_pywrap_tensorflow_internal.so").kernels(OLD_CODE).links(&framework).runpath("$ORIGIN/..");
+    let module = Binary::module("_pywrap_tensorflow_internal.so")
+        .kernels(OLD_CODE)
+        .links(&framework)
+        .runpath("$ORIGIN/..");
     let info = format!(
         "build_info = collections.OrderedDict([('cuda_version', '{cuda}'), ('cudnn_version', '8'), ('is_rocm_build', False)])\n"
     );
     let wheel = Wheel::new("tensorflow", version)
         .file("tensorflow/__init__.py", "")
         .file("tensorflow/python/platform/build_info.py", info);
-    wheel.binary("tensorflow", &framework).binary("tensorflow/python", &module)
+    wheel
+        .binary("tensorflow", &framework)
+        .binary("tensorflow/python", &module)
 }
 
 pub fn onnxruntime(is_gpu: bool) -> Wheel {
-    let module = Binary::module("onnxruntime_pybind11_state.so").text(&"gpu".repeat(usize::from(is_gpu) * 2000));
-    let wheel = Wheel::new(if is_gpu { "onnxruntime-gpu" } else { "onnxruntime" }, "1.23.2")
-        .file("onnxruntime/__init__.py", "");
-    let provider =
-        is_gpu.then(|| Binary::library("libonnxruntime_providers_cuda.so").kernels(OLD_CODE).needs("libcudart.so.12"));
-    provider.iter().chain([&module]).fold(wheel, |wheel, binary| wheel.binary("onnxruntime/capi", binary))
+    let module = Binary::module("onnxruntime_pybind11_state.so")
+        .text(&"gpu".repeat(usize::from(is_gpu) * 2000));
+    let wheel = Wheel::new(
+        if is_gpu {
+            "onnxruntime-gpu"
+        } else {
+            "onnxruntime"
+        },
+        "1.23.2",
+    )
+    .file("onnxruntime/__init__.py", "");
+    let provider = is_gpu.then(|| {
+        Binary::library("libonnxruntime_providers_cuda.so")
+            .kernels(OLD_CODE)
+            .needs("libcudart.so.12")
+    });
+    provider
+        .iter()
+        .chain([&module])
+        .fold(wheel, |wheel, binary| {
+            wheel.binary("onnxruntime/capi", binary)
+        })
 }

@@ -15,9 +15,13 @@ pub fn project() -> &'static Path {
 
 /// Whether a program is installed. In CI it must be, so that no test is skipped there.
 pub fn has(program: &str) -> bool {
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|dir| dir.join(program).exists());
+    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap())
+        .any(|dir| dir.join(program).exists());
     if !found {
-        assert!(std::env::var_os("IMAGELINT_REQUIRE_TOOLS").is_none(), "{program} is not installed");
+        assert!(
+            std::env::var_os("IMAGELINT_REQUIRE_TOOLS").is_none(),
+            "{program} is not installed"
+        );
         let _ = std::io::Write::write_all(
             &mut std::io::stderr(),
             format!("skipping a test that needs {program}\n").as_bytes(),
@@ -43,14 +47,19 @@ pub struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 impl Run {
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no JSON: {}{}", self.stdout, self.stderr))
     }
 
     #[track_caller]
@@ -68,9 +77,17 @@ impl Run {
     #[track_caller]
     pub fn summary(&self) -> String {
         let name = |finding: &Value| {
-            format!("{} {}", finding["severity"].as_str().unwrap(), finding["rule"].as_str().unwrap())
+            format!(
+                "{} {}",
+                finding["severity"].as_str().unwrap(),
+                finding["rule"].as_str().unwrap()
+            )
         };
-        self.findings().iter().map(name).collect::<Vec<_>>().join(", ")
+        self.findings()
+            .iter()
+            .map(name)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// Asserts the exit status, and that the output holds each text.
@@ -79,7 +96,9 @@ impl Run {
         let all = format!("{}{}", self.stdout, self.stderr);
         assert_eq!(self.status, status, "{all}");
         assert!(!all.contains("panicked"), "{all}");
-        texts.iter().for_each(|text| assert!(all.contains(text), "`{text}` is not in:\n{all}"));
+        texts
+            .iter()
+            .for_each(|text| assert!(all.contains(text), "`{text}` is not in:\n{all}"));
         self
     }
 }
@@ -124,7 +143,12 @@ impl Workspace {
 
     pub fn command(&self, program: &str) -> Command {
         let own = Path::new(env!("CARGO_BIN_EXE_imagelint")).parent().unwrap();
-        let path = format!("{}:{}:{}", self.path("bin").display(), own.display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}:{}",
+            self.path("bin").display(),
+            own.display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(program);
         command
             .current_dir(self.path(""))
@@ -137,7 +161,11 @@ impl Workspace {
 
     /// Runs a shell command in which `imagelint` is the one under test.
     pub fn shell(&self, script: &str) -> Run {
-        self.command("sh").args(["-c", script]).output().unwrap().into()
+        self.command("sh")
+            .args(["-c", script])
+            .output()
+            .unwrap()
+            .into()
     }
 
     pub fn run(&self, arguments: &str) -> Run {
@@ -151,8 +179,15 @@ impl Workspace {
 
 /// Flags for `L4, 550, docker`. A part may be empty, and more flags may follow the third.
 pub fn flags(target: &str) -> String {
-    let names = ["--gpu", "--driver", "--runtime"].into_iter().map(Some).chain([None]);
-    let parts = target.splitn(4, ',').map(str::trim).zip(names).filter(|(part, _)| !part.is_empty());
+    let names = ["--gpu", "--driver", "--runtime"]
+        .into_iter()
+        .map(Some)
+        .chain([None]);
+    let parts = target
+        .splitn(4, ',')
+        .map(str::trim)
+        .zip(names)
+        .filter(|(part, _)| !part.is_empty());
     parts
         .map(|(part, name)| name.map_or(part.to_owned(), |name| format!("{name} '{part}'")))
         .collect::<Vec<_>>()
@@ -163,8 +198,15 @@ pub fn flags(target: &str) -> String {
 fn wording(finding: &Value) -> String {
     let mut parts = vec![&finding["message"], &finding["symptom"], &finding["fix"]];
     parts.extend(finding["evidence"].as_array().unwrap());
-    parts.extend([&finding["location"]["path"], &finding["location"]["instruction"]]);
-    parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+    parts.extend([
+        &finding["location"]["path"],
+        &finding["location"]["instruction"],
+    ]);
+    parts
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Asserts every finding, as `Run::summary` gives them, and that each text is inside one of them.
@@ -174,8 +216,14 @@ pub fn assert_findings(image: &TestImage, target: &str, expected: &str, texts: &
     let findings = run.findings();
     assert_eq!(run.summary(), expected, "{:#}", Value::from(findings));
     for text in texts {
-        let is_said = findings.iter().any(|finding| wording(finding).contains(text));
-        assert!(is_said, "`{text}` is in no finding: {:#}", Value::from(findings));
+        let is_said = findings
+            .iter()
+            .any(|finding| wording(finding).contains(text));
+        assert!(
+            is_said,
+            "`{text}` is in no finding: {:#}",
+            Value::from(findings)
+        );
     }
     run.expect(i32::from(expected.contains("error ")), &[]);
 }
@@ -189,11 +237,20 @@ pub fn assert_quiet(image: &TestImage, target: &str) {
 #[track_caller]
 pub fn assert_judged(image: &TestImage, target: &str) {
     let arguments = format!("image --strict {}", flags(target));
-    Workspace::with(image).run(&arguments).expect(0, &["judged and fine; no findings"]);
+    Workspace::with(image)
+        .run(&arguments)
+        .expect(0, &["judged and fine; no findings"]);
 }
 
 #[track_caller]
 pub fn assert_dockerfile(text: &str, target: &str, expected: &str) {
-    let run = Workspace::new().write("Dockerfile", text).lint(&format!("Dockerfile {}", flags(target)));
-    assert_eq!(run.summary(), expected, "{text}\n{:#}", Value::from(run.findings()));
+    let run = Workspace::new()
+        .write("Dockerfile", text)
+        .lint(&format!("Dockerfile {}", flags(target)));
+    assert_eq!(
+        run.summary(),
+        expected,
+        "{text}\n{:#}",
+        Value::from(run.findings())
+    );
 }

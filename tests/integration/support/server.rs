@@ -34,7 +34,11 @@ impl Registry {
             .stderr(log)
             .spawn()
             .unwrap();
-        let mut registry = Self { host: String::new(), process, folder };
+        let mut registry = Self {
+            host: String::new(),
+            process,
+            folder,
+        };
         let listening = regex::Regex::new(r"listening on (127\.0\.0\.1:[0-9]+)").unwrap();
         for _ in 0..600 {
             if let Some(found) = listening.captures(&registry.folder.read("log")) {
@@ -43,7 +47,10 @@ impl Registry {
             }
             thread::sleep(Duration::from_millis(50));
         }
-        panic!("the registry did not start: {}", registry.folder.read("log"));
+        panic!(
+            "the registry did not start: {}",
+            registry.folder.read("log")
+        );
     }
 
     /// Gives the image's full reference.
@@ -55,7 +62,9 @@ impl Registry {
         let reference = format!("{}/{name}", self.host);
         let flags = "--all --preserve-digests --dest-tls-verify=false --dest-creds me:secret";
         workspace
-            .shell(&format!("skopeo --insecure-policy copy {flags} oci:image docker://{reference}"))
+            .shell(&format!(
+                "skopeo --insecure-policy copy {flags} oci:image docker://{reference}"
+            ))
             .expect(0, &[]);
         reference
     }
@@ -77,24 +86,40 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn without(&self, name: &str) -> Self {
         Self {
-            headers: self.headers.iter().filter(|(own, _)| !own.eq_ignore_ascii_case(name)).cloned().collect(),
+            headers: self
+                .headers
+                .iter()
+                .filter(|(own, _)| !own.eq_ignore_ascii_case(name))
+                .cloned()
+                .collect(),
             ..self.clone()
         }
     }
 
     /// The raw answer of another server.
     pub fn forward(&self, host: &str) -> Vec<u8> {
-        let headers: String =
-            self.without("connection").headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = self
+            .without("connection")
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), Vec::new());
         stream
             .write_all(
-                &[format!("{} {} HTTP/1.0\r\n{headers}\r\n", self.method, self.path).as_bytes(), &self.body].concat(),
+                &[
+                    format!("{} {} HTTP/1.0\r\n{headers}\r\n", self.method, self.path).as_bytes(),
+                    &self.body,
+                ]
+                .concat(),
             )
             .unwrap();
         stream.read_to_end(&mut answer).unwrap();
@@ -103,8 +128,15 @@ impl Request {
 }
 
 pub fn answer(status: u16, headers: &[(&str, &str)], body: &str) -> Vec<u8> {
-    let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    format!("HTTP/1.0 {status} X\r\nContent-Length: {}\r\n{headers}\r\n{body}", body.len()).into()
+    let headers: String = headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
+    format!(
+        "HTTP/1.0 {status} X\r\nContent-Length: {}\r\n{headers}\r\n{body}",
+        body.len()
+    )
+    .into()
 }
 
 /// Ends an answer with this to leave the connection open and silent.
@@ -118,18 +150,31 @@ pub struct Server {
 impl Server {
     /// `respond` also gets how many times that path was asked for before.
     pub fn start(respond: impl Fn(&Request, usize) -> Vec<u8> + Send + Sync + 'static) -> Self {
-        let (listener, requests, respond) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::<Request>::new())), Arc::new(respond));
-        let server = Self { host: listener.local_addr().unwrap().to_string(), requests: requests.clone() };
+        let (listener, requests, respond) = (
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Arc::new(Mutex::new(Vec::<Request>::new())),
+            Arc::new(respond),
+        );
+        let server = Self {
+            host: listener.local_addr().unwrap().to_string(),
+            requests: requests.clone(),
+        };
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let (requests, respond) = (requests.clone(), respond.clone());
                 thread::spawn(move || {
                     let request = read_request(&stream)?;
-                    let earlier = requests.lock().unwrap().iter().filter(|other| other.path == request.path).count();
+                    let earlier = requests
+                        .lock()
+                        .unwrap()
+                        .iter()
+                        .filter(|other| other.path == request.path)
+                        .count();
                     requests.lock().unwrap().push(request.clone());
                     let answer = respond(&request, earlier);
-                    stream.write_all(answer.strip_suffix(STALL).unwrap_or(&answer)).ok()?;
+                    stream
+                        .write_all(answer.strip_suffix(STALL).unwrap_or(&answer))
+                        .ok()?;
                     answer.ends_with(STALL).then(|| stream.read(&mut [0]).ok())
                 });
             }
@@ -147,30 +192,52 @@ impl Server {
     pub fn fetches(&self, image: &TestImage) -> Vec<usize> {
         let requests = self.requests.lock().unwrap();
         let count = |digest: &String| {
-            requests.iter().filter(|request| request.method == "GET" && request.path.ends_with(digest)).count()
+            requests
+                .iter()
+                .filter(|request| request.method == "GET" && request.path.ends_with(digest))
+                .count()
         };
         layer_digests(image).iter().map(count).collect()
     }
 }
 
 pub fn layer_digests(image: &TestImage) -> Vec<String> {
-    image.tars().iter().map(|tar| super::image::digest(&super::image::gzip(tar))).collect()
+    image
+        .tars()
+        .iter()
+        .map(|tar| super::image::digest(&super::image::gzip(tar)))
+        .collect()
 }
 
 fn read_request(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     // A TLS greeting is no request.
-    reader.fill_buf().ok()?.first().filter(|byte| byte.is_ascii_uppercase())?;
-    let lines: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    reader
+        .fill_buf()
+        .ok()?
+        .first()
+        .filter(|byte| byte.is_ascii_uppercase())?;
+    let lines: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut first = lines.first()?.split(' ').map(str::to_owned);
     let headers = lines[1..]
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.into(), value.into()))
         .collect();
-    let mut request = Request { method: first.next()?, path: first.next()?, headers, body: Vec::new() };
-    let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
+    let mut request = Request {
+        method: first.next()?,
+        path: first.next()?,
+        headers,
+        body: Vec::new(),
+    };
+    let length = request
+        .header("content-length")
+        .map_or(0, |length| length.parse().unwrap());
     reader.take(length).read_to_end(&mut request.body).ok()?;
     Some(request)
 }

@@ -17,15 +17,21 @@ const EXPORT: &str = "export LD_LIBRARY_PATH=/opt/cuda/lib\n";
 const PYTHON_MAIN: &str = "python3 /app/main.py";
 
 fn base() -> TestImage {
-    TestImage::debian().file("/app/main.py", "import torch\n").set("Cmd", json!(["python3", "/app/main.py"]))
+    TestImage::debian()
+        .file("/app/main.py", "import torch\n")
+        .set("Cmd", json!(["python3", "/app/main.py"]))
 }
 
 /// A torch that imports only with /opt/cuda/lib on the library path.
 fn torch_off_path(site: &str) -> TestImage {
     let library = torch_library().kernels(OLD_CODE).needs("libcudart.so.12");
-    let wheel =
-        torch_around("2.5.1", None, &library).file("torch/version.py", "cuda: Optional[str] = '12.2'\nhip = None\n");
-    base().pip_into(site, &wheel).binary("/opt/cuda/lib", &Binary::library("libcudart.so.12"))
+    let wheel = torch_around("2.5.1", None, &library).file(
+        "torch/version.py",
+        "cuda: Optional[str] = '12.2'\nhip = None\n",
+    );
+    base()
+        .pip_into(site, &wheel)
+        .binary("/opt/cuda/lib", &Binary::library("libcudart.so.12"))
 }
 
 fn needs_library_path() -> TestImage {
@@ -34,24 +40,42 @@ fn needs_library_path() -> TestImage {
 
 /// An image whose only torch is in a venv that is not on `PATH`.
 fn with_venv(prefix: &str) -> TestImage {
-    let image = base().venv(prefix).link(&format!("{prefix}/bin/python"), "/usr/bin/python3");
-    image.pip_into(&format!("{prefix}/lib/python3.11/site-packages"), &torch("2.5.1", "12.2", OLD_CODE))
+    let image = base()
+        .venv(prefix)
+        .link(&format!("{prefix}/bin/python"), "/usr/bin/python3");
+    image.pip_into(
+        &format!("{prefix}/lib/python3.11/site-packages"),
+        &torch("2.5.1", "12.2", OLD_CODE),
+    )
 }
 
 /// The same with the conda environment `ml`, below /opt/conda.
 fn with_conda() -> TestImage {
     let prefix = "/opt/conda/envs/ml";
-    let image = base().python("/opt/conda", "3.11").file("/opt/conda/conda-meta/history", "");
-    let image =
-        image.file("/opt/conda/bin/conda", "#!/opt/conda/bin/python3\n").file("/opt/conda/bin/activate", "#!/bin/sh\n");
+    let image = base()
+        .python("/opt/conda", "3.11")
+        .file("/opt/conda/conda-meta/history", "");
+    let image = image
+        .file("/opt/conda/bin/conda", "#!/opt/conda/bin/python3\n")
+        .file("/opt/conda/bin/activate", "#!/bin/sh\n");
     let image = image.file("/opt/conda/etc/profile.d/conda.sh", "conda() { :; }\n");
-    let image = image.python(prefix, "3.11").file(&format!("{prefix}/conda-meta/history"), "");
-    image.pip_into(&format!("{prefix}/lib/python3.11/site-packages"), &torch("2.5.1", "12.2", OLD_CODE))
+    let image = image
+        .python(prefix, "3.11")
+        .file(&format!("{prefix}/conda-meta/history"), "");
+    image.pip_into(
+        &format!("{prefix}/lib/python3.11/site-packages"),
+        &torch("2.5.1", "12.2", OLD_CODE),
+    )
 }
 
 /// An image with /app/server, which needs a library that is nowhere.
 fn with_broken_server() -> TestImage {
-    base().binary("/app", &Binary::program("server").kernels(OLD_CODE).needs("libcudart.so.12"))
+    base().binary(
+        "/app",
+        &Binary::program("server")
+            .kernels(OLD_CODE)
+            .needs("libcudart.so.12"),
+    )
 }
 
 impl TestImage {
