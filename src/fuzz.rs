@@ -142,13 +142,13 @@ pub fn expression(bytes: &[u8]) {
         },
     );
     let specs = read_pasted(&text, &DATA).unwrap_or_default();
-    specs
-        .iter()
-        .chain([&TargetSpec {
-            gpu: Some(text.clone()),
-            ..TargetSpec::default()
-        }])
-        .for_each(|spec| drop(Target::new(spec, &DATA)));
+    let as_gpu = TargetSpec {
+        gpu: Some(text.clone()),
+        ..TargetSpec::default()
+    };
+    for spec in specs.iter().chain([&as_gpu]) {
+        let _ = Target::new(spec, &DATA);
+    }
 }
 
 #[cfg(test)]
@@ -201,7 +201,9 @@ mod tests {
             for seed in seeds.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
                 let random = &mut Rng::with_seed(seed.len() as u64);
                 target(&seed);
-                (0..150).for_each(|_| target(&mutate(&seed, random)));
+                for _ in 0..150 {
+                    target(&mutate(&seed, random));
+                }
             }
         }
     }

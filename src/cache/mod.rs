@@ -102,14 +102,15 @@ impl Cache {
 
     pub fn put<T: Serialize>(&self, key: &str, value: &T) {
         let name = self.name(key);
-        entry::encode(&name, value)
-            .iter()
-            .for_each(|bytes| self.store(&name, bytes));
+        if let Ok(bytes) = entry::encode(&name, value) {
+            self.store(&name, &bytes);
+        }
     }
 
     /// Looks in the shared cache, and keeps a copy of what it finds.
     pub fn get_shared<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        let (name, shared) = (self.name(key), self.shared.as_ref()?);
+        let name = self.name(key);
+        let shared = self.shared.as_ref()?;
         let bytes = attempt(
             &self.troubles.reading_shared,
             "cannot read the shared cache",
@@ -152,7 +153,8 @@ impl Cache {
     /// The files that this module made, and no others.
     fn stored(&self) -> Vec<Stored> {
         let ours = |file: fs::DirEntry| {
-            let (name, metadata) = (file.file_name().into_string().ok()?, file.metadata().ok()?);
+            let name = file.file_name().into_string().ok()?;
+            let metadata = file.metadata().ok()?;
             let used = metadata.modified().ok()?;
             let is_entry = name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
             let is_abandoned =
@@ -181,14 +183,11 @@ impl Cache {
 
     /// Ends a run: drops the least recently used entries that exceed the limit, and says what went wrong in it.
     pub fn finish(&self) -> Vec<String> {
-        let (mut stored, mut total) = (
-            if self.has_written.load(Relaxed) {
-                self.stored()
-            } else {
-                Vec::new()
-            },
-            0,
-        );
+        let mut stored = Vec::new();
+        if self.has_written.load(Relaxed) {
+            stored = self.stored();
+        }
+        let mut total = 0;
         stored.sort_by_key(|file| std::cmp::Reverse(file.used));
         for file in stored {
             total += file.bytes;

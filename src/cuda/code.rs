@@ -94,10 +94,8 @@ impl Code {
     }
 
     fn runs_on(self, gpu: ComputeCapability, built_with: Option<CudaVersion>) -> bool {
-        let (code, gpu) = (
-            ComputeCapability(self.arch).current_name(),
-            gpu.current_name(),
-        );
+        let code = ComputeCapability(self.arch).current_name();
+        let gpu = gpu.current_name();
         let same_family = code.major() == gpu.major() && code <= gpu;
         match (self.suffix, self.kind) {
             _ if code == gpu => true,

@@ -34,7 +34,13 @@ impl FromStr for Release {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let field = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
+        let field = |digits: &str| {
+            if digits.starts_with('+') {
+                None
+            } else {
+                digits.parse().ok()
+            }
+        };
         let fields = text.split('.').map(field).collect::<Option<_>>();
         fields
             .map(Self)
@@ -113,14 +119,14 @@ impl CudaVersion {
     /// The release that a cudart soname stands for. From CUDA 11 on it names only the major.
     pub fn from_cudart(soname: &str) -> Option<Self> {
         let (stem, version) = soname.split_once(".so.")?;
-        let version: Self = version
-            .parse()
-            .ok()
-            .filter(|_| stem.split('-').next() == Some("libcudart"))?;
-        Some(Self {
-            minor: version.minor.filter(|_| version.major < 11),
-            ..version
-        })
+        if stem.split('-').next() != Some("libcudart") {
+            return None;
+        }
+        let mut version: Self = version.parse().ok()?;
+        if version.major >= 11 {
+            version.minor = None;
+        }
+        Some(version)
     }
 
     /// Whether the two can be the same release.

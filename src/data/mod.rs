@@ -196,7 +196,8 @@ impl Data {
             let name = &framework.name;
             for other in framework.imports.iter().chain(&framework.built_for) {
                 ensure!(
-                    self.framework(other).is_some_and(|it| it.name != *name),
+                    self.framework(other)
+                        .is_some_and(|other| other.name != *name),
                     "{name} names the unknown framework `{other}`"
                 );
             }

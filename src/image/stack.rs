@@ -40,9 +40,9 @@ impl<'a> FileTree<'a> {
                 .entries
                 .iter()
                 .partition(|entry| path::name(&entry.path).starts_with(WHITEOUT));
-            whiteouts
-                .into_iter()
-                .for_each(|entry| tree.white_out(entry));
+            for entry in whiteouts {
+                tree.white_out(entry);
+            }
             let mut last_parent = ("/", ROOT);
             for entry in entries.into_iter().filter(|entry| &*entry.path != "/") {
                 let parent = path::parent(&entry.path);

@@ -120,10 +120,9 @@ impl<'a> FileTree<'a> {
                 ".." => folder.parent,
                 _ => *folder.children.get(name).ok_or(None)?,
             };
-            current = match self.nodes[next]
-                .link()
-                .filter(|_| follow || names.peek().is_some())
-            {
+            let stops_at_link = !follow && names.peek().is_none();
+            current = match self.nodes[next].link() {
+                Some(_) if stops_at_link => next,
                 Some(_) if *hops >= MAX_LINK_HOPS => return Err(None),
                 Some(to) => {
                     *hops += 1;
@@ -162,7 +161,8 @@ impl<'a> FileTree<'a> {
     /// Every link, and every file whose content the scan recorded, in path order.
     pub(super) fn notable(&'a self) -> impl Iterator<Item = File<'a>> {
         let ids = self.notable.get_or_init(|| {
-            let (mut found, mut pending) = (Vec::new(), vec![ROOT]);
+            let mut found = Vec::new();
+            let mut pending = vec![ROOT];
             while let Some(id) = pending.pop() {
                 pending.extend(self.nodes[id].children.values().rev());
                 if self.file(id).content().is_some() || self.nodes[id].link().is_some() {

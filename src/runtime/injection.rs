@@ -33,7 +33,10 @@ pub fn legacy_cuda_version(env: &Variables) -> Option<&str> {
             .map(String::as_str)
             .filter(|value| !value.is_empty())
     };
-    set("CUDA_VERSION").filter(|_| set("NVIDIA_REQUIRE_CUDA").is_none())
+    if set("NVIDIA_REQUIRE_CUDA").is_some() {
+        return None;
+    }
+    set("CUDA_VERSION")
 }
 
 fn capabilities(env: &Variables) -> Option<Vec<String>> {

@@ -28,7 +28,10 @@ fn parse(mut bytes: &[u8]) -> Option<Vec<CachedLibrary>> {
     if bytes.starts_with(OLD_MAGIC) {
         bytes = bytes.get((16 + word(bytes, 12)? * 12).next_multiple_of(8)..)?;
     }
-    let count = word(bytes, 20).filter(|_| bytes.starts_with(MAGIC))?;
+    if !bytes.starts_with(MAGIC) {
+        return None;
+    }
+    let count = word(bytes, 20)?;
     let string = |offset: usize| {
         let rest = bytes.get(offset..)?;
         Some(

@@ -43,8 +43,9 @@ impl Scanner {
     }
 
     pub fn scan(&self, tar: impl BufRead) -> Result<LayerFacts> {
-        let (mut walker, mut entries, mut buffers) =
-            (Walker::new(tar), Vec::new(), elf::Buffers::default());
+        let mut walker = Walker::new(tar);
+        let mut entries = Vec::new();
+        let mut buffers = elf::Buffers::default();
         let mut kept = 0;
         while let Some(member) = walker.next()? {
             let path = path::clean(&member.path);
@@ -113,7 +114,7 @@ impl Scanner {
         if keyring::is_keyring(path) {
             return keyring::scan(body).map(Some);
         }
-        if let Some(format) = packages::Format::of(path) {
+        if let Some(format) = packages::MetadataFormat::of(path) {
             return format.scan(path, body, member.size).map(Some);
         }
         match text_files::TextKind::of(path, member.size, magic, &self.keep) {

@@ -12,7 +12,7 @@ const MAX_METADATA: u64 = 64 << 20;
 const MAX_RPM_DATABASE: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum MetadataFormat {
     PythonMetadata,
     Record,
     FileList,
@@ -21,9 +21,10 @@ pub enum Format {
     RpmDatabase,
 }
 
-impl Format {
+impl MetadataFormat {
     pub fn of(file: &str) -> Option<Self> {
-        let (dir, name) = (path::parent(file), path::name(file));
+        let dir = path::parent(file);
+        let name = path::name(file);
         Some(match name {
             "METADATA" if dir.ends_with(".dist-info") => Self::PythonMetadata,
             "RECORD" if dir.ends_with(".dist-info") => Self::Record,
@@ -105,7 +106,8 @@ fn listed<'a>(files: impl Iterator<Item = &'a str>) -> Vec<Listed> {
 fn record(text: &str) -> Vec<Listed> {
     let row = |line: &str| {
         let mut fields = line.rsplitn(3, ',');
-        let (size, file) = (fields.next()?, fields.nth(1)?.trim_matches('"'));
+        let size = fields.next()?;
+        let file = fields.nth(1)?.trim_matches('"');
         matters(file).then(|| Listed {
             path: file.into(),
             size: size.parse().ok(),
@@ -185,10 +187,11 @@ fn dpkg(text: &str) -> Vec<PackageRecord> {
         // A package whose set-up failed, as a driver's does in a build, still has its files.
         let is_gone = fields(block, "Status")
             .any(|status| status.ends_with("not-installed") || status.ends_with("config-files"));
-        let (name, version) = fields(block, "Package")
-            .next()
-            .zip(fields(block, "Version").next())
-            .filter(|_| !is_gone)?;
+        if is_gone {
+            return None;
+        }
+        let name = fields(block, "Package").next()?;
+        let version = fields(block, "Version").next()?;
         Some(package(Manager::Dpkg, name, version))
     };
     text.split("\n\n").filter_map(installed).collect()

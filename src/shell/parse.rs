@@ -132,8 +132,10 @@ fn mask_after_heredocs(text: &str) -> Option<(String, Vec<&str>)> {
     let mut masked = String::with_capacity(text.len() + 1);
     let mut hidden = Vec::new();
     for line in text.split_inclusive('\n') {
-        let tag = regex!(r#"(?:^|[^<])<<-?[ \t]*['"\\]?[A-Za-z_]"#).find(line);
-        let tag = tag.filter(|_| !line.trim_start().starts_with('#'));
+        let mut tag = regex!(r#"(?:^|[^<])<<-?[ \t]*['"\\]?[A-Za-z_]"#).find(line);
+        if line.trim_start().starts_with('#') {
+            tag = None;
+        }
         let (before, mut rest) = line.split_at(tag.map_or(line.len(), |tag| tag.end()));
         masked.push_str(before);
         while let Some(start) = regex!(r"\$[({]").find(rest) {

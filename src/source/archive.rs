@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::layout::{self, Files, relative};
+use super::layout::{self, LayoutFiles, relative};
 use super::tar::{Kind, Member, Walker};
 use super::unpack::Compression;
 use super::{Delivery, Layer, Source, SourceOptions, Store, Stream};
@@ -93,7 +93,7 @@ impl Indexed {
     }
 }
 
-impl Files for Indexed {
+impl LayoutFiles for Indexed {
     fn size(&self, name: &str) -> Option<u64> {
         self.members.get(name).map(|&(_, size)| size)
     }
@@ -118,7 +118,8 @@ impl Store for Indexed {
 }
 
 fn index(input: BufReader<&File>, length: u64) -> Result<Members<(u64, u64)>> {
-    let (mut members, mut walker) = (Members::new(), Walker::new(input));
+    let mut members = Members::new();
+    let mut walker = Walker::new(input);
     while let Some(member) = walker.next()? {
         let offset = walker.position();
         ensure!(
@@ -135,7 +136,8 @@ fn index(input: BufReader<&File>, length: u64) -> Result<Members<(u64, u64)>> {
 pub fn open(path: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<Source> {
     let file = File::open(path)
         .with_context(|| format!("cannot open {}; check the path", path.display()))?;
-    let (metadata, description) = (file.metadata()?, format!("archive {}", path.display()));
+    let metadata = file.metadata()?;
+    let description = format!("archive {}", path.display());
     ensure!(
         !metadata.is_dir(),
         "{} is a folder, not an archive; for a layout, use oci:DIR[:TAG]",
@@ -147,7 +149,8 @@ pub fn open(path: &Path, tag: Option<&str>, options: &SourceOptions) -> Result<S
             delivery: Delivery::Streamed(Stream::of(file, tag, None, None)),
         });
     }
-    let (stamp, mut input) = (layout::stamp(&metadata), BufReader::new(&file));
+    let stamp = layout::stamp(&metadata);
+    let mut input = BufReader::new(&file);
     if Compression::sniff(input.fill_buf()?) != Compression::None {
         let stream = Stream::of(File::open(path)?, tag, Some(stamp), Some(metadata.len()));
         return Ok(Source {

@@ -75,11 +75,9 @@ fn describe(program: &str, name: &str, answer: &[u8]) -> Result<Manifest> {
             empty_layer: true,
         })
         .collect();
-    let (os, architecture, config) = (
-        image.os,
-        image.architecture,
-        image.config.unwrap_or_default(),
-    );
+    let os = image.os;
+    let architecture = image.architecture;
+    let config = image.config.unwrap_or_default();
     let config = ImageConfig {
         os,
         architecture,
@@ -160,7 +158,8 @@ pub fn open(program: &'static str, name: &str) -> Result<Source> {
     let answer = output(program, &["image", "inspect", name])?;
     let id = inspect(&answer).ok().map(|(id, _)| id.to_string());
     // Saving by ID keeps a tag that moves meanwhile from being cached under the old ID, and picks one tag of many.
-    let (saved, described) = (id.clone().unwrap_or(name.to_owned()), name.to_owned());
+    let saved = id.clone().unwrap_or(name.to_owned());
+    let described = name.to_owned();
     let stream = Stream {
         start: Box::new(move || Saving::start(program, &saved)),
         tag: None,

@@ -15,13 +15,17 @@ use super::{Delivery, Digest, Layer, Manifest, PlatformChoice, Source, SourceOpt
 use crate::base::{list, path};
 
 /// The files of a folder or an archive, by relative name.
-pub trait Files {
+pub trait LayoutFiles {
     fn size(&self, name: &str) -> Option<u64>;
     /// `None` if there is no such file.
     fn document(&self, name: &str) -> Result<Option<Vec<u8>>>;
 }
 
-pub fn resolve(files: &dyn Files, tag: Option<&str>, choice: &PlatformChoice) -> Result<Manifest> {
+pub fn resolve(
+    files: &dyn LayoutFiles,
+    tag: Option<&str>,
+    choice: &PlatformChoice,
+) -> Result<Manifest> {
     let from_index = |index: &[u8]| {
         Resolver::new(&Blobs(files), choice)
             .resolve_entries(&tagged(manifest::parse_index(index)?, tag)?)
@@ -49,7 +53,7 @@ pub fn resolve(files: &dyn Files, tag: Option<&str>, choice: &PlatformChoice) ->
     }
 }
 
-struct Blobs<'a>(&'a dyn Files);
+struct Blobs<'a>(&'a dyn LayoutFiles);
 
 impl Documents for Blobs<'_> {
     fn manifest(&self, digest: &Digest) -> Result<Option<Vec<u8>>> {
@@ -143,7 +147,7 @@ struct Saved {
     layers: Option<Vec<String>>,
 }
 
-fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<Manifest> {
+fn saved_image(files: &dyn LayoutFiles, listing: &[u8], tag: Option<&str>) -> Result<Manifest> {
     let images: Vec<Saved> =
         serde_json::from_slice(listing).context("manifest.json is not a list of saved images")?;
     let matches = |image: &&Saved| {
@@ -157,7 +161,8 @@ fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<M
     };
     let [image] = images.iter().filter(matches).collect::<Vec<_>>()[..] else {
         ensure!(!images.is_empty(), "manifest.json lists no image");
-        let tag = tag.filter(|_| !images.iter().any(|image| matches(&image)));
+        let is_ambiguous = images.iter().any(|image| matches(&image));
+        let tag = if is_ambiguous { None } else { tag };
         return Err(choose_by_name(
             tag,
             images
@@ -175,11 +180,10 @@ fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<M
             .verify(&config)
             .context("the image configuration is corrupt")?;
     }
-    let (digest, config) = (Digest::sha256(&config), manifest::parse_config(&config)?);
-    let (names, diff_ids) = (
-        image.layers.as_deref().unwrap_or_default(),
-        &config.rootfs.diff_ids,
-    );
+    let digest = Digest::sha256(&config);
+    let config = manifest::parse_config(&config)?;
+    let names = image.layers.as_deref().unwrap_or_default();
+    let diff_ids = &config.rootfs.diff_ids;
     ensure!(
         names.len() == diff_ids.len(),
         "manifest.json lists {} layers, but the configuration {}",
@@ -187,10 +191,8 @@ fn saved_image(files: &dyn Files, listing: &[u8], tag: Option<&str>) -> Result<M
         diff_ids.len()
     );
     let layer = |(name, diff_id): (&String, &Digest)| {
-        let (digest, name) = (
-            Digest::in_name(name).unwrap_or(diff_id.clone()),
-            relative(name),
-        );
+        let digest = Digest::in_name(name).unwrap_or(diff_id.clone());
+        let name = relative(name);
         Layer {
             is_diff_id: digest == *diff_id,
             digest,
@@ -271,7 +273,7 @@ impl Folder {
     }
 }
 
-impl Files for Folder {
+impl LayoutFiles for Folder {
     fn size(&self, name: &str) -> Option<u64> {
         self.metadata(name).map(|file| file.len())
     }

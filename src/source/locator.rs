@@ -115,7 +115,8 @@ fn reference(text: &str) -> Result<Reference> {
         .filter(|(host, _)| host.starts_with('['))
     {
         let named: Reference = format!("localhost/{name}").parse().context(ADVICE)?;
-        let (host, repository) = (host.to_owned(), named.repository().to_owned());
+        let host = host.to_owned();
+        let repository = named.repository().to_owned();
         return Ok(match named.digest() {
             Some(digest) => Reference::with_digest(host, repository, digest.into()),
             None => Reference::with_tag(host, repository, named.tag().unwrap_or("latest").into()),

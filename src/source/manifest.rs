@@ -164,9 +164,8 @@ impl<'a> Resolver<'a> {
         if value.get("manifests").is_some() {
             let entries = parse_index(bytes)?;
             // BuildKit stores its cache as an index of blobs.
-            if let Some(first) = entries
-                .first()
-                .filter(|_| !entries.iter().any(may_be_image))
+            if let Some(first) = entries.first()
+                && !entries.iter().any(may_be_image)
             {
                 bail!(NotAnImage(first.media_type().to_string()));
             }

@@ -22,7 +22,8 @@ impl Meter {
 
     /// The bytes read so far, and the total if it is known.
     pub fn reading(&self) -> (u64, Option<u64>) {
-        let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
+        let done = self.done.load(Relaxed);
+        let total = self.total.load(Relaxed);
         (done, (total >= done.max(1)).then_some(total))
     }
 

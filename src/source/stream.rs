@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Cursor, IsTerminal, Read};
 use anyhow::{Context, Result, ensure};
 
 use super::archive::{Members, NOT_AN_ARCHIVE};
-use super::layout::{self, Files};
+use super::layout::{self, LayoutFiles};
 use super::manifest::MAX_DOCUMENT;
 use super::tar::Walker;
 use super::{Delivery, Digest, Manifest, Meter, PlatformChoice, Source, Unpack};
@@ -13,11 +13,11 @@ use super::{Delivery, Digest, Manifest, Meter, PlatformChoice, Source, Unpack};
 /// All the JSON that one archive may hold.
 const MAX_DOCUMENTS: u64 = 128 << 20;
 
-pub type Start = Box<dyn FnOnce() -> Result<Box<dyn Read + Send>>>;
+pub type OpenStream = Box<dyn FnOnce() -> Result<Box<dyn Read + Send>>>;
 pub type Describe = Box<dyn Fn() -> Result<Manifest>>;
 
 pub struct Stream {
-    pub(super) start: Start,
+    pub(super) start: OpenStream,
     pub(super) tag: Option<String>,
     pub(super) size: Option<u64>,
     /// Text that names this very content, if there is any: a file's stamp, an engine's image ID.
@@ -26,23 +26,23 @@ pub struct Stream {
     pub describe: Option<Describe>,
 }
 
-enum Passed<T> {
+enum Summed<T> {
     Document(Vec<u8>),
     Blob(u64, T),
 }
 
-impl<T> Files for Members<Passed<T>> {
+impl<T> LayoutFiles for Members<Summed<T>> {
     fn size(&self, name: &str) -> Option<u64> {
         self.get(name).map(|passed| match passed {
-            Passed::Document(bytes) => bytes.len() as u64,
-            Passed::Blob(size, _) => *size,
+            Summed::Document(bytes) => bytes.len() as u64,
+            Summed::Blob(size, _) => *size,
         })
     }
 
     fn document(&self, name: &str) -> Result<Option<Vec<u8>>> {
         match self.get(name) {
-            Some(Passed::Document(bytes)) => Ok(Some(bytes.clone())),
-            Some(Passed::Blob(..)) => {
+            Some(Summed::Document(bytes)) => Ok(Some(bytes.clone())),
+            Some(Summed::Blob(..)) => {
                 anyhow::bail!("{name} is not a JSON document of at most 16 MiB")
             }
             None => Ok(None),
@@ -82,8 +82,8 @@ impl Stream {
             .0;
         let manifest = layout::resolve(&members, self.tag.as_deref(), choice)?;
         let summary = |name: &str| match members.get(name)? {
-            Passed::Blob(_, summary) => Some(summary.clone()),
-            Passed::Document(_) => None,
+            Summed::Blob(_, summary) => Some(summary.clone()),
+            Summed::Document(_) => None,
         };
         let layers = manifest
             .layers
@@ -97,8 +97,10 @@ impl Stream {
 fn walk<T>(
     tar: &mut (dyn BufRead + Send),
     summarize: &mut impl FnMut(Option<Digest>, &mut (dyn Read + Send)) -> T,
-) -> Result<Members<Passed<T>>> {
-    let (mut members, mut walker, mut kept) = (Members::new(), Walker::new(tar), 0);
+) -> Result<Members<Summed<T>>> {
+    let mut members = Members::new();
+    let mut walker = Walker::new(tar);
+    let mut kept = 0;
     while let Some(member) = walker.next()? {
         members.add(&member, || {
             let mut head = Vec::new();
@@ -108,14 +110,14 @@ fn walk<T>(
                 matches!(head.trim_ascii_start().first(), Some(b'{' | b'[')) && !head.contains(&0);
             let mut body = Cursor::new(head).chain(&mut walker);
             if !is_json || member.size > MAX_DOCUMENT {
-                return Ok(Passed::Blob(
+                return Ok(Summed::Blob(
                     member.size,
                     summarize(Digest::in_name(&member.path), &mut body),
                 ));
             }
             kept += member.size;
             ensure!(kept <= MAX_DOCUMENTS, "it holds over 128 MiB of JSON");
-            layout::read_document(body, &member.path).map(Passed::Document)
+            layout::read_document(body, &member.path).map(Summed::Document)
         })?;
     }
     Ok(members)

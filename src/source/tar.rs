@@ -51,7 +51,8 @@ impl Extensions {
             let length: usize = str::from_utf8(&records[..space]).ok()?.parse().ok()?;
             let record = records.get(space + 1..length.checked_sub(1)?)?;
             let equals = memchr::memchr(b'=', record)?;
-            let (key, value) = (&record[..equals], name(&record[equals + 1..]));
+            let key = &record[..equals];
+            let value = name(&record[equals + 1..]);
             self.sparse |= key.starts_with(b"GNU.sparse.");
             match key {
                 b"path" => self.path = Some(value),
@@ -153,10 +154,8 @@ impl<R: BufRead> Walker<R> {
         };
         self.body_left = size;
         let id = |pax: Option<u64>, plain: io::Result<u64>| pax.or(plain.ok()).unwrap_or(0) as u32;
-        let (uid, gid) = (
-            id(extensions.uid, header.uid()),
-            id(extensions.gid, header.gid()),
-        );
+        let uid = id(extensions.uid, header.uid());
+        let gid = id(extensions.gid, header.gid());
         Ok(Member {
             path,
             kind,
@@ -266,7 +265,8 @@ mod tests {
     use super::*;
 
     fn members(bytes: &[u8]) -> Result<Vec<(String, u64)>> {
-        let (mut walker, mut found) = (Walker::new(bytes), Vec::new());
+        let mut walker = Walker::new(bytes);
+        let mut found = Vec::new();
         while let Some(member) = walker.next()? {
             found.push((member.path, member.size));
         }

@@ -40,10 +40,8 @@ pub fn read_nodes(document: &Value, data: &Data) -> Result<Vec<TargetSpec>> {
             } == pool
         };
         if !pools.iter().any(is_same) {
-            let name = pool
-                .name
-                .clone()
-                .filter(|_| pools.iter().all(|other| other.name != pool.name));
+            let is_taken = pools.iter().any(|other| other.name == pool.name);
+            let name = if is_taken { None } else { pool.name.clone() };
             pools.push(TargetSpec { name, ..pool });
         }
     }

@@ -125,11 +125,13 @@ fn labelled(text: &str) -> Vec<Row> {
                     .find_iter(text)
                     .map(|m| m.start())
                     .collect();
+            if starts.len() < 2 {
+                return Vec::new();
+            }
             let ends = starts.iter().skip(1).copied().chain([text.len()]);
             starts
                 .iter()
                 .zip(ends)
-                .filter(|_| starts.len() > 1)
                 .flat_map(|(start, end)| labelled(&text[*start..end]))
                 .collect()
         }
@@ -161,10 +163,8 @@ fn separated(text: &str, data: &Data) -> Vec<Row> {
                 driver.is_some() && regex!("(?i)nvidia|tesla|geforce|quadro").is_match(cell)
             })
         });
-        let (name, driver) = (
-            name.map(str::to_owned),
-            driver.map(|found| found[1].to_owned()),
-        );
+        let name = name.map(str::to_owned);
+        let driver = driver.map(|found| found[1].to_owned());
         let capability = capability.map(|found| found[1].replace(',', "."));
         (name.is_some() || driver.is_some()).then_some(Row {
             name,

@@ -165,7 +165,7 @@ def packages(count: int, start: int = 0) -> Iterator[tuple[str, bytes]]:
 def scale(bench: Bench) -> None:
     layout = bench.generated
     listings = (
-        bench.run(["tar", "-tf", bench.corpus.path(it)], keep_output=True) for it in bench.corpus.layers("vllm")
+        bench.run(["tar", "-tf", bench.corpus.path(layer)], keep_output=True) for layer in bench.corpus.layers("vllm")
     )
     files = sum(listing.stdout.count("\n") for listing in listings)
     layout.borrow(bench.corpus, "base")
@@ -179,7 +179,7 @@ def scale(bench: Bench) -> None:
         ("127 layers against 13", "layers", 127 / 13),
     ):
         small, large = bench.medians(
-            *(partial(bench.lint, layout.reference(it), *TARGET, cold=True) for it in (tag, f"more-{tag}"))
+            *(partial(bench.lint, layout.reference(name), *TARGET, cold=True) for name in (tag, f"more-{tag}"))
         )
         times = large.seconds / small.seconds
         row(

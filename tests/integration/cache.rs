@@ -21,11 +21,9 @@ fn only_new_layers_are_fetched_whatever_the_target() {
     let Some(registry) = Registry::start() else {
         return;
     };
-    let (front, workspace, next) = (
-        Server::before(&registry),
-        Workspace::new(),
-        torch_image().pip(&Wheel::new("extra", "1")),
-    );
+    let front = Server::before(&registry);
+    let workspace = Workspace::new();
+    let next = torch_image().pip(&Wheel::new("extra", "1"));
     registry.push("app:1", &torch_image());
     registry.push("app:2", &next);
     workspace
@@ -50,10 +48,8 @@ fn only_new_layers_are_fetched_whatever_the_target() {
 #[test]
 fn a_corrupt_or_misplaced_entry_is_a_miss() {
     let workspace = Workspace::with(&torch_image());
-    let (clean, files) = (
-        workspace.lint("image --driver 470").stdout,
-        entries(&workspace),
-    );
+    let clean = workspace.lint("image --driver 470").stdout;
+    let files = entries(&workspace);
     let damages: [fn(Vec<u8>, _) -> _; 4] = [
         |_, _| Vec::new(),
         |own, _| own[..own.len() - 1].into(),
@@ -127,10 +123,8 @@ fn runs_that_share_a_cache_or_get_killed_leave_it_sound() {
     });
     let workspace = Workspace::with(&image);
     let started = std::time::Instant::now();
-    let (clean, whole_run) = (
-        workspace.lint("image --driver 470 --no-cache").stdout,
-        started.elapsed(),
-    );
+    let clean = workspace.lint("image --driver 470 --no-cache").stdout;
+    let whole_run = started.elapsed();
     let start = || {
         workspace
             .command("imagelint")
@@ -143,9 +137,9 @@ fn runs_that_share_a_cache_or_get_killed_leave_it_sound() {
     };
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..8 {
-        entries(&workspace)
-            .iter()
-            .for_each(|file| fs::remove_file(file).unwrap());
+        for file in entries(&workspace) {
+            fs::remove_file(file).unwrap();
+        }
         let mut child = start();
         std::thread::sleep(whole_run.mul_f64(random.f64() * 1.2));
         child.kill().unwrap();
@@ -153,9 +147,9 @@ fn runs_that_share_a_cache_or_get_killed_leave_it_sound() {
         assert!(!workspace.path("out").exists() || workspace.read("out") == clean);
         assert_eq!(workspace.lint("image --driver 470").stdout, clean);
     }
-    entries(&workspace)
-        .iter()
-        .for_each(|file| fs::remove_file(file).unwrap());
+    for file in entries(&workspace) {
+        fs::remove_file(file).unwrap();
+    }
     for child in [(); 8].map(|()| start()) {
         assert_eq!(
             Run::from(child.wait_with_output().unwrap())

@@ -8,11 +8,12 @@ fn the_json_report_has_the_fixed_fields() {
     let run = Workspace::with(&torch_image())
         .lint("image --gpu V100,H100 --driver 470 --runtime cdi")
         .expect(1, &[]);
-    let (report, keys) = (run.json(), |value: &Value, names: &str| {
-        names
-            .split(' ')
-            .for_each(|name| assert!(value.get(name).is_some(), "{name}"))
-    });
+    let report = run.json();
+    let keys = |value: &Value, names: &str| {
+        for name in names.split(' ') {
+            assert!(value.get(name).is_some(), "{name}");
+        }
+    };
     assert_eq!(
         (
             &report["schema_version"],
@@ -138,10 +139,8 @@ fn a_target_is_read_from_what_people_paste() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
     {
-        let (text, name) = (
-            std::fs::read_to_string(&file).unwrap(),
-            file.file_name().unwrap().to_str().unwrap(),
-        );
+        let text = std::fs::read_to_string(&file).unwrap();
+        let name = file.file_name().unwrap().to_str().unwrap();
         let target = |bytes: &[u8]| {
             workspace
                 .write("pasted", bytes)
@@ -358,7 +357,7 @@ fn the_images_own_loader_cache_counts_where_the_runtime_does_not_rebuild_it() {
         .write("opt/libcudnn.so.9", library.bytes())
         .shell("/sbin/ldconfig -X -C cache -f /dev/null $PWD/opt")
         .expect(0, &[]);
-    let image = torch_image_with(|it| it.links(&library))
+    let image = torch_image_with(|torch| torch.links(&library))
         .binary(workspace.path("opt").to_str().unwrap(), &library)
         .binary(SYSTEM, &Binary::library("libx.so"));
     assert_findings(&image, ", , cloud-run", "error library-missing", &[]);

@@ -10,11 +10,9 @@ fn through(
     fault: impl Fn(&Request, usize, bool, &str) -> Option<Vec<u8>> + Send + Sync + 'static,
 ) -> Option<(Run, Server)> {
     let registry = Registry::start()?;
-    let (clean, backend, layers) = (
-        registry.push("app:1", &torch_image()),
-        registry.host.clone(),
-        layer_digests(&torch_image()),
-    );
+    let clean = registry.push("app:1", &torch_image());
+    let backend = registry.host.clone();
+    let layers = layer_digests(&torch_image());
     let front = Server::start(move |request, earlier| {
         let is_layer = layers.iter().any(|digest| request.path.ends_with(digest));
         fault(request, earlier, is_layer, &backend).unwrap_or_else(|| request.forward(&backend))
@@ -96,9 +94,11 @@ fn silence_times_out_and_is_retried() {
 fn throttling_and_server_errors_are_retried_for_a_while() {
     let statuses = [429, 503];
     let passing = move |request: &Request, earlier, _, _: &str| {
+        if request.path == "/v2/" {
+            return None;
+        }
         statuses
             .get(earlier)
-            .filter(|_| request.path != "/v2/")
             .map(|status| answer(*status, &[("Retry-After", "0")], "busy"))
     };
     through(passing).map(|(run, _)| run.expect(1, &[]));
@@ -108,7 +108,8 @@ fn throttling_and_server_errors_are_retried_for_a_while() {
 
 #[test]
 fn a_token_that_expires_mid_pull_is_renewed() {
-    let (issued, oldest) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let issued = AtomicUsize::new(0);
+    let oldest = AtomicUsize::new(0);
     let fault = move |request: &Request, earlier, is_layer, backend: &str| {
         if request.path.starts_with("/token") && earlier == 1 {
             return Some(answer(503, &[], "busy"));
@@ -193,10 +194,11 @@ fn wrong_bytes_never_pass() {
     for part in ["manifests", "blobs", "layer"] {
         let fault = move |request: &Request, _, is_layer: bool, backend: &str| {
             let mut answer = request.forward(backend);
-            let at = answer
-                .len()
-                .checked_sub(9)
-                .filter(|_| request.path.contains(part) || (part == "layer" && is_layer))?;
+            let is_meant = request.path.contains(part) || (part == "layer" && is_layer);
+            if !is_meant {
+                return None;
+            }
+            let at = answer.len().checked_sub(9)?;
             answer[at] ^= 1;
             Some(answer)
         };

@@ -24,9 +24,9 @@ fn images() -> Vec<(&'static str, TestImage)> {
 
 fn fleet() -> Option<(Registry, Server)> {
     let registry = Registry::start()?;
-    images()
-        .iter()
-        .for_each(|(name, image)| drop(registry.push(name, image)));
+    for (name, image) in &images() {
+        registry.push(name, image);
+    }
     let front = Server::before(&registry);
     Some((registry, front))
 }
@@ -51,13 +51,13 @@ fn inputs(run: &Run) -> Vec<String> {
 
 #[track_caller]
 fn assert_each_layer_fetched(front: &Server, times: usize) {
-    images().iter().for_each(|(name, image)| {
+    for (name, image) in &images() {
         assert_eq!(
             front.fetches(image),
             vec![times; image.layers.len()],
             "{name}"
-        )
-    });
+        );
+    }
 }
 
 #[test]
@@ -65,7 +65,8 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
     let Some((_registry, front)) = fleet() else {
         return;
     };
-    let (workspace, host) = (Workspace::new(), &front.host);
+    let workspace = Workspace::new();
+    let host = &front.host;
     workspace
         .run(&format!("scan {host} --jobs 4"))
         .expect(0, &["5 images"]);
@@ -81,12 +82,12 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
         ));
         assert_eq!(&alone.json()["results"][0], result);
     }
-    let change = |it: &Value| {
+    let change = |item: &Value| {
         format!(
             "{} {} {}",
-            it["kind"],
-            it["rule"],
-            it["images"].as_array().unwrap().len()
+            item["kind"],
+            item["rule"],
+            item["images"].as_array().unwrap().len()
         )
         .replace('"', "")
     };
@@ -118,7 +119,9 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
 #[test]
 fn filters_choose_images_and_artifacts_are_skipped() {
     let Some((registry, _)) = fleet() else { return };
-    let (artifact, workspace, host) = (Workspace::new(), Workspace::new(), &registry.host);
+    let artifact = Workspace::new();
+    let workspace = Workspace::new();
+    let host = &registry.host;
     let layout = artifact.path("image");
     let mut config = put_blob(&layout, "", b"{}");
     config["mediaType"] = "application/vnd.cncf.helm.config.v1+json".into();
@@ -134,27 +137,28 @@ fn filters_choose_images_and_artifacts_are_skipped() {
         &format!("ml/old:sha256-{}.sig", "a".repeat(64)),
         &TestImage::debian(),
     );
-    for (arguments, expected) in [
+    let cases = [
         (
-            "/ml",
-            &["ml/deep/new:a", "ml/old:a", "ml/old:b", "ml/ptx:a"][..],
-        ),
-        ("/ml/old --newest 1", &["ml/old:a"]),
-        (
-            " --repo 'deep/*' --repo site",
-            &["ml/deep/new:a", "web/site:a"],
-        ),
-        (" --tag 'b*'", &["ml/old:b"]),
-    ] {
-        assert_eq!(
-            inputs(
-                &workspace
-                    .lint(&format!("scan {host}{arguments}"))
-                    .expect(0, &[])
+            "a prefix",
+            (
+                "/ml",
+                &["ml/deep/new:a", "ml/old:a", "ml/old:b", "ml/ptx:a"][..],
             ),
-            expected
-        );
-    }
+        ),
+        ("the newest", ("/ml/old --newest 1", &["ml/old:a"])),
+        (
+            "repositories",
+            (
+                " --repo 'deep/*' --repo site",
+                &["ml/deep/new:a", "web/site:a"],
+            ),
+        ),
+        ("tags", (" --tag 'b*'", &["ml/old:b"])),
+    ];
+    each_case(cases, |(arguments, expected)| {
+        let run = workspace.lint(&format!("scan {host}{arguments}"));
+        assert_eq!(inputs(&run.expect(0, &[])), expected);
+    });
     workspace
         .run(&format!("scan {host}/m"))
         .expect(2, &["no repository under"]);
@@ -187,7 +191,8 @@ fn one_bad_image_is_listed_as_unread_and_the_rest_are_judged() {
 #[test]
 fn listing_follows_pages_and_googles_children() {
     let Some((registry, _)) = fleet() else { return };
-    let (backend, google_backend) = (registry.host.clone(), registry.host.clone());
+    let backend = registry.host.clone();
+    let google_backend = registry.host.clone();
     let paged = Server::start(move |request, _| {
         let mut small = request.clone();
         small.path = request.path.replace("n=1000", "n=2");
@@ -228,12 +233,10 @@ fn shards_merge_to_the_report_of_one_scan_and_share_their_cache() {
     let Some((registry, front)) = fleet() else {
         return;
     };
-    let (workspace, scan) = (
-        Workspace::new(),
-        format!(
-            "scan {} {WHAT_IF} --cache-registry {}/cache/facts",
-            front.host, registry.host
-        ),
+    let workspace = Workspace::new();
+    let scan = format!(
+        "scan {} {WHAT_IF} --cache-registry {}/cache/facts",
+        front.host, registry.host
     );
     let shard = |index: u32| {
         format!(

@@ -10,7 +10,8 @@ const FORMATS: [&str; 9] = [
 ];
 
 pub fn validate(schema: &Value, document: &Value) -> Result<(), String> {
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
     compiler
         .add_resource("schema.json", schema.clone())
         .unwrap();
@@ -75,7 +76,7 @@ fn each_format_shows_the_same_findings() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])
+        .map(|item| &item["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])
         .collect();
     assert_eq!(
         uris,

@@ -235,7 +235,7 @@ fn diff_fails_when_gpu_support_is_lost_altogether() {
 fn an_unknown_in_a_custom_rule_is_neither_true_nor_false() {
     let is_new = r#"{package: {name: torch, version: ">=2"}}"#;
     let is_there = "{package: {name: torch}}";
-    let is_absent = "{package: {name: jax}}";
+    let is_absent = "{not: {package: {name: torch}}}";
     let cases = [
         ("by itself", (is_new.to_owned(), "undecided")),
         ("under not", (format!("{{not: {is_new}}}"), "undecided")),
@@ -314,7 +314,7 @@ fn text_that_is_no_dockerfile_is_refused_as_what_it_looks_like() {
             (
                 "README.md",
                 "# Notes\n\nFrom now on we use L4.\n",
-                "Markdown",
+                "a document",
             ),
         ),
         (

@@ -4,12 +4,12 @@ use crate::support::server::Registry;
 use crate::support::*;
 
 fn verdicts(run: &Run) -> Vec<String> {
-    let line = |it: &Value| {
+    let line = |item: &Value| {
         format!(
             "{} {} {}",
-            it["input"].as_str().unwrap().split(' ').next().unwrap(),
-            it["target"]["gpu"],
-            it["verdict"]
+            item["input"].as_str().unwrap().split(' ').next().unwrap(),
+            item["target"]["gpu"],
+            item["verdict"]
         )
         .replace('"', "")
     };
@@ -26,7 +26,8 @@ fn each_gpu_container_is_judged_as_its_pod_starts_it() {
     let Some(registry) = Registry::start() else {
         return;
     };
-    let (workspace, image) = (Workspace::new(), registry.push("app:1", &torch_image()));
+    let workspace = Workspace::new();
+    let image = registry.push("app:1", &torch_image());
     let deployment = |name: &str, gpu: &str, more: &str| {
         format!(
             "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: {name}}}\nspec:\n  template:\n    spec:\n      \
@@ -111,7 +112,7 @@ fn nodes_give_one_target_for_each_distinct_pool() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["target"].clone())
+        .map(|item| item["target"].clone())
         .collect();
     let expected = json!([{"name": "serve", "gpu": "L4", "driver": "535", "runtime": "gke"}, {"name": null, "gpu": "V100", "driver": "470.256.02", "runtime": "cdi"}]);
     assert_eq!(json!(targets), expected);

@@ -149,30 +149,29 @@ fn deeply_nested_shell_text_neither_hangs_nor_overflows() {
             "Dockerfile",
         )
     };
-    for (start, part, times) in [
-        ("", "case a in a) ", 40),
-        ("[[ ", "! ", 50_000),
-        ("echo ", "${a[", 12),
-        ("echo ", "$[", 3000),
-        ("", "coproc ", 15_000),
-        ("", "! while ", 15_000),
-    ] {
+    let cases = [
+        ("cases", ("", "case a in a) ", 40)),
+        ("negated tests", ("[[ ", "! ", 50_000)),
+        ("subscripts", ("echo ", "${a[", 12)),
+        ("old arithmetic", ("echo ", "$[", 3000)),
+        ("coprocesses", ("", "coproc ", 15_000)),
+        ("loops", ("", "! while ", 15_000)),
+    ];
+    each_case(cases, |(start, part, times)| {
         run(&format!("{start}{}x", part.repeat(times))).expect(0, &["gpu-needed-at-build"]);
-    }
+    });
     run(&"a && ".repeat(30_000)).expect(2, &["line 2 is over the limit"]);
 }
 
 #[test]
 fn nothing_in_an_image_leads_outside_it() {
     let workspace = Workspace::with(&TestImage::empty());
-    let (outside, image) = (
-        workspace
-            .write("outside/layer", &torch_image().tars()[0])
-            .path("outside/layer")
-            .display()
-            .to_string(),
-        TestImage::debian(),
-    );
+    let outside = workspace
+        .write("outside/layer", &torch_image().tars()[0])
+        .path("outside/layer")
+        .display()
+        .to_string();
+    let image = TestImage::debian();
     for name in [outside.as_str(), "../outside/layer", "link"] {
         let manifest = json!([{"Config": "config", "Layers": [name]}]).to_string();
         let archive = TestImage::empty()
@@ -202,11 +201,9 @@ fn an_address_that_a_manifest_names_is_never_contacted() {
         return;
     };
     registry.push("app:1", &TestImage::debian());
-    let (elsewhere, backend, layer) = (
-        Server::start(|_, _| answer(200, &[], "")),
-        registry.host.clone(),
-        server::layer_digests(&TestImage::debian()).remove(0),
-    );
+    let elsewhere = Server::start(|_, _| answer(200, &[], ""));
+    let backend = registry.host.clone();
+    let layer = server::layer_digests(&TestImage::debian()).remove(0);
     let urls = format!(
         r#""urls":["http://{}/x"],"digest":"{layer}""#,
         elsewhere.host

@@ -70,8 +70,10 @@ fn connect(
 
 /// Says whether the graph loaded.
 fn compare(seed: u64, compiler: &'static str, system: &TestImage) -> bool {
-    let (random, workspace) = (&mut Rng::with_seed(seed), Workspace::new());
-    let (root, is_versioned) = (workspace.path("tree").display().to_string(), random.bool());
+    let random = &mut Rng::with_seed(seed);
+    let workspace = Workspace::new();
+    let root = workspace.path("tree").display().to_string();
+    let is_versioned = random.bool();
     let mut files = vec![
         (
             "bin".to_owned(),

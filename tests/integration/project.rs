@@ -117,11 +117,9 @@ fn completions_and_the_man_page_are_made() {
     workspace
         .shell("imagelint generate bash > complete.sh && bash -n complete.sh && cat complete.sh")
         .expect(0, &["--target-from"]);
-    ["zsh", "fish", "man"].iter().for_each(|what| {
-        drop(
-            workspace
-                .run(&format!("generate {what}"))
-                .expect(0, &["inspect"]),
-        )
-    });
+    for what in ["zsh", "fish", "man"] {
+        workspace
+            .run(&format!("generate {what}"))
+            .expect(0, &["inspect"]);
+    }
 }

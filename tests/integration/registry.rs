@@ -9,10 +9,8 @@ fn an_image_is_pulled_by_tag_or_digest() {
     let Some(registry) = Registry::start() else {
         return;
     };
-    let (workspace, reference) = (
-        Workspace::new(),
-        registry.push("team/app:1", &torch_image()),
-    );
+    let workspace = Workspace::new();
+    let reference = registry.push("team/app:1", &torch_image());
     let digest = workspace
         .lint(&format!("{reference} --driver 470"))
         .expect(1, &["driver-too-old"])
@@ -38,7 +36,8 @@ fn a_password_comes_from_docker_podman_or_a_helper() {
     else {
         return;
     };
-    let (reference, host) = (registry.push("app:1", &torch_image()), &registry.host);
+    let reference = registry.push("app:1", &torch_image());
+    let host = &registry.host;
     Workspace::new().run(&reference).expect(
         2,
         &["no login for it is stored", &format!("docker login {host}")],
@@ -93,17 +92,21 @@ fn a_token_is_fetched_with_the_login_or_an_identity_token() {
             _ => answer(401, &[("WWW-Authenticate", &challenge)], ""),
         }
     });
-    for (entry, status) in [
-        (format!(r#"{{"auth": "{LOGIN}"}}"#), 0),
-        (r#"{"identitytoken": "id"}"#.into(), 0),
-        ("{}".into(), 2),
-    ] {
+    let cases = [
+        ("a password", (format!(r#"{{"auth": "{LOGIN}"}}"#), 0)),
+        (
+            "an identity token",
+            (r#"{"identitytoken": "id"}"#.into(), 0),
+        ),
+        ("no login", ("{}".into(), 2)),
+    ];
+    each_case(cases, |(entry, status)| {
         let config = format!(r#"{{"auths": {{"{}": {entry}}}}}"#, front.host);
         Workspace::new()
             .write(".docker/config.json", config)
             .run(&format!("{}/app:1", front.host))
             .expect(status, &[]);
-    }
+    });
     assert!(
         front
             .requests
@@ -127,7 +130,8 @@ fn a_private_ca_must_be_given() {
             "{new} -subj /CN=ca -keyout ca.key -out ca.crt && {new} -subj /CN=r -keyout key -out crt {leaf}"
         ))
         .expect(0, &[]);
-    let (ca, workspace) = (folder.read("ca.crt"), Workspace::new());
+    let ca = folder.read("ca.crt");
+    let workspace = Workspace::new();
     let Some(registry) = Registry::configured(folder, "tls: {certificate: crt, key: key}", "")
     else {
         return;
@@ -152,10 +156,8 @@ fn a_proxy_carries_every_request_except_those_to_loopback() {
     let Some(registry) = Registry::start() else {
         return;
     };
-    let (reference, backend) = (
-        registry.push("app:1", &torch_image()),
-        registry.host.clone(),
-    );
+    let reference = registry.push("app:1", &torch_image());
+    let backend = registry.host.clone();
     let proxy = Server::start(move |request, _| request.forward(&backend));
     let through = |arguments: &str| {
         Workspace::new().shell(&format!(

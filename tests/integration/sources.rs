@@ -20,10 +20,8 @@ fn assert_reads(workspace: &Workspace, command: &str) {
 
 /// The format of Docker before 25, in which a repeated layer is a link to its first copy.
 fn saved_by_old_docker(image: &TestImage) -> Vec<u8> {
-    let (tars, config) = (
-        image.tars(),
-        format!("{}.json", &digest(&image.config_bytes())[7..]),
-    );
+    let tars = image.tars();
+    let config = format!("{}.json", &digest(&image.config_bytes())[7..]);
     let mut archive = TestImage::empty();
     for (index, tar) in tars.iter().enumerate() {
         archive = match tars[..index].iter().position(|earlier| earlier == tar) {
@@ -48,9 +46,9 @@ fn saved_by_old_docker(image: &TestImage) -> Vec<u8> {
 #[test]
 fn layouts_and_archives_from_skopeo_are_read_in_every_way() {
     let workspace = Workspace::with(&torch_image());
-    ["image", "oci:image", "oci:image:v1", "./image:v1"]
-        .iter()
-        .for_each(|input| assert_reads(&workspace, &format!("imagelint {input}")));
+    for input in ["image", "oci:image", "oci:image:v1", "./image:v1"] {
+        assert_reads(&workspace, &format!("imagelint {input}"));
+    }
     if has("skopeo") {
         let copy = "skopeo --insecure-policy copy oci:image";
         workspace
@@ -81,10 +79,14 @@ fn layouts_and_archives_from_skopeo_are_read_in_every_way() {
 
 #[test]
 fn archives_from_crane_are_read() {
-    let Some(registry) = server::Registry::start().filter(|_| has("crane")) else {
+    if !has("crane") {
+        return;
+    }
+    let Some(registry) = server::Registry::start() else {
         return;
     };
-    let (workspace, reference) = (Workspace::new(), registry.push("app:1", &torch_image()));
+    let workspace = Workspace::new();
+    let reference = registry.push("app:1", &torch_image());
     for format in ["tarball", "legacy", "oci"] {
         workspace
             .shell(&format!(
@@ -150,7 +152,8 @@ fn compression_is_recognised_by_content() {
 
 #[test]
 fn an_index_gives_the_platform_that_the_target_needs() {
-    let (workspace, mut arm) = (Workspace::new(), TestImage::empty());
+    let workspace = Workspace::new();
+    let mut arm = TestImage::empty();
     arm.config["architecture"] = "arm64".into();
     let layout = workspace.path("image");
     let entry = |image: &TestImage, os: &str, architecture: &str| {
@@ -191,7 +194,8 @@ fn an_index_gives_the_platform_that_the_target_needs() {
 
 #[test]
 fn the_local_engine_is_tried_first_and_read_once() {
-    let (workspace, image) = (Workspace::new(), torch_image());
+    let workspace = Workspace::new();
+    let image = torch_image();
     let script = format!(
         "echo $1 >> calls\ncase $1$3 in imageapp) echo '[{{\"Id\": \"{}\"}}]';; save) cat saved.tar;; *) echo 'No such image' >&2; exit 1;; esac",
         digest(&image.config_bytes())
@@ -224,7 +228,8 @@ fn the_local_engine_is_tried_first_and_read_once() {
 
 #[test]
 fn bad_input_exits_2_and_names_the_cause() {
-    let (image, workspace) = (torch_image(), Workspace::with(&torch_image()));
+    let image = torch_image();
+    let workspace = Workspace::with(&torch_image());
     let saved = saved_by_old_docker(&image);
     let mut flipped = saved.clone();
     flipped[memchr::memmem::find(&saved, b"Name: torch").unwrap()] ^= 1;
@@ -237,25 +242,24 @@ fn bad_input_exits_2_and_names_the_cause() {
         .write("noise", [0xf7, 0, 0, 3].repeat(500))
         .write("empty", "")
         .write("folder/x", "");
-    for (input, cause) in [
-        ("gone.tar", "no such file"),
-        ("oci:gone", "check the path"),
-        ("oci:image:v2", "no image tagged `v2`"),
-        ("cut.tar", "truncated"),
-        ("- < cut.tar", "truncated"),
-        ("flipped.tar", "digest mismatch"),
-        ("- < flipped.tar", "digest mismatch"),
-        ("export.tar", "docker save"),
-        ("notes.txt", "not an image"),
-        ("noise", "not a complete image archive"),
-        ("empty", "not an image"),
-        ("folder", "not an image"),
-    ] {
-        assert!(
-            workspace.run(input).expect(2, &[]).stderr.contains(cause),
-            "{input}"
-        );
-    }
+    let cases = [
+        ("a missing file", ("gone.tar", "no such file")),
+        ("a missing layout", ("oci:gone", "check the path")),
+        ("a missing tag", ("oci:image:v2", "no image tagged `v2`")),
+        ("a cut archive", ("cut.tar", "truncated")),
+        ("a cut stream", ("- < cut.tar", "truncated")),
+        ("a changed archive", ("flipped.tar", "digest mismatch")),
+        ("a changed stream", ("- < flipped.tar", "digest mismatch")),
+        ("an exported container", ("export.tar", "docker save")),
+        ("prose", ("notes.txt", "not an image")),
+        ("noise", ("noise", "not a complete image archive")),
+        ("an empty file", ("empty", "not an image")),
+        ("an empty folder", ("folder", "not an image")),
+    ];
+    each_case(cases, |(input, cause)| {
+        let said = workspace.run(input).expect(2, &[]).stderr;
+        assert!(said.contains(cause), "{said}");
+    });
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn the_merged_tree_is_the_one_that_umoci_unpacks() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{} {}", it["path"].as_str().unwrap(), it["size"]))
+            .map(|item| format!("{} {}", item["path"].as_str().unwrap(), item["size"]))
             .collect();
         assert_eq!(
             modelled,

@@ -54,10 +54,13 @@ impl<'a> Loader<'a> {
                             .any(|index| self.provides(process, *index, import))
                     })
                     .collect();
-                faults.extend((!undefined.is_empty()).then_some(Fault::Undefined(undefined)));
+                if !undefined.is_empty() {
+                    faults.push(Fault::Undefined(undefined));
+                }
             }
-            faults
-                .extend((refuses_stack && elf.executable_stack).then_some(Fault::ExecutableStack));
+            if refuses_stack && elf.executable_stack {
+                faults.push(Fault::ExecutableStack);
+            }
             problems.extend(faults.into_iter().map(|fault| Problem {
                 object,
                 fault,
@@ -68,6 +71,9 @@ impl<'a> Loader<'a> {
     }
 
     fn missing_versions(&self, process: &Process<'a>, elf: &'a Elf) -> Vec<Fault<'a>> {
+        if self.libc == Libc::Musl {
+            return Vec::new();
+        }
         let missing = |(library, version): (&str, &'a str)| {
             let index = process.find(library, self.libc)?;
             (!process.objects[index]
@@ -76,11 +82,7 @@ impl<'a> Loader<'a> {
                 .accepts_version(version))
             .then_some(Fault::Version(index, version))
         };
-        elf.symbols
-            .needed_versions()
-            .filter(|_| self.libc != Libc::Musl)
-            .filter_map(missing)
-            .collect()
+        elf.symbols.needed_versions().filter_map(missing).collect()
     }
 
     fn provides(&self, process: &Process<'a>, index: usize, import: &Import<'a>) -> bool {

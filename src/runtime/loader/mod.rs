@@ -95,10 +95,8 @@ impl<'a> Loader<'a> {
 
     /// Maps what the objects from `first` on need, breadth first.
     fn map_needed(&self, process: &mut Process<'a>, first: usize) -> Vec<Problem<'a>> {
-        let (mut problems, mut pending) = (
-            Vec::new(),
-            (first..process.objects.len()).collect::<VecDeque<_>>(),
-        );
+        let mut problems = Vec::new();
+        let mut pending = (first..process.objects.len()).collect::<VecDeque<_>>();
         while let Some(object) = pending.pop_front() {
             for name in process.objects[object]
                 .elf()

@@ -94,7 +94,8 @@ impl Process<'_> {
 
     /// `roots` and all that they need, breadth first.
     pub fn closure(&self, roots: &[usize]) -> Vec<usize> {
-        let (mut found, mut next) = (roots.iter().copied().unique().collect_vec(), 0);
+        let mut found = roots.iter().copied().unique().collect_vec();
+        let mut next = 0;
         while let Some(&object) = found.get(next) {
             for needed in &self.objects[object].needed {
                 if !found.contains(needed) {

@@ -57,7 +57,7 @@ pub(super) struct Winner<'a> {
     pub via: Via,
 }
 
-enum Cache<'a> {
+enum LoaderCache<'a> {
     Stored(&'a [CachedLibrary]),
     /// `ldconfig` runs as the container starts, over these folders.
     Rebuilt(Vec<String>),
@@ -73,7 +73,7 @@ pub struct Loader<'a> {
     cwd: String,
     changes: Changes,
     library_path: Vec<String>,
-    cache: Cache<'a>,
+    cache: LoaderCache<'a>,
     default_dirs: Vec<String>,
 }
 
@@ -131,7 +131,7 @@ impl<'a> Loader<'a> {
             cwd: launch.cwd.clone(),
             changes: launch.changes.clone(),
             library_path: launch.library_path(),
-            cache: Cache::Stored(&[]),
+            cache: LoaderCache::Stored(&[]),
             default_dirs,
         };
         if libc == Libc::Musl {
@@ -140,11 +140,11 @@ impl<'a> Loader<'a> {
                 loader.default_dirs.insert(0, injection.mount.clone());
             }
         } else if let Some(folders) = loader.ldconfig().folders() {
-            loader.cache = Cache::Rebuilt(folders);
+            loader.cache = LoaderCache::Rebuilt(folders);
         } else if let Some(Content::LdCache(entries)) =
             files.get("/etc/ld.so.cache").and_then(File::content)
         {
-            loader.cache = Cache::Stored(entries);
+            loader.cache = LoaderCache::Stored(entries);
         }
         loader
     }
@@ -232,7 +232,9 @@ impl<'a> Loader<'a> {
                     via: Via::Cache,
                 }),
         );
-        places.extend(defaults.filter(|_| !no_defaults));
+        if !no_defaults {
+            places.extend(defaults);
+        }
         places
     }
 
@@ -318,7 +320,7 @@ impl<'a> Loader<'a> {
 
     fn cached(&self, name: &str) -> Option<String> {
         match &self.cache {
-            Cache::Stored(entries) => {
+            LoaderCache::Stored(entries) => {
                 let flags = if self.machine == Machine::ARM64 {
                     0x0a03
                 } else {
@@ -329,7 +331,7 @@ impl<'a> Loader<'a> {
                     .find(|entry| entry.soname == name && entry.flags == flags)
                     .map(|entry| entry.path.clone())
             }
-            Cache::Rebuilt(folders) => folders
+            LoaderCache::Rebuilt(folders) => folders
                 .iter()
                 .find_map(|folder| self.listed_in(folder, name)),
         }

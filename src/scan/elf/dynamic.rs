@@ -173,7 +173,8 @@ impl Tables<'_> {
             return word(table, 1);
         }
         let table = self.table(DT_GNU_HASH)?;
-        let (buckets, first_hashed) = (word(table, 0)?, word(table, 1)?);
+        let buckets = word(table, 0)?;
+        let first_hashed = word(table, 1)?;
         let buckets_at = 4 + word(table, 2)? * self.ctx.size() / 4;
         let last_chain = (buckets_at..buckets_at + buckets)
             .map_while(|index| word(table, index))
@@ -227,10 +228,8 @@ impl Tables<'_> {
                     .iter()
                     .take(MAX_VERSIONS.saturating_sub(versions.len()))
                 {
-                    let (name, file) = (
-                        text(needed.vna_name as u64),
-                        Some(text(file.vn_file as u64)),
-                    );
+                    let name = text(needed.vna_name as u64);
+                    let file = Some(text(file.vn_file as u64));
                     versions.push(Version {
                         index: needed.vna_other,
                         name,

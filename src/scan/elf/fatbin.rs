@@ -81,7 +81,8 @@ pub fn find(bytes: &[u8], length: usize, offset: u64, file_size: u64) -> Option<
 
 /// Reads the container that `find` found.
 pub fn read(input: &mut ElfStream<'_, impl BufRead>, strings: &mut Strings) -> io::Result<Fatbin> {
-    let (offset, mut codes) = (input.offset(), Vec::new());
+    let offset = input.offset();
+    let mut codes = Vec::new();
     let mut room = number::<8>(input.peek(CONTAINER_HEADER as usize)?, 8).unwrap_or(0);
     input.skip(CONTAINER_HEADER)?;
     while let Some((size, code)) = entry(input.peek(ENTRY_HEADER)?, room) {

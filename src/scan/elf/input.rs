@@ -57,7 +57,8 @@ impl<'a, R: BufRead> ElfStream<'a, R> {
 
     /// The next bytes, and how many of them to search. The rest let a match run past that end.
     pub fn chunk(&mut self) -> io::Result<(&[u8], usize)> {
-        let (left, buffered) = (self.left(), self.buffer.len() - self.start);
+        let left = self.left();
+        let buffered = self.buffer.len() - self.start;
         let bytes = self.peek(if buffered < 4 * LOOKAHEAD { CHUNK } else { 0 })?;
         Ok((
             bytes,

@@ -110,7 +110,8 @@ pub fn scan(body: impl BufRead, size: u64, buffers: &mut Buffers) -> Result<Opti
     let segments = ProgramHeader::parse(start, header.e_phoff as usize, header.e_phnum.into(), ctx)
         .unwrap_or_default();
     let mut windows = Windows::new(&header, &segments, size, &mut buffers.windows);
-    let (mut strings, mut containers) = (Strings::new(&segments), Vec::new());
+    let mut strings = Strings::new(&segments);
+    let mut containers = Vec::new();
     while input.left() > 0 {
         let offset = input.offset();
         let (bytes, length) = input.chunk()?;
@@ -150,7 +151,11 @@ fn assemble(
         .from(header.e_phoff)
         .and_then(|bytes| ProgramHeader::parse(bytes, 0, header.e_phnum.into(), ctx).ok());
     let segments = segments.context("its program headers are damaged or out of reach")?;
-    let section_table = windows.from(header.e_shoff).filter(|_| header.e_shnum > 0);
+    let section_table = if header.e_shnum > 0 {
+        windows.from(header.e_shoff)
+    } else {
+        None
+    };
     let sections = section_table
         .and_then(|bytes| SectionHeader::parse_from(bytes, 0, header.e_shnum.into(), ctx).ok())
         .unwrap_or_default();

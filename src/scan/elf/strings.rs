@@ -90,8 +90,10 @@ impl Strings {
         self.search_compiler(offset, bytes, length);
         // A name is found by its end, so the search runs into the lookahead to catch one that starts before it.
         for at in hits(&LIBRARY, bytes, length + 128).take(4096) {
-            let name = library_name(bytes, at).filter(|_| self.mentions.len() < MAX_HITS);
-            self.mentions.extend(name.map(str::to_owned));
+            if self.mentions.len() < MAX_HITS {
+                self.mentions
+                    .extend(library_name(bytes, at).map(str::to_owned));
+            }
         }
         for at in hits(&NUMPY, bytes, length) {
             let rest = &bytes[at + NUMPY.needle().len()..];

@@ -60,7 +60,9 @@ impl Symbols {
         table: impl Iterator<Item = (&'a [u8], Sym, u16)>,
         mut versions: Vec<Version>,
     ) -> Self {
-        let (mut exports, mut imports, mut import_flags) = (Vec::new(), String::new(), Vec::new());
+        let mut exports = Vec::new();
+        let mut imports = String::new();
+        let mut import_flags = Vec::new();
         for (name, symbol, version) in
             table.filter(|(name, symbol, _)| !name.is_empty() && symbol.st_bind() != STB_LOCAL)
         {
@@ -95,11 +97,14 @@ impl Symbols {
 
     /// Indexes 0 and 1 mean no version.
     fn version(&self, index: u16) -> Option<&Version> {
+        if index <= 1 {
+            return None;
+        }
         let found = self
             .versions
             .binary_search_by_key(&index, |version| version.index)
             .ok();
-        found.filter(|_| index > 1).map(|at| &self.versions[at])
+        found.map(|at| &self.versions[at])
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
@@ -139,7 +144,8 @@ impl Symbols {
             .map(|export| u64::from_le_bytes(*export))
             .take_while(|export| export >> 16 == import.key >> 16);
         named.map(|export| export as u16).any(|index| {
-            let (is_hidden, index) = (index & HIDDEN != 0, index & !HIDDEN);
+            let is_hidden = index & HIDDEN != 0;
+            let index = index & !HIDDEN;
             match (import.version, self.version(index)) {
                 (Some(wanted), Some(defined)) => wanted.name == defined.name,
                 (Some(_), None) => !is_hidden,

@@ -63,13 +63,11 @@ impl Artifacts {
 
     /// Gives the blob's descriptor.
     fn upload(&self, bytes: &[u8], kind: &str) -> Result<Value> {
-        let (digest, start) = (
-            Digest::sha256(bytes),
-            self.writer.url(&format!(
-                "{}/blobs/uploads/",
-                self.writer.reference.repository()
-            ))?,
-        );
+        let digest = Digest::sha256(bytes);
+        let start = self.writer.url(&format!(
+            "{}/blobs/uploads/",
+            self.writer.reference.repository()
+        ))?;
         let opened = self
             .writer
             .send(

@@ -37,10 +37,8 @@ impl<'a> BlobReader<'a> {
     }
 
     fn request(&mut self) -> Result<SizedStream, Setback> {
-        let (runtime, reference) = (
-            &self.connection.transport.runtime,
-            &self.connection.reference,
-        );
+        let runtime = &self.connection.transport.runtime;
+        let reference = &self.connection.reference;
         let client = self.connection.blob_client().map_err(Setback::Final)?;
         // Given only a digest, the client cannot go to the addresses that a descriptor may list.
         let digest = self.layer.digest.as_str();

@@ -131,7 +131,8 @@ impl Connection {
     }
 
     fn refusal(&self, session: &Session) -> anyhow::Error {
-        let (host, login) = (self.reference.registry(), &session.login);
+        let host = self.reference.registry();
+        let login = &session.login;
         let what = Some(self.reference.repository())
             .filter(|name| !name.is_empty())
             .unwrap_or("its catalog");
@@ -159,14 +160,12 @@ impl Connection {
 
     /// The address of a path below `/v2/`.
     pub fn url(&self, path: &str) -> Result<Url> {
-        let (scheme, host) = (
-            if self.transport.plain_http {
-                "http"
-            } else {
-                "https"
-            },
-            self.reference.resolve_registry(),
-        );
+        let scheme = if self.transport.plain_http {
+            "http"
+        } else {
+            "https"
+        };
+        let host = self.reference.resolve_registry();
         Url::parse(&format!("{scheme}://{host}/v2/{path}"))
             .with_context(|| format!("`{host}` is not a registry's host name"))
     }
@@ -274,11 +273,9 @@ impl Connection {
             RegistryAuth::Bearer(token) => request.bearer_auth(token),
         };
         let response = request.send().await?;
-        let (status, headers, is_foreign) = (
-            response.status(),
-            response.headers().clone(),
-            url.origin() != response.url().origin(),
-        );
+        let status = response.status();
+        let headers = response.headers().clone();
+        let is_foreign = url.origin() != response.url().origin();
         Ok(Answer {
             status,
             headers,
@@ -296,7 +293,9 @@ fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
     let is_signed = headers
         .get(header::CONTENT_TYPE)
         .is_some_and(|kind| kind.as_bytes().ends_with(b"prettyjws"));
-    if let Some(digest) = stated.filter(|_| !is_signed) {
+    if let Some(digest) = stated
+        && !is_signed
+    {
         digest
             .verify(&body)
             .context("the registry sent a corrupt manifest or configuration")?;

@@ -33,15 +33,15 @@ pub struct Found {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Config {
-    auths: Option<BTreeMap<String, Entry>>,
+struct LoginFile {
+    auths: Option<BTreeMap<String, StoredLogin>>,
     cred_helpers: Option<BTreeMap<String, String>>,
     creds_store: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Entry {
+struct StoredLogin {
     auth: String,
     username: String,
     password: String,
@@ -117,7 +117,7 @@ fn normalize(key: &str) -> String {
 
 fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential>> {
     // The parser's own message may quote a secret.
-    let config: Config =
+    let config: LoginFile =
         serde_json::from_str(text).map_err(|error| anyhow!("bad JSON at line {}", error.line()))?;
     let host = normalize(host);
     let own_helper = config
@@ -153,7 +153,7 @@ fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential
         .map_or(helped, |credential| Ok(Some(credential)))
 }
 
-impl Entry {
+impl StoredLogin {
     fn credential(self) -> Result<Option<Credential>> {
         Ok(if !self.registrytoken.is_empty() {
             Some(Credential::RegistryToken(self.registrytoken))

@@ -23,7 +23,7 @@ struct ListPage {
 }
 
 #[derive(Default)]
-struct Listing {
+struct Names {
     names: BTreeSet<String>,
     children: Option<BTreeSet<String>>,
 }
@@ -46,7 +46,7 @@ impl<'a> Catalog<'a> {
             self.list(prefix, &format!("{prefix}/tags/list"))
         };
         if let Ok(Some(
-            listing @ Listing {
+            listing @ Names {
                 children: Some(_), ..
             },
         )) = own
@@ -60,7 +60,7 @@ impl<'a> Catalog<'a> {
             .list("", "_catalog")
             .and_then(|listing| listing.context("it has no catalog"));
         let catalog = match catalog {
-            Err(_) if is_repository => Listing::default(),
+            Err(_) if is_repository => Names::default(),
             other => other.with_context(|| {
                 format!("cannot list {}; name one repository, or list the images in a file for --from-file", self.host)
             })?,
@@ -77,7 +77,7 @@ impl<'a> Catalog<'a> {
     fn walk(
         &self,
         repository: &str,
-        listing: Listing,
+        listing: Names,
         depth: usize,
         found: &mut Vec<String>,
     ) -> Result<()> {
@@ -94,7 +94,7 @@ impl<'a> Catalog<'a> {
         {
             match self.list(&child, &format!("{child}/tags/list")) {
                 Ok(listing) => self.walk(&child, listing.unwrap_or_default(), depth + 1, found)?,
-                // Listing its tags will fail again, and be reported against its name.
+                // Names its tags will fail again, and be reported against its name.
                 Err(_) => found.push(child),
             }
         }
@@ -114,7 +114,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// All the pages of one list; `None` if there is no such list.
-    fn list(&self, repository: &str, path: &str) -> Result<Option<Listing>> {
+    fn list(&self, repository: &str, path: &str) -> Result<Option<Names>> {
         ensure!(
             regex!(r"^([a-z0-9][a-z0-9._-]*(/|$))*$").is_match(repository),
             "`{repository}` is not a repository's name"
@@ -126,8 +126,9 @@ impl<'a> Catalog<'a> {
         // Google's registries cut a list short with no link unless they are asked for more; others refuse more than 1000.
         let size = if is_google(self.host) { 10_000 } else { 1000 };
         let first = connection.url(&format!("{path}?n={size}"))?;
-        let (mut url, mut listing, mut visited) =
-            (first.clone(), Listing::default(), BTreeSet::new());
+        let mut url = first.clone();
+        let mut listing = Names::default();
+        let mut visited = BTreeSet::new();
         loop {
             ensure!(
                 visited.insert(url.to_string()) && visited.len() < 10_000,
@@ -139,15 +140,14 @@ impl<'a> Catalog<'a> {
             };
             let page: ListPage = serde_json::from_slice(&answer.body)
                 .with_context(|| format!("the registry's answer for {path} is not a list"))?;
-            let (names, known) = (
-                page.repositories.or(page.tags).unwrap_or_default(),
-                listing.names.len(),
-            );
-            let last = names.last().filter(|_| names.len() == size).cloned();
+            let names = page.repositories.or(page.tags).unwrap_or_default();
+            let known = listing.names.len();
+            let is_full = names.len() == size;
+            let last = if is_full { names.last().cloned() } else { None };
             listing.names.extend(names);
-            page.child
-                .into_iter()
-                .for_each(|children| listing.children.get_or_insert_default().extend(children));
+            if let Some(children) = page.child {
+                listing.children.get_or_insert_default().extend(children);
+            }
             ensure!(
                 listing.names.len() <= MAX_NAMES,
                 "{path} lists over {MAX_NAMES} names"

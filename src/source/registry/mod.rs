@@ -45,7 +45,8 @@ impl Store for Connection {
 
 pub fn open(reference: &Reference, options: &SourceOptions) -> Result<Source> {
     let connection = Connection::new(reference, options)?;
-    let (host, repository) = (reference.registry(), reference.repository());
+    let host = reference.registry();
+    let repository = reference.repository();
     let name = reference.digest().or(reference.tag()).unwrap_or("latest");
     let top = connection.document(&format!("manifests/{name}"))?.with_context(|| {
         let kind = if reference.digest().is_some() { "digest" } else { "tag" };

@@ -55,18 +55,14 @@ impl Transport {
             reason = "ring builds with a C compiler alone; it only lacks post-quantum key exchange"
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let (host, runtime) = (
-            reference.resolve_registry(),
-            tokio::runtime::Builder::new_multi_thread()
-                .worker_threads(1)
-                .enable_all()
-                .build()?,
-        );
-        let (loopback, roots, stall) = (
-            is_loopback(host),
-            extra_roots(reference.registry(), options)?,
-            options.stall_timeout,
-        );
+        let host = reference.resolve_registry();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
+        let loopback = is_loopback(host);
+        let roots = extra_roots(reference.registry(), options)?;
+        let stall = options.stall_timeout;
         let mut builder = reqwest::Client::builder()
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
@@ -197,7 +193,8 @@ fn extra_roots(host: &str, options: &SourceOptions) -> Result<Vec<Vec<u8>>> {
         .cloned()
         .chain(found.filter(|file| file.extension().is_some_and(|end| end == "crt")))
     {
-        let (text, before) = (read_file(&file)?, roots.len());
+        let text = read_file(&file)?;
+        let before = roots.len();
         let blocks =
             regex!("(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----").find_iter(&text);
         roots.extend(blocks.map(|block| block.as_str().as_bytes().to_vec()));

@@ -211,15 +211,18 @@ fn ollama_takes_whichever_back_end_suits_the_node() {
 #[test]
 fn a_jetsons_host_may_mount_nvidias_other_libraries() {
     let program = |library: &str| {
+        let compiler = "aarch64-linux-gnu-gcc";
         Binary::program("serve")
-            .compiled_by("aarch64-linux-gnu-gcc")
-            .needs(library)
+            .compiled_by(compiler)
+            .links(&Binary::library(library).compiled_by(compiler))
     };
     if !has("aarch64-linux-gnu-gcc") {
         return;
     }
     let needing = |library: &str| {
+        let loader = Binary::library("ld-linux-aarch64.so.1").compiled_by("aarch64-linux-gnu-gcc");
         let mut image = TestImage::empty()
+            .binary("/lib", &loader)
             .binary("/bin", &program(library))
             .set("Cmd", json!(["serve"]));
         image.config["architecture"] = json!("arm64");

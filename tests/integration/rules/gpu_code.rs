@@ -80,7 +80,7 @@ fn a_frameworks_cublas_must_fit_too() {
         &Binary::library("libcublas.so.12").kernels("13.5-sm_80"),
     );
     assert_findings(
-        &torch_image_with(|it| it.needs("libcublas.so.12")).pip(&cublas),
+        &torch_image_with(|torch| torch.needs("libcublas.so.12")).pip(&cublas),
         "V100, 550",
         "error no-kernel-for-gpu",
         &["libcublas.so.12"],

@@ -9,7 +9,7 @@ fn nvidia(name: &str, version: &str, library: &Binary) -> Wheel {
 
 #[test]
 fn a_missing_library_is_absent_of_another_major_or_off_the_path() {
-    let image = || torch_image_with(|it| it.needs("libcudnn.so.9"));
+    let image = || torch_image_with(|torch| torch.needs("libcudnn.so.9"));
     assert_findings(
         &image(),
         "",
@@ -54,7 +54,7 @@ fn what_torch_preloads_or_has_loaded_is_not_missing() {
             .needs("libcuda.so.1"),
     );
     assert_quiet(
-        &torch_image_with(|it| it.needs("libcudnn.so.9"))
+        &torch_image_with(|torch| torch.needs("libcudnn.so.9"))
             .pip(&cudnn)
             .pip(&user),
         "A100, 550",
@@ -222,7 +222,7 @@ fn jax_refuses_one_release_of_cudnn() {
 fn an_older_copy_on_the_library_path_shadows_the_wheels() {
     let old = Binary::library("libnvJitLink.so.12").exports("__nvJitLinkComplete_12_1");
     let right = old.clone().exports("__nvJitLinkComplete_12_4");
-    let user = torch_image_with(|it| it.links(&right).imports("__nvJitLinkComplete_12_4"));
+    let user = torch_image_with(|torch| torch.links(&right).imports("__nvJitLinkComplete_12_4"));
     let with = |system: &Binary| {
         user.clone()
             .pip(&nvidia("nvidia-nvjitlink-cu12", "12.4", &right))
@@ -249,10 +249,8 @@ fn an_older_copy_on_the_library_path_shadows_the_wheels() {
 
 #[test]
 fn torch_checks_cudnn_only_when_that_is_first_used() {
-    let (library, cudnn) = (
-        torch_library().kernels(OLD_CODE).needs("libcudnn.so.9"),
-        Binary::library("libcudnn.so.9"),
-    );
+    let cudnn = Binary::library("libcudnn.so.9");
+    let library = torch_library().kernels(OLD_CODE).needs("libcudnn.so.9");
     let torch = torch_around("2.5.1", Some("12.2"), &library)
         .requires("nvidia-cudnn-cu12==9.5.1.17; platform_system == 'Linux'");
     let image = TestImage::debian()
@@ -273,7 +271,8 @@ fn torch_checks_cudnn_only_when_that_is_first_used() {
 fn a_needed_version_must_be_in_the_copy_that_wins() {
     let old = Binary::library("libstdc++.so.6").exports_as("a", "GLIBCXX_3.4.28");
     let new = old.clone().exports_as("b", "GLIBCXX_3.4.30");
-    let image = torch_image_with(|it| it.links(&new).imports("b")).apt(&[("libstdc++6", &old)]);
+    let image =
+        torch_image_with(|torch| torch.links(&new).imports("b")).apt(&[("libstdc++6", &old)]);
     assert_findings(
         &image,
         "",
@@ -285,7 +284,7 @@ fn a_needed_version_must_be_in_the_copy_that_wins() {
 
 #[test]
 fn glibc_2_41_refuses_an_executable_stack_in_a_library_that_is_opened() {
-    let image = torch_image_with(|it| it.flag("-Wl,-z,execstack"));
+    let image = torch_image_with(|torch| torch.flag("-Wl,-z,execstack"));
     assert_quiet(&image, "");
     let new_glibc = image.binary(
         SYSTEM,

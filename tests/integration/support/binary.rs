@@ -112,7 +112,8 @@ impl Binary {
     }
 
     pub fn note(self, json: &str) -> Self {
-        let (size, json) = (json.len() + 1, json.replace('"', "\\\\\\\""));
+        let size = json.len() + 1;
+        let json = json.replace('"', "\\\\\\\"");
         let note = format!(
             r#".long 19, {size}, 0\n.asciz \"NVIDIA Corporation\"\n.balign 4\n.asciz \"{json}\"\n.balign 4"#
         );

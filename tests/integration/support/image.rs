@@ -133,7 +133,8 @@ impl TestImage {
     }
 
     pub fn entry(mut self, path: &str, kind: EntryType, mode: u32, content: &[u8]) -> Self {
-        let (mut builder, mut header) = (tar::Builder::new(Vec::new()), Header::new_gnu());
+        let mut builder = tar::Builder::new(Vec::new());
+        let mut header = Header::new_gnu();
         header.set_entry_type(kind);
         header.set_mode(mode);
         header.set_uid(0);
@@ -201,10 +202,8 @@ impl TestImage {
             .iter()
             .map(|tar| put_blob(layout, "layer.v1.tar+gzip", &compress(tar)))
             .collect();
-        let (kind, config) = (
-            "application/vnd.oci.image.manifest.v1+json",
-            put_blob(layout, "config.v1+json", &self.config_bytes()),
-        );
+        let kind = "application/vnd.oci.image.manifest.v1+json";
+        let config = put_blob(layout, "config.v1+json", &self.config_bytes());
         put_blob(
             layout,
             "manifest.v1+json",

@@ -96,9 +96,9 @@ impl Run {
         let all = format!("{}{}", self.stdout, self.stderr);
         assert_eq!(self.status, status, "{all}");
         assert!(!all.contains("panicked"), "{all}");
-        texts
-            .iter()
-            .for_each(|text| assert!(all.contains(text), "`{text}` is not in:\n{all}"));
+        for text in texts {
+            assert!(all.contains(text), "`{text}` is not in:\n{all}");
+        }
         self
     }
 }

@@ -112,7 +112,8 @@ impl Request {
             .iter()
             .map(|(name, value)| format!("{name}: {value}\r\n"))
             .collect();
-        let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), Vec::new());
+        let mut stream = TcpStream::connect(host).unwrap();
+        let mut answer = Vec::new();
         stream
             .write_all(
                 &[
@@ -150,18 +151,17 @@ pub struct Server {
 impl Server {
     /// `respond` also gets how many times that path was asked for before.
     pub fn start(respond: impl Fn(&Request, usize) -> Vec<u8> + Send + Sync + 'static) -> Self {
-        let (listener, requests, respond) = (
-            TcpListener::bind("127.0.0.1:0").unwrap(),
-            Arc::new(Mutex::new(Vec::<Request>::new())),
-            Arc::new(respond),
-        );
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let requests = Arc::new(Mutex::new(Vec::<Request>::new()));
+        let respond = Arc::new(respond);
         let server = Self {
             host: listener.local_addr().unwrap().to_string(),
             requests: requests.clone(),
         };
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let (requests, respond) = (requests.clone(), respond.clone());
+                let requests = requests.clone();
+                let respond = respond.clone();
                 thread::spawn(move || {
                     let request = read_request(&stream)?;
                     let earlier = requests
