@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::wheel_table::{SystemLibrary, WheelRow};
 use crate::base::{Glob, Pattern};
-use crate::cuda::{CodeSet, CudaVersion, Release};
+use crate::cuda::Release;
 use crate::package::{PackageVersion, VersionRange};
 
 #[derive(Debug, Default, Deserialize)]
@@ -38,19 +39,15 @@ pub struct Framework {
     pub compiles_with: Vec<String>,
     pub compiles_on_request: bool,
     pub other_vendors: Glob,
-    pub wheels: Vec<WheelRow>,
-    pub system_cuda: bool,
-    pub system_libraries: Vec<SystemLibrary>,
+    /// A user's file may hold these three here. They are moved to its `WheelTable` as it is read.
+    pub(super) wheels: Vec<WheelRow>,
+    pub(super) system_cuda: bool,
+    pub(super) system_libraries: Vec<SystemLibrary>,
     pub gpu_install: Option<String>,
     pub symptoms: BTreeMap<String, String>,
 }
 
 impl Framework {
-    /// Whether it is published for several CUDA releases under one name, so that the index decides which is installed.
-    pub fn has_flavours(&self) -> bool {
-        self.wheels.iter().any(|wheel| wheel.index_only) || self.built_for.is_some()
-    }
-
     /// Whether a distribution provides it, or is one of its parts.
     pub fn includes(&self, distribution: &str) -> bool {
         self.distributions.matches(distribution) || self.parts.matches(distribution)
@@ -71,32 +68,6 @@ impl Framework {
     pub fn top_module(&self) -> Option<&str> {
         self.distributions.0.first()?;
         self.folders().next()
-    }
-
-    /// The rows about one of its distributions.
-    pub fn wheels_named(&self, name: &str) -> Vec<&WheelRow> {
-        self.wheels
-            .iter()
-            .filter(|wheel| {
-                wheel
-                    .distributions
-                    .as_ref()
-                    .is_none_or(|names| names.matches(name))
-            })
-            .collect()
-    }
-
-    /// The rows that are known to hold for a release.
-    pub fn wheels_of(&self, name: &str, version: Option<&PackageVersion>) -> Vec<&WheelRow> {
-        let mut wheels = self.wheels_named(name);
-        wheels.retain(|wheel| wheel.versions.admits(version) == Some(true));
-        wheels
-    }
-
-    pub fn default_wheel(&self, name: &str, version: Option<&PackageVersion>) -> Option<&WheelRow> {
-        self.wheels_of(name, version)
-            .into_iter()
-            .find(|wheel| !wheel.index_only)
     }
 
     /// Whether a release of it that was built for one release of its host works with the one that is installed.
@@ -214,24 +185,6 @@ pub struct SameCuda {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct WheelRow {
-    #[serde(default)]
-    pub versions: VersionRange,
-    pub distributions: Option<Glob>,
-    pub cuda: Option<CudaVersion>,
-    pub cudnn: Option<u32>,
-    #[serde(default)]
-    pub without: Vec<String>,
-    #[serde(default)]
-    pub index_only: bool,
-    pub code: Option<CodeSet>,
-    pub newest: Option<String>,
-    #[serde(default)]
-    pub unconfirmed: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Tool {
     pub name: String,
     pub what: String,
@@ -245,11 +198,4 @@ pub struct Tool {
     pub must_know_gpu: bool,
     #[serde(default)]
     pub optional: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SystemLibrary {
-    pub distributions: Glob,
-    pub library: String,
 }

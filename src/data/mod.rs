@@ -4,6 +4,7 @@ mod framework;
 mod hardware;
 mod knowledge;
 mod launcher;
+mod wheel_table;
 
 use std::collections::BTreeMap;
 
@@ -12,13 +13,14 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck, WheelRow};
+pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck};
 pub use hardware::{
     Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow,
     LinuxFamily, Runtime,
 };
 pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
+pub use wheel_table::{WheelRow, WheelTable};
 
 use crate::base::{Glob, Pattern, path};
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
@@ -46,6 +48,7 @@ pub struct Data {
     pub launchers: Vec<Launcher>,
     pub errors: Vec<KnownError>,
     pub base_images: Vec<BaseImage>,
+    wheels: Vec<WheelTable>,
     pub brings: BTreeMap<String, Glob>,
     pub source_extensions: Vec<Pattern>,
     pub tool_installers: Vec<Pattern>,
@@ -144,7 +147,7 @@ impl Data {
     }
 
     /// Adds a file's rows. One with the key of an existing row replaces it.
-    fn merge(&mut self, file: Self) {
+    fn merge(&mut self, mut file: Self) {
         fn by_key<T, K: PartialEq>(rows: &mut Vec<T>, new: Vec<T>, key: impl Fn(&T) -> K) {
             for row in new {
                 match rows.iter().position(|old| key(old) == key(&row)) {
@@ -162,6 +165,9 @@ impl Data {
             row.name.clone()
         });
         by_key(&mut self.runtimes, file.runtimes, |row| row.name.clone());
+        file.wheels
+            .extend(file.frameworks.iter_mut().filter_map(WheelTable::take_from));
+        by_key(&mut self.wheels, file.wheels, |row| row.framework.clone());
         by_key(&mut self.frameworks, file.frameworks, |row| {
             row.name.clone()
         });

@@ -7,7 +7,7 @@ use crate::analysis::facts::{
 };
 use crate::base::{Doubt, regex};
 use crate::cuda::CudaVersion;
-use crate::data::Need;
+use crate::data::{Data, Need};
 use crate::image::{Base, Basis, Package};
 use crate::runtime::Container;
 use crate::scan::Manager;
@@ -49,8 +49,10 @@ fn from_system(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibraries
         return None;
     }
     let mut libraries = Vec::new();
-    for needed in workload
-        .known?
+    for needed in analysis
+        .container
+        .data
+        .wheel_table(workload.known?)
         .system_libraries
         .iter()
         .filter(|needed| needed.distributions.matches(&workload.name))
@@ -84,7 +86,8 @@ fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibrarie
     let workload = &analysis.workloads[place];
     let known = workload.known?;
     let cpu_will_do = known.cpu_too && !analysis.target.is_given();
-    if !known.system_cuda
+    let table = container.data.wheel_table(known);
+    if !table.system_cuda
         || !workload.package?.extras.is_empty()
         || cpu_will_do
         || may_get_libraries(analysis, workload)
@@ -92,7 +95,7 @@ fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibrarie
         return None;
     }
     let wanted = workload.known_cuda()?.version;
-    let wheel = known.default_wheel(&workload.name, workload.version());
+    let wheel = table.default_wheel(&workload.name, workload.version());
     let cudnn = wheel.and_then(|row| row.cudnn);
     let mut names = absent_names(container, wanted, cudnn);
     for unused in wheel.iter().flat_map(|row| &row.without) {
@@ -177,16 +180,16 @@ fn may_get_libraries(analysis: &Analysis<'_>, workload: &Workload<'_>) -> bool {
         || analysis
             .workloads
             .iter()
-            .any(|other| other.name != workload.name && brings_cuda(other))
+            .any(|other| other.name != workload.name && brings_cuda(other, analysis.container.data))
         || image
             .steps()
             .any(|(_, instruction)| copies_or_installs.is_match(&instruction.to_string()))
 }
 
 /// Whether a workload may be a framework that brings the CUDA libraries with it.
-fn brings_cuda(workload: &Workload<'_>) -> bool {
+fn brings_cuda(workload: &Workload<'_>, data: &Data) -> bool {
     workload.gpu != GpuSupport::CpuOnly
         && workload
             .known
-            .is_some_and(|known| known.framework && !known.system_cuda)
+            .is_some_and(|known| known.framework && !data.wheel_table(known).system_cuda)
 }

@@ -149,7 +149,9 @@ fn clash<'a>(Rivals { gpu, cpu }: Rivals<'a>, container: &Container<'a>) -> Opti
     let known = container.data.framework_of(&gpu.name)?;
     // Only a family that is published as a CPU wheel is known to lose anything.
     if !known.distributions.matches(&cpu.name)
-        || known
+        || container
+            .data
+            .wheel_table(known)
             .default_wheel(&cpu.name, cpu.version.as_ref())?
             .cuda
             .is_some()

@@ -6,7 +6,7 @@ use tracing::info;
 use crate::analysis::facts::{GpuSupport, Kernels, Workload};
 use crate::base::Doubt;
 use crate::cuda::CudaVersion;
-use crate::data::{Framework, Judged, WheelRow};
+use crate::data::{Framework, Judged, WheelRow, WheelTable};
 use crate::image::{FlavourLabel, Package};
 use crate::package::{Flavour, PackageSource};
 use crate::runtime::{Container, CudaBuild};
@@ -83,6 +83,10 @@ impl<'a> Asked<'_, 'a> {
         workload
     }
 
+    fn table(&self) -> &'a WheelTable {
+        self.container.data.wheel_table(self.known)
+    }
+
     fn doubt(&self, why: String, next: &str) -> Doubt {
         Doubt::new(self.package.name.as_str(), why, next)
     }
@@ -91,7 +95,8 @@ impl<'a> Asked<'_, 'a> {
     fn flavour(&self) -> Option<FlavourLabel> {
         // An index may lack the package, so it counts only for packages that are published in several flavours.
         let counts = |label: &FlavourLabel| {
-            self.known.has_flavours() || Some(&label.text) != self.package.source.label().as_ref()
+            self.container.data.has_flavours(self.known)
+                || Some(&label.text) != self.package.source.label().as_ref()
         };
         if let Some(label) = self.package.flavour().filter(counts) {
             return Some(label);
@@ -120,12 +125,13 @@ impl<'a> Asked<'_, 'a> {
 
     /// Why what gets installed may not be its default wheel.
     fn why_not_default(&self) -> Option<String> {
-        let Self { package, known, .. } = self;
+        let package = self.package;
         let may_differ = match &package.source {
             PackageSource::Default => false,
             PackageSource::Address(_) => true,
             PackageSource::Indexes(indexes) => {
-                known.has_flavours() || indexes.iter().any(|index| index.contains("cuda"))
+                self.container.data.has_flavours(self.known)
+                    || indexes.iter().any(|index| index.contains("cuda"))
             }
             PackageSource::Unknown => {
                 return Some(format!(
@@ -153,7 +159,7 @@ impl<'a> Asked<'_, 'a> {
 
     fn as_labelled(&self, cuda: CudaVersion, label: &str, workload: &mut Workload<'a>) {
         let mut rows = self
-            .known
+            .table()
             .wheels_of(&self.package.name, self.package.version.as_ref());
         rows.retain(|row| self.has_rows() && !row.unconfirmed && row.cuda == Some(cuda));
         workload.gpu = GpuSupport::Cuda;
@@ -167,7 +173,7 @@ impl<'a> Asked<'_, 'a> {
     fn as_default_wheel(&self, workload: &mut Workload<'a>) {
         let package = self.package;
         let Some(row) = self
-            .known
+            .table()
             .default_wheel(&package.name, package.version.as_ref())
         else {
             return self.as_unlisted_release(workload);
@@ -193,7 +199,7 @@ impl<'a> Asked<'_, 'a> {
     /// With no row there is no CUDA release to judge, but a package that is always built for CUDA needs the driver.
     fn as_unlisted_release(&self, workload: &mut Workload<'a>) {
         let package = self.package;
-        let mut rows = self.known.wheels_named(&package.name);
+        let mut rows = self.table().wheels_named(&package.name);
         rows.retain(|row| !row.index_only && row.cuda.is_some());
         let Some(newest) = rows.last() else {
             return self.mark_unknown(

@@ -5,6 +5,7 @@ use crate::analysis::facts::{
 };
 use crate::analysis::rivals::{self, Rivals};
 use crate::base::path;
+use crate::data::Data;
 use crate::image::{FlavourLabel, Package};
 use crate::package::{Flavour, PackageVersion};
 use crate::runtime::{Container, Loaded, is_site};
@@ -186,7 +187,7 @@ fn mislabelled(analysis: &Analysis<'_>) -> Vec<Mislabelled> {
         let bearers = [
             Some(package),
             image.conda_twin(package),
-            last_request_with_flavour(&requested, workload),
+            last_request_with_flavour(&requested, workload, analysis.container.data),
         ];
         for FlavourLabel { flavour, text } in
             bearers.into_iter().flatten().filter_map(Package::flavour)
@@ -214,8 +215,9 @@ fn mislabelled(analysis: &Analysis<'_>) -> Vec<Mislabelled> {
 fn last_request_with_flavour<'r, 'a>(
     requested: &'r [Package<'a>],
     workload: &Workload<'_>,
+    data: &Data,
 ) -> Option<&'r Package<'a>> {
-    if !workload.known?.has_flavours() {
+    if !data.has_flavours(workload.known?) {
         return None;
     }
     let installed = workload.version().map(PackageVersion::public);

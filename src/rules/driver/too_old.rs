@@ -140,7 +140,10 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
     let is_default_wheel = user
         .package
         .is_none_or(|package| package.flavour().is_none());
-    let mut wheels = user.known.iter().flat_map(|known| &known.wheels);
+    let mut wheels = user
+        .known
+        .iter()
+        .flat_map(|known| &data.wheel_table(known).rows);
     if let Some(wheel) = wheels.rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs))
         && let Some(version) = &wheel.newest
         && is_default_wheel

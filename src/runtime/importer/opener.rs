@@ -152,7 +152,7 @@ impl<'a> Opener<'_, 'a> {
         }
         // Many libraries probe for a GPU, so merely naming the driver counts only where there is no CPU build.
         let known = self.loaded.known?;
-        if known.cpu_too || known.wheels.iter().any(|wheel| wheel.cuda.is_none()) {
+        if known.cpu_too || self.container.data.wheel_table(known).has_cpu_wheel() {
             return None;
         }
         binaries
