@@ -19,6 +19,7 @@ date: 2026-12-25
 # steps: what it loads, in order. Where a main file is not there, its real extension modules are loaded instead.
 #   load: files opened by path. preload: the same, but a failure is ignored.
 #   expect: files of which one must exist.
+#   pick: builds for several CUDA releases, of which it loads the one nearest to `host_cuda` in the same major.
 #   open: libraries opened by name from the loaded file that `by` matches. `{cublas}` is a soname suffix from
 #     cuda.yaml, and `*` stands for the name that the binary itself holds.
 #   global: with RTLD_GLOBAL.
@@ -34,6 +35,7 @@ date: 2026-12-25
 # same_cuda: it must have its host's CUDA major, or `minor` too.
 # same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
 # compiles_with: tools from tools.yaml. compiles_on_request: only if the user's code asks.
+# tests_tools_at_import: its releases that cannot be imported on a GPU node without the first of those tools.
 # other_vendors: packages whose presence means that it serves another vendor's GPUs.
 # gpu_install: how to get a GPU build. symptoms: its own error text, by rule.
 #
@@ -77,7 +79,7 @@ frameworks:
       "0.18": "2.3", "0.19": "2.4", "0.20": "2.5", "0.21": "2.6", "0.22": "2.7", "0.23": "2.8", "0.24": "2.9",
       "0.25": "2.10", "0.26": "2.11", "0.27": "2.12", "0.28": "2.13", "0.29": "2.14" }
     takes_later_hosts: ">=0.29.2"
-    steps: [{ load: [torchvision/_C.*so, torchvision/_C_stable.*so] }]
+    steps: [{ load: [torchvision/_C.*so] }]
     same_cuda: [{}]
     symptoms: { package-mismatch: "RuntimeError: operator torchvision::nms does not exist" }
 
@@ -209,7 +211,7 @@ frameworks:
     imports: [torch]
     built_for: torch
     steps:
-      - { load: [vllm/_C.*so, vllm/_C_stable_libtorch.*so], need: gpu }
+      - { load: [vllm/_C.*so], need: gpu }
       - { load: [vllm/_moe_C*so], need: feature }
     library_path:
       variable: VLLM_ENABLE_CUDA_COMPATIBILITY
@@ -241,6 +243,14 @@ frameworks:
     parts: [flashinfer-jit-cache, flashinfer-cubin]
     imports: [torch]
     compiles_with: [nvcc, c-compiler]
+
+  - name: deepspeed
+    distributions: [deepspeed]
+    imports: [torch]
+    compiles_with: [nvcc, c-compiler]
+    tests_tools_at_import: ">=0.14.1,<0.19"
+    symptoms:
+      jit-toolchain-incomplete: "No such file or directory: '/usr/local/cuda/bin/nvcc'; or CUDA_HOME does not exist, unable to compile CUDA op(s)"
 
   - name: triton
     distributions: [triton, pytorch-triton]
@@ -275,9 +285,10 @@ frameworks:
     labels:
       host_cuda: [{ variable: BNB_CUDA_VERSION, pattern: '^([0-9]+)$' }]
     steps:
-      - { load: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu }
-      # Recent releases fall back to another build of the same major, but never further.
-      - { expect: ["bitsandbytes/libbitsandbytes_cuda{host_cuda_major}*.so"], need: feature }
+      - { load: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu, versions: "<0.50" }
+      - { expect: ["bitsandbytes/libbitsandbytes_cuda{host_cuda}.so"], need: gpu, versions: "<0.50" }
+      # Later releases fall back to the nearest build of the same major.
+      - { pick: ["bitsandbytes/libbitsandbytes_cuda*.so"], need: gpu, versions: ">=0.50" }
 
   - name: opencv
     distributions: [opencv-python, opencv-python-headless, opencv-contrib-python, opencv-contrib-python-headless]

@@ -16,8 +16,8 @@ use crate::target::Target;
 pub struct Arguments {
     /// Any image that can be linted
     image: String,
-    /// Show who loads this library, each place that is searched, and the copy that wins
-    #[arg(long, value_name = "LIBRARY")]
+    /// Show who loads this library or Python module, each place that is searched, and the copy that wins
+    #[arg(long, value_name = "NAME")]
     why: Option<String>,
     #[command(flatten)]
     options: Options,

@@ -38,6 +38,7 @@ pub struct Framework {
     pub one_build: bool,
     pub compiles_with: Vec<String>,
     pub compiles_on_request: bool,
+    pub tests_tools_at_import: Option<VersionRange>,
     pub other_vendors: Glob,
     /// A user's file may hold these three here. They are moved to its `WheelTable` as it is read.
     pub(super) wheels: Vec<WheelRow>,
@@ -113,6 +114,7 @@ pub struct Label {
 pub struct Step {
     pub load: Vec<String>,
     pub expect: Vec<String>,
+    pub pick: Vec<String>,
     pub preload: Vec<String>,
     pub open: Vec<String>,
     pub by: Glob,

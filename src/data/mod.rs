@@ -4,6 +4,7 @@ mod framework;
 mod hardware;
 mod knowledge;
 mod launcher;
+mod python;
 mod wheel_table;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ pub use hardware::{
 };
 pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
+pub use python::{Enforced, PythonTables, Refusal, Runner, RunnerOperand, UserNeed, VendorApi};
 pub use wheel_table::{WheelRow, WheelTable};
 
 use crate::base::{Glob, Pattern, path};
@@ -46,6 +48,8 @@ pub struct Data {
     pub tools: Vec<Tool>,
     pub libraries: Libraries,
     pub launchers: Vec<Launcher>,
+    pub python: PythonTables,
+    pub vendor_apis: Vec<VendorApi>,
     pub errors: Vec<KnownError>,
     pub base_images: Vec<BaseImage>,
     wheels: Vec<WheelTable>,
@@ -178,6 +182,10 @@ impl Data {
         self.system_packages.extend(file.system_packages);
         self.libraries.extend(file.libraries);
         self.launchers.extend(file.launchers);
+        self.python.extend(file.python);
+        by_key(&mut self.vendor_apis, file.vendor_apis, |row| {
+            row.name.clone()
+        });
         self.errors.extend(file.errors);
         self.base_images.extend(file.base_images);
         self.brings.extend(file.brings);

@@ -1,9 +1,11 @@
 //! One file, folder or link of the merged tree.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Bound::{Included, Unbounded};
 
 use super::tree::{Node, NodeId, ROOT};
 use super::{FileTree, Identity, Origin};
+use crate::scan::python::Summary;
 use crate::scan::{Content, Elf, EntryKind};
 
 pub const READ: u32 = 4;
@@ -105,6 +107,17 @@ impl<'a> File<'a> {
             .map(move |id| Self { id: *id, ..self })
     }
 
+    /// The entries of a folder whose names start so.
+    pub fn children_starting(self, start: &str) -> impl Iterator<Item = Self> {
+        let later = self
+            .node()
+            .children
+            .range::<str, _>((Included(start), Unbounded));
+        later
+            .take_while(move |(name, _)| name.starts_with(start))
+            .map(move |(_, id)| Self { id: *id, ..self })
+    }
+
     /// What `path` leads to from this folder.
     pub fn get(self, path: &str) -> Option<Self> {
         self.tree
@@ -158,6 +171,14 @@ impl<'a> File<'a> {
     pub fn text(self) -> Option<&'a str> {
         match self.content()? {
             Content::Text { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// What importing it does, if it is a Python module that could be read.
+    pub fn summary(self) -> Option<Summary> {
+        match &self.node().entry?.kind {
+            EntryKind::File { module, .. } => postcard::from_bytes(module).ok(),
             _ => None,
         }
     }

@@ -66,6 +66,34 @@ impl<'a> Package<'a> {
         matches!(self.manager, Manager::Dpkg | Manager::Rpm)
     }
 
+    pub fn is_python(&self) -> bool {
+        self.manager == Manager::Pip
+    }
+
+    /// The names that its outermost modules are imported by.
+    pub fn top_modules(&self) -> Vec<String> {
+        let mut modules = Vec::new();
+        for Listed { path, .. } in self.listed {
+            if let Some(folder) = path.strip_suffix("/__init__.py") {
+                modules.push(folder.replace('/', "."));
+            } else if !path.contains('/') {
+                modules.extend(path.split('.').next().map(str::to_owned));
+            }
+        }
+        modules
+    }
+
+    /// The paths of the listed libraries that are not there.
+    pub fn deleted_libraries(&self) -> Vec<String> {
+        let Some(root) = self.root else {
+            return Vec::new();
+        };
+        let paths = self.listed.iter().map(|listed| listed.path.as_str());
+        let deleted =
+            paths.filter(|file| path::is_library(path::name(file)) && root.get(file).is_none());
+        deleted.map(|file| path::join(&root.path(), file)).collect()
+    }
+
     pub fn is_between_releases(&self) -> bool {
         self.version
             .as_ref()

@@ -146,10 +146,7 @@ mod tests {
                 (">", to) => EntryKind::Symlink(to.into()),
                 ("=", to) => EntryKind::Hardlink(path::clean(to).into()),
                 _ if name.ends_with('/') => EntryKind::Directory,
-                (_, size) => EntryKind::File {
-                    size: size.parse().unwrap_or(0),
-                    content: None,
-                },
+                (_, size) => EntryKind::file(size.parse().unwrap_or(0), None),
             };
             Entry {
                 path: path::clean(name).into(),

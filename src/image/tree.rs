@@ -175,7 +175,7 @@ impl<'a> FileTree<'a> {
     }
 
     /// The folders that could be on an import path: those that are not inside a regular Python package.
-    pub(super) fn folders_outside_packages(&'a self) -> Vec<File<'a>> {
+    pub fn folders_outside_packages(&'a self) -> Vec<File<'a>> {
         let mut found = Vec::new();
         let mut pending = vec![ROOT];
         while let Some(id) = pending.pop() {

@@ -1,5 +1,6 @@
 //! Who loads a library, where the loader looks, and which copy wins. All its text is safe to show.
 
+use super::module::{self, ModuleTrace};
 use crate::analysis::{Analysis, Selected};
 use crate::base::{path, printable, wildcard};
 use crate::runtime::{Fault, Loaded, Loader, Object, Place, Via};
@@ -9,6 +10,8 @@ pub struct Trace {
     pub loads: Vec<Load>,
     /// Every copy in the image.
     pub copies: Vec<String>,
+    /// The Python module of that name, once for each program that may import it.
+    pub modules: Vec<ModuleTrace>,
 }
 
 pub struct Load {
@@ -59,6 +62,11 @@ pub fn trace(selected: &Selected<'_, '_>, library: &str) -> Option<Trace> {
         library: printable(library),
         loads,
         copies,
+        modules: selected
+            .analyses
+            .iter()
+            .filter_map(|analysis| module::trace(analysis, library))
+            .collect(),
     })
 }
 

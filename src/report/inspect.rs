@@ -8,7 +8,7 @@ use crate::analysis::GpuSupport;
 use crate::base::{bytes, count, path};
 use crate::cuda::CodeSet;
 use crate::engine::{Cell, Headline, Matrix, NodeState};
-use crate::inspect::{Component, GpuBinary, Inventory, Load, Trace};
+use crate::inspect::{Component, GpuBinary, Inventory, Load, ModuleTrace, Searched, Trace};
 
 fn section(title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> String {
     if rows.is_empty() {
@@ -211,11 +211,6 @@ fn load(load: &Load) -> String {
     } else {
         &load.chain
     };
-    let rows = load
-        .searched
-        .iter()
-        .map(|place| vec![place.via.clone(), place.path.clone(), place.result.into()])
-        .collect_vec();
     let result = load
         .winner
         .as_ref()
@@ -226,12 +221,44 @@ fn load(load: &Load) -> String {
         "{BOLD}{} loads {}{BOLD:#}\n  asked for by {asker}\n{}  {result}\n\n",
         load.by,
         load.name,
-        table(&rows)
+        places(&load.searched)
+    )
+}
+
+fn places(searched: &[Searched]) -> String {
+    let rows = searched
+        .iter()
+        .map(|place| vec![place.via.clone(), place.path.clone(), place.result.into()]);
+    table(&rows.collect_vec())
+}
+
+fn module(name: &str, module: &ModuleTrace) -> String {
+    let asker = match &module.chain {
+        Some(chain) if module.is_certain => format!("imported by {chain}"),
+        Some(chain) => format!("perhaps imported by {chain}"),
+        None => "nothing is seen to import it".into(),
+    };
+    let result = match (&module.winner, &module.package) {
+        (Some(file), Some(package)) => format!("it is {file}, of {package}"),
+        (Some(file), None) => format!("it is {file}"),
+        (None, _) => "no file is found for it".into(),
+    };
+    format!(
+        "{BOLD}The module {name}{BOLD:#}\n  {asker}\n{}  {result}\n\n",
+        places(&module.searched)
     )
 }
 
 pub fn trace(trace: &Trace) -> String {
-    let mut text: String = trace.loads.iter().map(load).collect();
+    let mut text: String = trace
+        .modules
+        .iter()
+        .map(|one| module(&trace.library, one))
+        .collect();
+    if !text.is_empty() && trace.loads.is_empty() && trace.copies.is_empty() {
+        return text;
+    }
+    text.extend(trace.loads.iter().map(load));
     if trace.loads.is_empty() {
         text += &format!(
             "nothing that the container can run is seen to load {}\n\n",

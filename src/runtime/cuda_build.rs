@@ -57,6 +57,17 @@ impl CudaBuild {
         {
             sources.push(Self::new(version, format!("its name says CUDA {version}")));
         }
+        // A linked library's cubins may come first, so this says least.
+        if sources.is_empty()
+            && let Some(main) = binaries.first()
+            && let Some(version) = main.elf.cubin_release()
+        {
+            let name = loaded.short_path(main.object);
+            sources.push(Self::new(
+                version,
+                format!("{name} holds machine code from CUDA {version}"),
+            ));
+        }
         combine(&sources)
     }
 }

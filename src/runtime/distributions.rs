@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::data::Data;
 use crate::image::{File, Package};
+use crate::package::PackageName;
 use crate::scan::Manager;
 
 #[derive(Clone, Default)]
@@ -30,6 +31,12 @@ impl<'a> Distributions<'a> {
     /// The copy of a distribution that gets imported.
     pub fn get(&self, name: &str) -> Option<&'a Package<'a>> {
         self.first.get(name).copied()
+    }
+
+    /// The distribution in a site folder that has a module's name.
+    pub fn named_like(&self, module: &str, site: File<'a>) -> Option<&'a Package<'a>> {
+        self.get(&PackageName::python(module))
+            .filter(|package| package.root == Some(site))
     }
 
     /// Those that no earlier copy hides.

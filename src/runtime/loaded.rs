@@ -27,6 +27,10 @@ pub struct Loaded<'a> {
     /// What its own files say about it, by the names that its data gives.
     pub labels: BTreeMap<&'a str, String>,
     pub uses_cuda: bool,
+    /// The container's start shows that it is there for its GPU work.
+    pub is_started: bool,
+    /// The imports that lead to the first load that fails.
+    pub imported_by: Option<String>,
     /// Its binaries were found and loaded, so that finding no CUDA means that there is none.
     pub is_examined: bool,
     /// An extension module that it needs, built for another version of Python.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::distributions::Distributions;
+use super::python_command::PythonProgram;
 use super::start::Launch;
 use crate::base::{path, regex};
 use crate::image::{File, FileTree, Image, Lookup};
@@ -19,6 +20,10 @@ pub struct Python<'a> {
     pub base: String,
     /// The folders of `sys.path` that exist and that the user can read, in order.
     pub search_path: Vec<File<'a>>,
+    /// Those of them whose `.pth` files are read.
+    pub sites: Vec<File<'a>>,
+    /// The entries that its command and `PYTHONPATH` ask for, whether or not they exist, and those of `.pth` files that are no folders.
+    pub given_folders: Vec<String>,
 }
 
 /// Where a standard library is, and for which version.
@@ -43,26 +48,6 @@ struct Startup<'s, 'a> {
 /// The version in the name of a folder such as `python3.11`.
 fn version_of_folder(folder: &str) -> String {
     path::name(folder).trim_start_matches("python").to_owned()
-}
-
-/// The letters of the options that come before the program's own arguments.
-fn flags(launch: &Launch<'_>) -> String {
-    let mut flags = String::new();
-    if !launch.is_python() {
-        return flags;
-    }
-    for word in &launch.arguments {
-        if !word.starts_with('-') || word == "-c" || word == "-m" {
-            break;
-        }
-        if !["--", "-W", "-X"]
-            .iter()
-            .any(|start| word.starts_with(start))
-        {
-            flags.push_str(word);
-        }
-    }
-    flags
 }
 
 impl<'a> Startup<'_, 'a> {
@@ -176,23 +161,34 @@ impl<'a> Startup<'_, 'a> {
     }
 
     /// The folder of the script that it runs, or else the working one.
-    fn first_folder(&self) -> Option<&str> {
-        if !self.launch.is_python() || self.flags.contains(['I', 'P']) {
+    fn first_folder(&self) -> Option<String> {
+        if !self.launch.is_python()
+            || self.flags.contains(['I', 'P'])
+            || self.variable("PYTHONSAFEPATH").is_some()
+        {
             return None;
         }
-        match self
-            .launch
-            .arguments
-            .iter()
-            .find(|word| !word.starts_with('-'))
-        {
-            Some(script)
-                if script.starts_with('/') || (script.ends_with(".py") && script.contains('/')) =>
-            {
-                Some(path::parent(script))
-            }
-            _ => Some("."),
-        }
+        let PythonProgram::Script(script) = self.launch.python_command().program else {
+            return Some(".".into());
+        };
+        let script = path::join(&self.launch.cwd, script);
+        Some(match self.files.get(&script) {
+            Some(folder) if folder.is_dir() => folder.path(),
+            Some(file) => file.parent().path(),
+            None => path::parent(&script).into(),
+        })
+    }
+
+    fn given_folders(&self) -> Vec<String> {
+        let listed = self
+            .variable("PYTHONPATH")
+            .into_iter()
+            .flat_map(|list| list.split(':'));
+        let first = self.first_folder();
+        let given = first.as_deref().into_iter().chain(listed);
+        given
+            .map(|folder| path::clean(&path::join(&self.launch.cwd, folder)))
+            .collect()
     }
 
     fn readable_folder(&self, folder: &str) -> Option<File<'a>> {
@@ -206,9 +202,9 @@ impl<'a> Startup<'_, 'a> {
         }
     }
 
-    /// The folders that the `.pth` files of a site add.
-    fn listed_folders(&self, site: File<'a>) -> Vec<File<'a>> {
-        let mut folders = Vec::new();
+    /// The paths that the `.pth` files of a site add.
+    fn listed_paths(site: File<'a>) -> Vec<String> {
+        let mut paths = Vec::new();
         for file in site
             .children()
             .filter(|file| file.name().ends_with(".pth") && !file.name().starts_with('.'))
@@ -216,31 +212,43 @@ impl<'a> Startup<'_, 'a> {
             let text = file.follow().and_then(File::text).unwrap_or_default();
             for line in text.lines().map(str::trim_end) {
                 if !line.is_empty() && !line.starts_with('#') && !line.starts_with("import ") {
-                    folders.extend(self.readable_folder(&path::join(&site.path(), line)));
+                    paths.push(path::join(&site.path(), line));
                 }
             }
         }
-        folders
+        paths
     }
 
-    fn search_path(&self, installation: &Installation) -> Vec<File<'a>> {
-        let python_path = self
-            .variable("PYTHONPATH")
-            .into_iter()
-            .flat_map(|list| list.split(':'));
-        let given = self.first_folder().into_iter().chain(python_path);
-        let mut folders: Vec<File<'a>> = given
-            .filter_map(|folder| self.readable_folder(folder))
-            .collect();
-        for site in self
-            .sites(installation)
+    fn finish(&self, started_as: &str, installation: Installation) -> Python<'a> {
+        let sites = self.sites(&installation);
+        let sites = sites
             .iter()
             .filter_map(|site| self.readable_folder(site))
-        {
-            folders.push(site);
-            folders.extend(self.listed_folders(site));
+            .unique()
+            .collect_vec();
+        let mut given_folders = self.given_folders();
+        let mut search_path = given_folders
+            .iter()
+            .filter_map(|folder| self.readable_folder(folder))
+            .collect_vec();
+        for &site in &sites {
+            search_path.push(site);
+            for listed in Self::listed_paths(site) {
+                match self.readable_folder(&listed) {
+                    Some(folder) => search_path.push(folder),
+                    None => given_folders.push(listed),
+                }
+            }
         }
-        folders.into_iter().unique().collect()
+        Python {
+            path: path::clean(started_as),
+            executable: Some(self.executable),
+            version: installation.version,
+            base: installation.base,
+            search_path: search_path.into_iter().unique().collect(),
+            sites,
+            given_folders,
+        }
     }
 }
 
@@ -257,16 +265,9 @@ impl<'a> Python<'a> {
             executable,
             bin,
             venv,
-            flags: flags(launch),
+            flags: launch.python_command().flags,
         };
-        let installation = startup.installation()?;
-        Some(Self {
-            path: path::clean(started_as),
-            executable: Some(executable),
-            search_path: startup.search_path(&installation),
-            version: installation.version,
-            base: installation.base,
-        })
+        Some(startup.finish(started_as, startup.installation()?))
     }
 
     /// A stand-in for an environment whose interpreter cannot be found.
@@ -277,6 +278,8 @@ impl<'a> Python<'a> {
             version: version_of_folder(site.parent().name()),
             base: site.parent().parent().parent().path(),
             search_path: vec![site],
+            sites: vec![site],
+            given_folders: Vec::new(),
         }
     }
 

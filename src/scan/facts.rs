@@ -1,5 +1,6 @@
 //! What a scan keeps of a layer.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::Elf;
@@ -26,9 +27,21 @@ pub enum EntryKind {
     File {
         size: u64,
         content: Option<Box<Content>>,
+        /// The summary of a Python module as postcard writes it, or nothing. Few are ever read.
+        module: Bytes,
     },
     Symlink(Box<str>),
     Hardlink(Box<str>),
+}
+
+impl EntryKind {
+    pub fn file(size: u64, content: Option<Content>) -> Self {
+        Self::File {
+            size,
+            content: content.map(Box::new),
+            module: Bytes::new(),
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

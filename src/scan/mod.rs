@@ -6,6 +6,7 @@ mod kept_text;
 mod keyring;
 mod ld_cache;
 mod packages;
+pub mod python;
 mod text_files;
 #[cfg(test)]
 mod version_test;
@@ -14,18 +15,26 @@ use std::io::{BufRead, Cursor, Read};
 
 use anyhow::{Context, Result, ensure};
 
-pub use elf::{Elf, ElfKind, Import, Machine, NumpyAbi};
+pub use elf::{Elf, ElfKind, Import, Machine, Marker, NumpyAbi};
 pub use facts::{
     CachedLibrary, Content, Entry, EntryKind, LayerFacts, Listed, Manager, PackageRecord,
 };
 
+use self::python::{Summarised, Whose, Worker};
 use crate::base::{Glob, path};
 use crate::source::tar::{Kind, Member, Walker};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The facts of one layer. That is room for about four million files.
 const MAX_FACTS: usize = 768 << 20;
+
+/// What one file yields.
+struct Scanned {
+    content: Option<Content>,
+    /// The text of a Python module.
+    python: Option<Vec<u8>>,
+}
 
 pub struct Scanner {
     /// Text files to keep besides the kinds that are always kept.
@@ -43,6 +52,20 @@ impl Scanner {
     }
 
     pub fn scan(&self, tar: impl BufRead) -> Result<LayerFacts> {
+        std::thread::scope(|scope| {
+            let mut worker = Worker::start(scope)?;
+            let mut entries = self.entries(tar, &mut worker)?;
+            for Summarised { entry, summary } in worker.finish()? {
+                if let EntryKind::File { module, .. } = &mut entries[entry].kind {
+                    *module = summary;
+                }
+            }
+            Ok(LayerFacts { entries })
+        })
+    }
+
+    /// Python modules go to the worker, and their entries wait for its summaries.
+    fn entries(&self, tar: impl BufRead, worker: &mut Worker<'_>) -> Result<Vec<Entry>> {
         let mut walker = Walker::new(tar);
         let mut entries = Vec::new();
         let mut buffers = elf::Buffers::default();
@@ -51,28 +74,22 @@ impl Scanner {
             let path = path::clean(&member.path);
             let kind = match &member.kind {
                 Kind::File => {
-                    let content = self
-                        .content(&path, &member, &mut walker, &mut buffers)
+                    let Scanned { content, python } = self
+                        .file(&path, &member, &mut walker, &mut buffers)
                         .with_context(|| format!("at {path}"))?;
-                    EntryKind::File {
-                        size: member.size,
-                        content: content.map(Box::new),
+                    if let Some(text) = python {
+                        worker.add(entries.len(), Whose::of(&path), text);
                     }
+                    EntryKind::file(member.size, content)
                 }
                 Kind::Directory => EntryKind::Directory,
                 Kind::Symlink(to) => EntryKind::Symlink(to.as_str().into()),
                 Kind::Hardlink(to) => EntryKind::Hardlink(path::clean(to).into()),
                 Kind::Sparse => {
                     let unread = Content::Unread("it is stored as a sparse file".into());
-                    EntryKind::File {
-                        size: member.size,
-                        content: Some(Box::new(unread)),
-                    }
+                    EntryKind::file(member.size, Some(unread))
                 }
-                Kind::Other => EntryKind::File {
-                    size: 0,
-                    content: None,
-                },
+                Kind::Other => EntryKind::file(0, None),
             };
             let entry = Entry {
                 path: path.into(),
@@ -90,24 +107,50 @@ impl Scanner {
             );
             entries.push(entry);
         }
-        Ok(LayerFacts { entries })
+        Ok(entries)
     }
 
     /// Fails only if the stream does. A file that cannot be understood is recorded as unread.
-    fn content(
+    fn file(
         &self,
         path: &str,
         member: &Member,
         body: &mut impl BufRead,
         buffers: &mut elf::Buffers,
-    ) -> Result<Option<Content>> {
+    ) -> Result<Scanned> {
         let mut magic = [0; 4];
         let magic = &mut magic[..member.size.min(4) as usize];
         body.read_exact(magic)?;
-        let body = Cursor::new(&*magic).chain(body);
+        let mut body = Cursor::new(&*magic).chain(body);
         if magic == b"\x7fELF" {
-            return elf::scan(body, member.size, buffers);
+            return Ok(Scanned {
+                content: elf::scan(body, member.size, buffers)?,
+                python: None,
+            });
         }
+        let is_module = python::is_module(path, member.size);
+        let may_be_script = magic.starts_with(b"#!") && member.size <= python::MAX_MODULE;
+        if !is_module && !may_be_script {
+            return Ok(Scanned {
+                content: self.content(path, member, magic, body)?,
+                python: None,
+            });
+        }
+        let mut text = vec![0; member.size as usize];
+        body.read_exact(&mut text)?;
+        Ok(Scanned {
+            content: self.content(path, member, magic, &text[..])?,
+            python: (is_module || python::is_script(&text)).then_some(text),
+        })
+    }
+
+    fn content(
+        &self,
+        path: &str,
+        member: &Member,
+        magic: &[u8],
+        body: impl BufRead,
+    ) -> Result<Option<Content>> {
         if path == "/etc/ld.so.cache" {
             return ld_cache::scan(body).map(Some);
         }

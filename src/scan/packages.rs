@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, anyhow};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::{Content, Listed, Manager, PackageRecord, read_start};
@@ -84,36 +85,42 @@ impl MetadataFormat {
     }
 }
 
-fn matters(file: &str) -> bool {
+fn matters(file: &str, packages: &FxHashSet<&str>) -> bool {
     let (dir, name) = file.rsplit_once('/').unwrap_or(("", file));
+    let mut outer_folders = dir.match_indices('/').map(|(at, _)| &dir[..at]);
     path::is_library(name)
         || path::name(dir) == "bin"
-        || (name == "__init__.py" && !dir.contains('/'))
+        || (dir.is_empty() && name.ends_with(".py"))
+        || (name == "__init__.py" && !outer_folders.any(|folder| packages.contains(folder)))
         || matches!(name, "METADATA" | "PKG-INFO")
         || name.ends_with(".egg-info")
 }
 
+/// Those of a package's files that matter, each given with its size.
+fn select(files: &[(&str, Option<u64>)]) -> Vec<Listed> {
+    let packages = files
+        .iter()
+        .filter_map(|(file, _)| file.strip_suffix("/__init__.py"))
+        .collect();
+    let kept = files.iter().filter(|(file, _)| matters(file, &packages));
+    kept.map(|&(file, size)| Listed {
+        path: file.into(),
+        size,
+    })
+    .collect()
+}
+
 fn listed<'a>(files: impl Iterator<Item = &'a str>) -> Vec<Listed> {
-    files
-        .filter(|file| matters(file))
-        .map(|file| Listed {
-            path: file.into(),
-            size: None,
-        })
-        .collect()
+    select(&files.map(|file| (file, None)).collect::<Vec<_>>())
 }
 
 fn record(text: &str) -> Vec<Listed> {
-    let row = |line: &str| {
+    let rows = text.lines().filter_map(|line| {
         let mut fields = line.rsplitn(3, ',');
-        let size = fields.next()?;
-        let file = fields.nth(1)?.trim_matches('"');
-        matters(file).then(|| Listed {
-            path: file.into(),
-            size: size.parse().ok(),
-        })
-    };
-    text.lines().filter_map(row).collect()
+        let size = fields.next()?.parse().ok();
+        Some((fields.nth(1)?.trim_matches('"'), size))
+    });
+    select(&rows.collect::<Vec<_>>())
 }
 
 /// The values of one field in a block of mail-style headers.

@@ -25,7 +25,11 @@ const TEXT_FILES: &[(&str, &str)] = &[
     ),
     ("site/b.egg-info", "no headers"),
     ("site/a.pth", "/opt/a\n"),
-    ("site/a/__init__.py", "import b\n"),
+    (
+        "site/a/__init__.py",
+        "import b.c as d, ctypes, sys\nfrom . import e\nfrom f import *\n_T = ['g']\nif sys.version_info < (3, 9): raise E\n\
+try: ctypes.CDLL('libh.so.1')\nexcept OSError: d.i = d.j(cache=True)\ndef __getattr__(n):\n  import k\n  raise E\n",
+    ),
     ("site/a/version.py", "cuda = '12.4'\n"),
     (
         "conda-meta/a.json",

@@ -6,6 +6,7 @@ use super::driver::{DriverFacts, LoadedDriver, MinimumDriver};
 use super::evidence::{Absence, Evidence};
 use super::fit::Misfit;
 use super::importance::{Importance, Stakes};
+use super::imports::ImportFacts;
 use super::libraries::LibraryFacts;
 use super::packages::{IdleGpu, PackageFacts};
 use super::workload::{GpuSupport, Workload};
@@ -13,6 +14,7 @@ use crate::base::{Doubt, Secrets};
 use crate::cuda::{CodeSet, DriverRange, DriverVersion};
 use crate::data::Judged;
 use crate::image::{Image, Origin, Package};
+use crate::runtime::imports::Imports;
 use crate::runtime::{Container, Loaded, StartFault};
 use crate::target::Target;
 
@@ -25,10 +27,13 @@ pub struct Analysis<'a> {
     pub workloads: Vec<Workload<'a>>,
     /// What each workload loads, in the same order; empty if no file was read.
     pub loaded: Vec<Loaded<'a>>,
+    /// What its Python imports; empty if no file was read.
+    pub imported: Imports<'a>,
     pub misfits: Vec<Misfit>,
     pub driver: DriverFacts,
     pub libraries: LibraryFacts<'a>,
     pub packages: PackageFacts<'a>,
+    pub imports: ImportFacts<'a>,
     pub start_fault: Option<StartFault<'a>>,
     /// The unknown that decides whether the container runs this program rather than another.
     pub only_if: Option<Doubt>,
@@ -60,10 +65,12 @@ impl<'a> Analysis<'a> {
             pulled_base: None,
             workloads: Vec::new(),
             loaded: Vec::new(),
+            imported: Imports::default(),
             misfits: Vec::new(),
             driver: DriverFacts::default(),
             libraries: LibraryFacts::default(),
             packages: PackageFacts::default(),
+            imports: ImportFacts::default(),
             start_fault: None,
             doubts: Vec::new(),
             unseen_packages: Absence::Certain,
@@ -144,8 +151,10 @@ impl<'a> Analysis<'a> {
     /// Set if there is work that is meant for a GPU, and nothing that can use an NVIDIA one.
     pub fn find_idle_gpu(&self) -> Option<IdleGpu> {
         // An extension of a CPU framework gets no GPU tensors, whatever it was built with.
-        let stands_alone = |user: &Workload<'_>| {
+        let stands_alone = |user: &Workload<'a>| {
             user.hosts.is_empty() && (user.package.is_none() || user.known_kernels().is_some())
+        // Some wheels hold GPU code wherever they are installed, so one that the entry never imports says nothing.
+        && (user.is_vouched_for() || !self.imported.has_entry || self.is_imported(user))
         };
         if self.cuda_users().any(stands_alone)
             || self.packages.clashes.iter().any(|clash| clash.is_gpu_lost)
@@ -167,6 +176,13 @@ impl<'a> Analysis<'a> {
             stakes: Stakes::new(Importance::Essential).doubting(&first.doubt),
             workloads,
         })
+    }
+
+    /// Whether the container's Python is seen to import a workload.
+    pub fn is_imported(&self, workload: &Workload<'a>) -> bool {
+        workload
+            .package
+            .is_some_and(|package| self.imported.first_of(package).is_some())
     }
 
     /// Every package that is known to be in the image, each with where it came from.

@@ -22,6 +22,8 @@ pub struct MissingLibraries {
     pub stakes: Stakes,
     /// What the user's code can do to have them found.
     pub preload: Option<String>,
+    /// The imports that lead to the load.
+    pub imported_by: Option<String>,
     pub libraries: Vec<MissingLibrary>,
 }
 

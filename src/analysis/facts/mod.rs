@@ -5,6 +5,7 @@ mod driver;
 mod evidence;
 mod fit;
 mod importance;
+mod imports;
 mod libraries;
 mod packages;
 mod workload;
@@ -17,12 +18,15 @@ pub use driver::{
 pub use evidence::{Absence, Evidence};
 pub use fit::{Misfit, MisfitKind};
 pub use importance::{Importance, Stakes};
+pub use imports::{
+    ImportFailure, ImportFault, Party, Unmet, UnmetRequirements, Unprepared, VendorUse,
+};
 pub use libraries::{
     ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary, OldLibrary,
     Outdated, SpareCopy, Whereabouts,
 };
 pub use packages::{
     AbiMismatch, Clash, IdleGpu, Mislabelled, Mismatch, MismatchKind, NumpyOneExtension,
-    PackageFacts, Shadowed, ToolState, ToolUse, Unimportable,
+    PackageFacts, Shadowed, ToolNeed, ToolState, ToolUse, Unimportable,
 };
 pub use workload::{GpuSupport, HostBinding, Kernels, Workload};

@@ -19,6 +19,8 @@ pub struct PackageFacts<'a> {
     pub mislabelled: Vec<Mislabelled>,
     pub tools: Vec<ToolUse<'a>>,
     pub idle_gpu: Option<IdleGpu>,
+    /// The extensions that were compiled without GPU support, though their host uses the GPU.
+    pub cpu_extensions: Vec<usize>,
 }
 
 /// GPU packages that must be built together, and are not. A workload has at most one.
@@ -109,8 +111,21 @@ pub struct Mislabelled {
 /// A tool with which a workload compiles code at run time.
 pub struct ToolUse<'a> {
     pub workload: usize,
+    /// The imports that lead to the call that compiles, where one was seen.
+    pub chain: Option<String>,
     pub tool: &'a Tool,
+    pub need: ToolNeed,
     pub state: ToolState,
+}
+
+/// When a workload needs a tool, least pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ToolNeed {
+    /// Only if the user's code asks.
+    OnRequest,
+    AtFirstUse,
+    /// It is certain to be imported, and cannot be without the tool.
+    AtImport,
 }
 
 pub enum ToolState {

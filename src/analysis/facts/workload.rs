@@ -65,6 +65,10 @@ pub struct Workload<'a> {
     pub has_libraries: bool,
     /// The `libcuda` that it gets, if that was seen.
     pub driver: Option<LoadedDriver>,
+    /// The container's start shows that it is there for its GPU work.
+    pub is_started: bool,
+    /// It reaches the GPU through OpenCL, EGL or Vulkan.
+    pub uses_vendor_api: bool,
     pub importance: Importance,
     /// Why it may not be what the container runs.
     pub doubt: Option<Doubt>,
@@ -93,6 +97,8 @@ impl<'a> Workload<'a> {
             built_for: None,
             has_libraries: true,
             driver: None,
+            is_started: false,
+            uses_vendor_api: false,
             importance: Importance::Essential,
             doubt: None,
         }
@@ -124,7 +130,7 @@ impl<'a> Workload<'a> {
 
     /// Whether the data knows it, or the container starts it: so that its failure is the container's.
     pub fn is_vouched_for(&self) -> bool {
-        self.known.is_some() || self.package.is_none()
+        self.known.is_some() || self.package.is_none() || self.is_started
     }
 
     pub fn is_framework(&self) -> bool {
@@ -141,7 +147,9 @@ impl<'a> Workload<'a> {
             GpuSupport::Cuda => true,
             GpuSupport::OtherVendor => self.is_vouched_for(),
             GpuSupport::CpuOnly => self.is_framework(),
-            GpuSupport::Unknown => self.is_framework() || self.cuda.is_err(),
+            GpuSupport::Unknown => {
+                self.is_framework() || self.cuda.is_err() || self.uses_vendor_api
+            }
         }
     }
 
@@ -195,8 +203,8 @@ impl<'a> Workload<'a> {
     pub fn judged(&self) -> Judged {
         match (self.known, self.package) {
             (Some(known), _) => known.kernels,
-            (None, Some(_)) => Judged::Extension,
-            (None, None) => Judged::Any,
+            (None, Some(_)) if !self.is_started => Judged::Extension,
+            (None, _) => Judged::Any,
         }
     }
 

@@ -76,6 +76,7 @@ fn from_system(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibraries
         need: Need::Import,
         stakes,
         preload: None,
+        imported_by: None,
         libraries,
     })
 }
@@ -128,6 +129,7 @@ fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibrarie
         need: Need::Gpu,
         stakes,
         preload: None,
+        imported_by: None,
         libraries: libraries.collect(),
     })
 }

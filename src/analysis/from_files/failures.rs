@@ -50,8 +50,8 @@ fn importance(analysis: &Analysis<'_>, workload: &Workload<'_>, need: Need) -> O
     match need {
         Need::Optional => None,
         Need::Gpu | Need::Feature if cpu_will_do => None,
-        _ if !workload.is_vouched_for() => Some(Importance::Unlisted),
         Need::Import => Some(Importance::Essential),
+        _ if !workload.is_vouched_for() => Some(Importance::Unlisted),
         Need::Gpu => Some(workload.importance),
         Need::Feature => Some(Importance::Feature),
     }

@@ -73,6 +73,7 @@ fn missing<'a>(
                 need: failure.need,
                 stakes: stakes.clone(),
                 preload: own_doubt.map(|doubt| doubt.next.clone()),
+                imported_by: loaded.imported_by.clone(),
                 libraries: Vec::new(),
             });
         }

@@ -3,11 +3,15 @@
 mod copies;
 mod driver;
 mod failures;
+mod imports;
 mod libraries;
 mod outdated;
 mod packages;
+mod requirements;
 mod tools;
 mod unstarted;
+mod user;
+mod vendor_apis;
 mod version_checks;
 mod workloads;
 
@@ -18,7 +22,7 @@ use super::mismatch;
 use crate::base::{Doubt, list};
 use crate::image::{File, FileTree};
 use crate::package::PackageName;
-use crate::runtime::{Container, Fault, Started, load_all};
+use crate::runtime::{self, Container, Fault, Started, load_all};
 use crate::target::Target;
 
 /// One for each program that the container may run.
@@ -62,7 +66,8 @@ pub fn analyse_one<'a>(
     let Some(loader) = analysis.container.loader() else {
         return analysis;
     };
-    analysis.loaded = load_all(&analysis.container, &loader);
+    analysis.imported = runtime::imports::follow(&analysis.container);
+    analysis.loaded = load_all(&analysis.container, &loader, &analysis.imported);
     analysis.workloads = analysis
         .loaded
         .iter()
@@ -80,6 +85,12 @@ pub fn analyse_one<'a>(
     let abi_mismatches = failures::abi_mismatches(&analysis, &failures);
     analysis.libraries = libraries::facts(&analysis, &failures, &loader);
     analysis.packages.abi_mismatches = abi_mismatches;
+
+    analysis.imports.failures = imports::failures(&analysis, files);
+    analysis.imports.unmet = requirements::unmet(&analysis);
+    analysis.imports.unprepared = user::unprepared(&analysis, files);
+    analysis.imports.vendor_uses = vendor_apis::uses(&analysis, files);
+    vendor_apis::mark_users(&mut analysis);
 
     analysis.doubts = doubts(&analysis);
     analysis.assumptions = assumptions(&analysis);

@@ -1,15 +1,16 @@
 //! What the files show of how Python packages were installed.
 
 use crate::analysis::facts::{
-    Analysis, Clash, Mislabelled, NumpyOneExtension, PackageFacts, Shadowed, Unimportable, Workload,
+    Analysis, Clash, GpuSupport, Mislabelled, NumpyOneExtension, PackageFacts, Shadowed,
+    Unimportable, Workload,
 };
 use crate::analysis::rivals::{self, Rivals};
 use crate::base::path;
 use crate::data::Data;
 use crate::image::{FlavourLabel, Package};
 use crate::package::{Flavour, PackageVersion};
-use crate::runtime::{Container, Loaded, is_site};
-use crate::scan::NumpyAbi;
+use crate::runtime::{Binary, Container, Loaded, is_site};
+use crate::scan::{Marker, NumpyAbi};
 
 pub fn facts<'a>(analysis: &Analysis<'a>) -> PackageFacts<'a> {
     let container = &analysis.container;
@@ -25,8 +26,30 @@ pub fn facts<'a>(analysis: &Analysis<'a>) -> PackageFacts<'a> {
         unimportable: unimportable(analysis),
         numpy_one: numpy_one(analysis),
         mislabelled: mislabelled(analysis),
+        cpu_extensions: cpu_extensions(analysis),
         ..PackageFacts::default()
     }
+}
+
+fn cpu_extensions<'a>(analysis: &Analysis<'a>) -> Vec<usize> {
+    let mut found = Vec::new();
+    for (place, (workload, loaded)) in analysis.workloads.iter().zip(&analysis.loaded).enumerate() {
+        let mut hosts = workload
+            .hosts
+            .iter()
+            .filter_map(|name| analysis.place_of(name));
+        let says_so =
+            |binary: &Binary<'_>| binary.elf.markers.contains(&Marker::NotCompiledForGpus);
+        if workload.gpu == GpuSupport::CpuOnly
+            && !workload.is_framework()
+            && hosts.any(|host| analysis.workloads[host].uses_cuda())
+            && loaded.binaries(analysis.container.data).iter().any(says_so)
+            && (!analysis.imported.has_entry || analysis.is_imported(workload))
+        {
+            found.push(place);
+        }
+    }
+    found
 }
 
 fn clash(Rivals { gpu, cpu }: Rivals<'_>) -> Option<Clash<'_>> {

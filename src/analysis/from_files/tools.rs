@@ -1,20 +1,20 @@
 //! The tools with which packages compile code at run time.
 
-use crate::analysis::facts::{Analysis, ToolState, ToolUse, Workload};
-use crate::data::Tool;
+use crate::analysis::facts::{Analysis, ToolNeed, ToolState, ToolUse, Workload};
+use crate::data::{Framework, Tool};
 use crate::image::{File, FileTree};
 use crate::runtime::Container;
+use crate::runtime::imports::Certainty;
+use crate::scan::python::Usage;
 
 pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse<'a>> {
     let container = &analysis.container;
+    let named = |name: &String| container.data.tools.iter().find(|tool| tool.name == *name);
     let mut uses = Vec::new();
     for (place, workload) in analysis.workloads.iter().enumerate() {
-        let Some(known) = workload.known else {
+        let Some(known) = workload.known.filter(|_known| has_gpu(workload, analysis)) else {
             continue;
         };
-        if !has_gpu(workload, analysis) {
-            continue;
-        }
         for tool in container
             .data
             .tools
@@ -23,12 +23,59 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         {
             uses.push(ToolUse {
                 workload: place,
+                chain: None,
                 tool,
+                need: need(tool, known, workload, analysis),
+                state: state(tool, container, files),
+            });
+        }
+    }
+    let imported = &analysis.imported;
+    for call in imported.uses.iter().filter(|one| one.usage != Usage::Value) {
+        let Some(tools) = container.data.python.compilers.get(&call.name) else {
+            continue;
+        };
+        let Some(workload) = analysis.place_of(call.name.split('.').next().unwrap_or_default())
+        else {
+            continue;
+        };
+        for tool in tools.iter().filter_map(named) {
+            uses.push(ToolUse {
+                workload,
+                chain: Some(imported.chain_to(call.site)),
+                tool,
+                need: match imported.certainty(call.site) {
+                    Certainty::Certain => ToolNeed::AtImport,
+                    Certainty::Possible => ToolNeed::AtFirstUse,
+                },
                 state: state(tool, container, files),
             });
         }
     }
     uses
+}
+
+fn need<'a>(
+    tool: &Tool,
+    known: &Framework,
+    workload: &Workload<'a>,
+    analysis: &Analysis<'a>,
+) -> ToolNeed {
+    let imported = &analysis.imported;
+    let first = workload
+        .package
+        .and_then(|package| imported.first_of(package));
+    let is_certain = first.is_some_and(|id| imported.modules[id].certainty == Certainty::Certain);
+    let range = known.tests_tools_at_import.as_ref();
+    let is_tested = range.is_some_and(|range| range.admits(workload.version()) == Some(true))
+        && known.compiles_with.first() == Some(&tool.name);
+    if is_tested && is_certain && analysis.target.is_given() {
+        ToolNeed::AtImport
+    } else if known.compiles_on_request || (range.is_some() && !is_tested) {
+        ToolNeed::OnRequest
+    } else {
+        ToolNeed::AtFirstUse
+    }
 }
 
 /// Whether it uses CUDA, or imports something that does.

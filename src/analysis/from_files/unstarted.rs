@@ -4,11 +4,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::facts::Analysis;
-use crate::base::{Doubt, list, path, regex};
-use crate::cuda::CudaVersion;
-use crate::data::Data;
+use crate::base::{Doubt, list, path};
+
 use crate::image::{File, FileTree};
-use crate::runtime::{Container, LIBCUDA, Role};
+use crate::runtime::{Container, Role, is_gpu_work};
 use crate::scan::ElfKind;
 
 /// Of the environments, and again of the programs, that stand in for an entry which was not followed.
@@ -120,19 +119,4 @@ fn unloaded_gpu_binaries<'a>(all: &[Analysis<'a>], files: &'a FileTree<'a>) -> V
         .filter(|file| is_gpu_work(*file, data) && !loaded.contains(file))
         .unique()
         .collect()
-}
-
-/// Whether a file holds GPU code or links to CUDA, and is no part of NVIDIA's toolkit or of a package cache.
-fn is_gpu_work(file: File<'_>, data: &Data) -> bool {
-    let Some(elf) = file.elf() else { return false };
-    let links_cuda = elf
-        .needed
-        .iter()
-        .any(|name| name == LIBCUDA || CudaVersion::from_cudart(name).is_some());
-    if elf.gpu_code.is_empty() && !links_cuda {
-        return false;
-    }
-    let is_toolkit =
-        regex!(r"/(cuda(-[0-9.]+)?|nvidia|nsight[^/]*|hpcx|pkgs|\.cache)/|/(lib)?(nv|cu)[^/]*$");
-    !data.is_nvidia_library(file.name()) && !is_toolkit.is_match(&file.path())
 }

@@ -18,6 +18,7 @@ pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<
         loaded.origin.clone(),
     );
     workload.hosts = loaded.hosts.clone();
+    workload.is_started = loaded.is_started;
     workload.built_for = loaded.labels.get("built_for").cloned();
     workload.host_binding = host_binding(loaded, data);
     workload.has_libraries = loaded

@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::mirror::Mirror;
 use super::result::{DoubtJson, LayerSummaryJson, MatrixJson, WorkloadSummaryJson};
 use crate::analysis::GpuSupport;
-use crate::inspect::{Component, GpuBinary, Inventory, Load, NvidiaPackage, Searched, Trace};
+use crate::inspect::{
+    Component, GpuBinary, Inventory, Load, ModuleTrace, NvidiaPackage, Searched, Trace,
+};
 
 #[derive(Serialize)]
 pub struct InventoryJson {
@@ -127,6 +129,7 @@ pub struct TraceJson {
     library: String,
     loads: Vec<LoadJson>,
     copies: Vec<String>,
+    modules: Vec<ModuleJson>,
 }
 
 impl TraceJson {
@@ -135,6 +138,7 @@ impl TraceJson {
             library: trace.library.clone(),
             loads: trace.loads.iter().map(LoadJson::new).collect(),
             copies: trace.copies.clone(),
+            modules: trace.modules.iter().map(ModuleJson::new).collect(),
         }
     }
 }
@@ -175,6 +179,27 @@ impl SearchedJson {
             path: searched.path.clone(),
             via: searched.via.clone(),
             result: searched.result,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct ModuleJson {
+    chain: Option<String>,
+    is_certain: bool,
+    searched: Vec<SearchedJson>,
+    winner: Option<String>,
+    package: Option<String>,
+}
+
+impl ModuleJson {
+    fn new(module: &ModuleTrace) -> Self {
+        Self {
+            chain: module.chain.clone(),
+            is_certain: module.is_certain,
+            searched: module.searched.iter().map(SearchedJson::new).collect(),
+            winner: module.winner.clone(),
+            package: module.package.clone(),
         }
     }
 }

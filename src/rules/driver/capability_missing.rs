@@ -13,12 +13,12 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     if let Some(doubt) = container.unknown_env.get(CAPABILITIES) {
         return findings.undecided(doubt);
     }
-    let Some(value) = container
+    let value = container
         .env
         .get(CAPABILITIES)
-        .filter(|value| !value.is_empty())
-    else {
-        return;
+        .filter(|value| !value.is_empty());
+    let Some(value) = value else {
+        return report_vendor_apis("compute,utility", analysis, findings);
     };
     let is_known = |word: &&str| {
         matches!(*word, "" | "all") || container.data.driver_capabilities.contains_key(*word)
@@ -48,6 +48,29 @@ fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findi
     report(message, analysis, findings).fix(format!("ENV {CAPABILITIES}=compute,utility"));
 }
 
+/// OpenCL, EGL and Vulkan fall back to the CPU, or serve only part of the work.
+fn report_vendor_apis(value: &str, analysis: &Analysis<'_>, findings: &mut Findings) {
+    let container = &analysis.container;
+    for used in &analysis.imports.vendor_uses {
+        let api = used.api;
+        if let Some(word) = container.data.driver_capability(&api.library)
+            && !container.injection.mounts(word)
+            && analysis.target.is_given()
+        {
+            let message = format!(
+                "{} uses {}, whose driver is not mounted because {CAPABILITIES} lacks `{word}`",
+                used.user, api.name
+            );
+            report(message, analysis, findings)
+                .because(&used.evidence)
+                .stakes(&Stakes::new(Importance::Feature))
+                .symptom(&api.symptom)
+                .fix(format!("ENV {CAPABILITIES}={value},{word}"));
+            return;
+        }
+    }
+}
+
 fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings) {
     let container = &analysis.container;
     let mut kept_out = Vec::new();
@@ -62,7 +85,7 @@ fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings
         .into_iter()
         .min_by_key(|(unreached, _)| !stakes(unreached, analysis).is_fatal());
     let Some((unreached, word)) = gravest else {
-        return;
+        return report_vendor_apis(value, analysis, findings);
     };
     let user = &analysis.workloads[unreached.workload];
     let library = &unreached.library;

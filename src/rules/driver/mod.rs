@@ -7,6 +7,7 @@ mod not_on_path;
 mod requirement_unmet;
 mod stub_loaded;
 mod too_old;
+mod vendor_file;
 
 pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("driver-too-old", too_old::check),
@@ -16,4 +17,5 @@ pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("driver-stub-loaded", stub_loaded::check),
     ("compat-driver-unusable", compat_unusable::check),
     ("driver-capability-missing", capability_missing::check),
+    ("vendor-file-missing", vendor_file::check),
 ];

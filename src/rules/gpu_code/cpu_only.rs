@@ -1,10 +1,23 @@
 //! The target has an NVIDIA GPU, and nothing in the container can use it.
 
-use crate::analysis::{Analysis, GpuSupport, Workload};
+use crate::analysis::{Analysis, GpuSupport, Importance, Stakes, Workload};
 use crate::base::list;
 use crate::finding::Findings;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    report_idle_gpu(analysis, findings);
+    for place in &analysis.packages.cpu_extensions {
+        let extension = &analysis.workloads[*place];
+        findings
+            .about(extension, format!("{extension} was compiled without GPU support, though {} uses the GPU", list(&extension.hosts)))
+            .because("its binaries hold no GPU code, and have the message with which such a build refuses a GPU's tensors")
+            .stakes(&Stakes::new(Importance::Feature))
+            .symptom("RuntimeError: Not compiled with CUDA support")
+            .fix("install a wheel built for CUDA, or compile it where nvcc is, with FORCE_CUDA=1 and TORCH_CUDA_ARCH_LIST");
+    }
+}
+
+fn report_idle_gpu(analysis: &Analysis<'_>, findings: &mut Findings) {
     let Some(idle) = &analysis.packages.idle_gpu else {
         return;
     };

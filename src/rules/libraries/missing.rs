@@ -18,6 +18,9 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             format!("{user} {} {names}", consequence(missing, user)),
         );
         finding.stakes(&missing.stakes);
+        if let Some(chain) = &missing.imported_by {
+            finding.because(format!("start-up loads it: {chain}"));
+        }
         for line in missing
             .libraries
             .iter()

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{Analysis, Importance, Stakes, ToolState, ToolUse, Workload};
+use crate::analysis::{Analysis, Importance, Stakes, ToolNeed, ToolState, ToolUse, Workload};
 use crate::base::list;
 use crate::finding::Findings;
 
@@ -13,35 +13,31 @@ struct Lack<'l, 'a> {
     what: String,
 }
 
-fn is_on_request(user: &Workload<'_>) -> bool {
-    user.known.is_some_and(|known| known.compiles_on_request)
-}
-
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    let mut lacks: Vec<Lack<'_, '_>> = analysis
-        .packages
-        .tools
-        .iter()
+    let uses = analysis.packages.tools.iter();
+    let mut lacks: Vec<Lack<'_, '_>> = uses
         .filter_map(|tool_use| lack(tool_use, analysis))
         .collect();
-    // What compiles only on request matters least: with a target, and where nothing else is to be said.
-    if !analysis.target.is_given() || lacks.iter().any(|lack| !is_on_request(lack.user)) {
-        lacks.retain(|lack| !is_on_request(lack.user));
-    }
-    let Some(first) = lacks.first().map(|lack| lack.user) else {
+    let Some(need) = lacks.iter().map(|lack| lack.tool_use.need).max() else {
         return;
     };
-    let (verb, importance) = if is_on_request(first) {
-        ("can compile", Importance::OnRequest)
-    } else {
-        ("compiles", Importance::Feature)
+    // What compiles only on request matters least: with a target, and where nothing else is to be said.
+    if need == ToolNeed::OnRequest && !analysis.target.is_given() {
+        return;
+    }
+    lacks.retain(|lack| lack.tool_use.need == need);
+    let first = lacks[0].user;
+    let (verb, importance) = match need {
+        ToolNeed::OnRequest => ("can compile code at run time", Importance::OnRequest),
+        ToolNeed::AtFirstUse => ("compiles code at run time", Importance::Feature),
+        ToolNeed::AtImport => (
+            "runs a compiler as the container starts",
+            Importance::Essential,
+        ),
     };
 
     let lacking = list(lacks.iter().map(|lack| &lack.what).unique());
-    let finding = findings.about(
-        first,
-        format!("{first} {verb} code at run time, and lacks {lacking}"),
-    );
+    let finding = findings.about(first, format!("{first} {verb}, and lacks {lacking}"));
     finding.stakes(&Stakes::new(importance));
     finding.fix(format!(
         "install {}",
@@ -53,6 +49,9 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         )
     ));
     for lack in &lacks {
+        if let Some(chain) = &lack.tool_use.chain {
+            finding.because(chain);
+        }
         if lack.user.name != first.name {
             finding.because(format!("{} is affected too", lack.user));
         }
@@ -66,7 +65,9 @@ fn lack<'l, 'a>(tool_use: &'l ToolUse<'a>, analysis: &'l Analysis<'a>) -> Option
     let tool = tool_use.tool;
     let what = match tool_use.state {
         ToolState::Absent(_) if !tool.optional => tool.what.clone(),
-        ToolState::Present(Some(release)) if tool.must_know_gpu => {
+        ToolState::Present(Some(release))
+            if tool.must_know_gpu && tool_use.need != ToolNeed::AtImport =>
+        {
             let gpu = analysis.target.gpu.as_ref()?;
             if release >= gpu.first_cuda? {
                 return None;

@@ -2,12 +2,15 @@
 
 mod entrypoint;
 mod extension_abi;
+mod import_fails;
 mod jit_toolchain;
 mod mismatch;
 mod not_importable;
 mod numpy_abi;
 mod overwritten;
+mod requirement_unmet;
 mod shadowed;
+mod user_unprepared;
 
 pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("extension-abi-mismatch", extension_abi::check),
@@ -18,4 +21,7 @@ pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("numpy-abi-mismatch", numpy_abi::check),
     ("jit-toolchain-incomplete", jit_toolchain::check),
     ("entrypoint-broken", entrypoint::check),
+    ("import-fails", import_fails::check),
+    ("requirement-unmet", requirement_unmet::check),
+    ("user-unprepared", user_unprepared::check),
 ];

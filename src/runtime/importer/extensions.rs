@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tracing::info;
 
 use super::opener::{Opener, Visibility};
+use super::rescue::Guide;
 use crate::base::path;
 use crate::data::{Data, Framework, Need, Step};
 use crate::image::{File, Package};
@@ -63,6 +64,16 @@ pub fn libraries_of<'a>(container: &Container<'a>, package: &Package<'a>) -> Vec
         paths = twin.library_paths();
     }
     at_paths(container, paths)
+}
+
+/// The libraries of a module that no distribution lists: its own file, or those in its folder.
+pub fn libraries_at<'a>(container: &Container<'a>, root: Option<File<'a>>) -> Vec<Library<'a>> {
+    let below = container
+        .image
+        .files()
+        .zip(root)
+        .map(|(files, root)| files.libraries_below(&root.path()));
+    at_paths(container, below.unwrap_or_default())
 }
 
 fn at_paths<'a>(container: &Container<'a>, paths: Vec<String>) -> Vec<Library<'a>> {
@@ -149,9 +160,12 @@ pub fn load_unlisted(opener: &mut Opener<'_, '_>, unmatched: &[&Step]) {
             None => others.push(library),
         }
     }
+    // The data does not say what these preload.
+    opener.guide = Guide::Code;
     for library in others {
         load(opener, library, Need::Feature);
     }
+    opener.guide = Guide::Data;
     // A framework is not for CPUs only while it holds GPU code, even if only its Python would load that.
     if known.framework && opener.cuda_user().is_none() {
         for library in &libraries {

@@ -5,25 +5,37 @@ mod extensions;
 mod opener;
 mod rescue;
 mod steps;
+mod unknown;
+mod variants;
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use tracing::debug;
 
 use self::dependents::Dependents;
 use self::opener::Opener;
+use self::rescue::Guide;
+use self::unknown::Contents;
 use super::container::Container;
 use super::cuda_build::CudaBuild;
+use super::imports::{Certainty, Imports, Module, NativeCode, NativeLoad, Provenance};
 use super::loaded::{LoadFailure, Loaded};
 use super::loader::{Loader, Process};
+use crate::cuda::CudaVersion;
 use crate::data::{Framework, Label, Need};
 use crate::image::{File, Package};
 
 /// The entry program, and each importable package that is known or has native code.
-pub fn load_all<'a>(container: &Container<'a>, loader: &Loader<'a>) -> Vec<Loaded<'a>> {
+pub fn load_all<'a>(
+    container: &Container<'a>,
+    loader: &Loader<'a>,
+    imports: &Imports<'a>,
+) -> Vec<Loaded<'a>> {
     let mut importer = Importer {
         container,
         loader,
+        imports,
         dependents: Dependents::new(&container.distributions),
         python: Process::default(),
         done: Vec::new(),
@@ -34,9 +46,15 @@ pub fn load_all<'a>(container: &Container<'a>, loader: &Loader<'a>) -> Vec<Loade
     importer.done
 }
 
+/// `124` for CUDA 12.4.
+fn digits(cuda: CudaVersion) -> String {
+    cuda.to_string().replace('.', "")
+}
+
 struct Importer<'c, 'a> {
     container: &'c Container<'a>,
     loader: &'c Loader<'a>,
+    imports: &'c Imports<'a>,
     dependents: Dependents<'c, 'a>,
     /// Python as it is before any import.
     python: Process<'a>,
@@ -45,7 +63,7 @@ struct Importer<'c, 'a> {
     known: BTreeMap<&'a str, Option<usize>>,
 }
 
-impl<'a> Importer<'_, 'a> {
+impl<'c, 'a> Importer<'c, 'a> {
     fn import_packages(&mut self) {
         let Container {
             python: Some(python),
@@ -56,8 +74,9 @@ impl<'a> Importer<'_, 'a> {
         else {
             return;
         };
-        let interpreter = self.start(python.executable);
+        let mut interpreter = self.start(python.executable);
         self.python = interpreter.process.clone();
+        self.import_standard(&mut interpreter);
         if python.executable.is_some() {
             self.done.push(interpreter);
         }
@@ -73,6 +92,7 @@ impl<'a> Importer<'_, 'a> {
                 self.import_unknown(package);
             }
         }
+        self.import_unowned();
     }
 
     fn start_programs(&mut self) {
@@ -142,6 +162,12 @@ impl<'a> Importer<'_, 'a> {
             container: self.container,
             loader: self.loader,
             dependents: &self.dependents,
+            imports: self.imports,
+            guide: if loaded.known.is_none() && loaded.package.is_some() {
+                Guide::Code
+            } else {
+                Guide::Data
+            },
             loaded,
         }
     }
@@ -178,7 +204,10 @@ impl<'a> Importer<'_, 'a> {
             "importing {package}, which the data knows as {}",
             known.name
         );
-        let mut loaded = self.begin(package, known.imports.iter().map(String::as_str).collect());
+        let mut loaded = self.begin(
+            Some(package),
+            known.imports.iter().map(String::as_str).collect(),
+        );
         loaded.known = Some(known);
         for (name, places) in &known.labels {
             if let Some(value) = places.iter().find_map(|label| self.read_label(label)) {
@@ -190,30 +219,136 @@ impl<'a> Importer<'_, 'a> {
             let mut opener = self.opener(&mut loaded);
             let unmatched = steps::run(&mut opener);
             extensions::load_unlisted(&mut opener, &unmatched);
+            self.load_certain_extensions(&mut opener, known);
             opener.open_driver();
         }
         self.known.insert(&known.name, Some(self.done.len()));
         self.done.push(loaded);
     }
 
+    /// The loads that the modules which pass a test make.
+    fn loads_by(&self, test: impl Fn(&Module<'a>) -> bool) -> Vec<&'c NativeLoad> {
+        let all = self.imports.native.iter();
+        all.filter(|load| test(&self.imports.modules[load.site.module]))
+            .collect()
+    }
+
+    fn is_certain(&self, load: &NativeLoad) -> bool {
+        self.imports.certainty(load.site) == Certainty::Certain
+    }
+
+    /// Loads the extensions that a known package's code is certain to import, whether or not its data lists them.
+    fn load_certain_extensions(&self, opener: &mut Opener<'_, 'a>, known: &Framework) {
+        let is_own = |module: &Module<'a>| {
+            module
+                .package
+                .is_some_and(|package| known.includes(&package.name))
+        };
+        opener.guide = Guide::Code;
+        for load in self.loads_by(is_own) {
+            if let NativeCode::Extension(path) = &load.code
+                && self.is_certain(load)
+            {
+                opener.require(path);
+            }
+        }
+        opener.guide = Guide::Data;
+    }
+
+    /// Loads into the interpreter the extensions of its standard library that are certain to be imported.
+    fn import_standard(&self, interpreter: &mut Loaded<'a>) {
+        let mut opener = self.opener(interpreter);
+        for load in self.loads_by(|module| module.provenance == Provenance::Standard) {
+            if let NativeCode::Extension(path) = &load.code
+                && self.is_certain(load)
+            {
+                opener.require(path);
+            }
+        }
+    }
+
     fn import_unknown(&mut self, package: &'a Package<'a>) {
         let libraries = extensions::libraries_of(self.container, package);
-        let hosts = extensions::hosts_of(&libraries, self.container.data);
-        let modules = extensions::modules_among(&libraries, &hosts);
-        if modules.is_empty() {
+        let loads = self.loads_by(|module| module.is_of(package));
+        if libraries.is_empty() && !loads.iter().any(|load| self.is_certain(load)) {
             return;
         }
-        debug!("importing each extension module of {package}");
-        let mut loaded = self.begin(
-            package,
-            hosts.iter().map(|host| host.name.as_str()).collect(),
-        );
+        let main = self
+            .done
+            .iter()
+            .find(|loaded| loaded.uses_cuda && loaded.known.is_some());
+        let contents = Contents {
+            hosts: extensions::hosts_of(&libraries, self.container.data),
+            libraries,
+            loads: &loads,
+            host_cuda: main.and_then(|main| self.cuda_of(main)).map(digits),
+            is_in_use: main.is_none() || self.imports.first_of(package).is_some(),
+        };
+        let is_alone = main.is_none();
+        let mut loaded = self.begin(Some(package), contents.host_names());
         let mut opener = self.opener(&mut loaded);
-        for module in modules {
-            opener.load(module, Need::Feature, opener::Visibility::Local);
+        let passed_over = unknown::load_as_imported(&mut opener, &contents);
+        let loads_gpu_code = opener.cuda_user().is_some();
+        unknown::load_rest(&mut opener, &contents, passed_over);
+        let is_asked_for = opener.cuda_user().is_some() && self.imports.is_asked_for(package);
+        if is_asked_for || (loads_gpu_code && is_alone) {
+            opener.loaded.is_started = true;
+            unknown::open_mentioned(&mut opener);
         }
         opener.open_driver();
-        self.done.push(loaded);
+        if loaded.is_examined || !loaded.failures.is_empty() {
+            debug!("{package} has native code");
+            self.done.push(loaded);
+        }
+    }
+
+    /// Loads what is certain to be loaded by modules that no distribution lists, such as the team's own.
+    fn import_unowned(&mut self) {
+        let mut loads = self.loads_by(|module| {
+            module.package.is_none() && module.provenance != Provenance::Standard
+        });
+        loads.retain(|load| self.is_certain(load));
+        let root_of = |load: &&NativeLoad| self.imports.modules[load.site.module].root;
+        let roots = loads.iter().map(root_of).unique().collect_vec();
+        for root in roots {
+            let own: Vec<&NativeLoad> = loads
+                .iter()
+                .copied()
+                .filter(|load| root_of(load) == root)
+                .collect();
+            let module = &self.imports.modules[own[0].site.module];
+            if self
+                .container
+                .data
+                .frameworks
+                .iter()
+                .any(|known| known.top_module() == Some(module.top_name()))
+            {
+                continue;
+            }
+            let libraries = extensions::libraries_at(self.container, root);
+            let contents = Contents {
+                hosts: extensions::hosts_of(&libraries, self.container.data),
+                libraries,
+                loads: &own,
+                host_cuda: None,
+                is_in_use: true,
+            };
+            let mut loaded = self.begin(None, contents.host_names());
+            loaded.name = root.map_or(module.top_name(), File::name).into();
+            loaded.origin = module.file.map(File::origin).unwrap_or_default();
+            let mut opener = self.opener(&mut loaded);
+            opener.guide = Guide::Code;
+            unknown::load_as_imported(&mut opener, &contents);
+            opener.open_driver();
+            if loaded.uses_cuda || !loaded.failures.is_empty() {
+                self.done.push(loaded);
+            }
+        }
+    }
+
+    fn cuda_of(&self, loaded: &Loaded<'a>) -> Option<CudaVersion> {
+        Some(CudaBuild::of(loaded, self.container.data)?.version)
     }
 
     fn imported(&self, name: &str) -> Option<&Loaded<'a>> {
@@ -222,22 +357,22 @@ impl<'a> Importer<'_, 'a> {
     }
 
     /// A package about to be imported, into the process of the last of its hosts that is installed.
-    fn begin(&self, package: &'a Package<'a>, mut hosts: Vec<&'a str>) -> Loaded<'a> {
+    fn begin(&self, package: Option<&'a Package<'a>>, mut hosts: Vec<&'a str>) -> Loaded<'a> {
         hosts.retain(|name| self.imported(name).is_some());
         let host = hosts.last().and_then(|name| self.imported(name));
         let process = host.map_or(&self.python, |host| &host.process).clone();
         let mut labels = BTreeMap::new();
-        let host_cuda = host
+        if let Some(version) = host
             .filter(|host| host.uses_cuda)
-            .and_then(|host| CudaBuild::of(host, self.container.data));
-        if let Some(CudaBuild { version, .. }) = host_cuda {
-            labels.insert("host_cuda", version.to_string().replace('.', ""));
+            .and_then(|host| self.cuda_of(host))
+        {
+            labels.insert("host_cuda", digits(version));
             labels.insert("host_cuda_major", version.major.to_string());
         }
         Loaded {
-            name: package.name.to_string(),
-            package: Some(package),
-            origin: package.origin.clone(),
+            name: package.map(|own| own.name.to_string()).unwrap_or_default(),
+            package,
+            origin: package.map(|own| own.origin.clone()).unwrap_or_default(),
             hosts,
             first_own: process.objects.len(),
             process,

@@ -3,14 +3,16 @@
 use tracing::debug;
 
 use super::dependents::Dependents;
-use super::rescue::{Rescuer, Search};
+use super::rescue::{Guide, Rescuer, Search};
 use crate::cuda::CudaVersion;
 use crate::data::Need;
 use crate::runtime::container::Container;
 use crate::runtime::driver::LIBCUDA;
+use crate::runtime::gpu_work::calls_driver;
+use crate::runtime::imports::Imports;
 use crate::runtime::loaded::{Binary, LoadFailure, Loaded};
 pub use crate::runtime::loader::Visibility;
-use crate::runtime::loader::{Loader, Open, Problem};
+use crate::runtime::loader::{Fault, Loader, Open, Problem};
 
 /// Each rescue brings in one library, and no package needs this many.
 const MAX_RESCUES: usize = 64;
@@ -19,7 +21,9 @@ pub struct Opener<'o, 'a> {
     pub container: &'o Container<'a>,
     pub loader: &'o Loader<'a>,
     pub dependents: &'o Dependents<'o, 'a>,
+    pub imports: &'o Imports<'a>,
     pub loaded: &'o mut Loaded<'a>,
+    pub guide: Guide,
 }
 
 /// A library that the loader does not find, and the copy that was loaded for it beforehand.
@@ -40,6 +44,28 @@ impl<'a> Opener<'_, 'a> {
             },
             need,
         );
+    }
+
+    /// Opens a file without which the import fails. If it has failed to load already, that now costs the import.
+    pub fn require(&mut self, path: &str) {
+        let file = self.loader.files.get(path);
+        let process = &self.loaded.process;
+        let Some(object) = process
+            .objects
+            .iter()
+            .position(|object| file.is_some() && object.file == file)
+        else {
+            return self.load(path, Need::Import, Visibility::Local);
+        };
+        let needed = process.closure(&[object]);
+        for failure in &mut self.loaded.failures {
+            if failure.need == Need::Feature
+                && !failure.problem.by_name
+                && needed.contains(&failure.problem.object)
+            {
+                failure.need = Need::Import;
+            }
+        }
     }
 
     /// Opens a library, bringing in first whatever the package would preload for it. Says whether it loaded.
@@ -123,31 +149,73 @@ impl<'a> Opener<'_, 'a> {
         None
     }
 
-    pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
-        let Self {
-            container,
-            loader,
-            dependents,
-            loaded,
-        } = self;
-        Search {
-            container,
-            loader,
-            dependents,
-            loaded,
+    /// Opens the first of some names that loads, and notes the failure of the first if none does.
+    pub fn open_any(
+        &mut self,
+        names: &[String],
+        caller: usize,
+        visibility: Visibility,
+        need: Need,
+    ) {
+        let open = |name| Open {
+            name,
+            caller,
+            visibility,
+        };
+        if names.len() > 1 {
+            for name in names {
+                if self.open(open(name), Need::Optional) {
+                    return;
+                }
+            }
         }
-        .rescuer(problem)
+        if let Some(likeliest) = names.first() {
+            self.open(open(likeliest), need);
+        }
+    }
+
+    /// Notes that a file of the package's own is not there.
+    pub fn note_missing(&mut self, name: &str, need: Need) {
+        self.loaded.is_examined = true;
+        self.loaded.failures.push(LoadFailure {
+            problem: Problem {
+                object: 0,
+                fault: Fault::Missing(name.into()),
+                by_name: true,
+            },
+            need,
+            doubt: None,
+        });
+    }
+
+    fn search(&self) -> Search<'_, 'a> {
+        Search {
+            container: self.container,
+            loader: self.loader,
+            dependents: self.dependents,
+            imports: self.imports,
+            loaded: self.loaded,
+            guide: self.guide,
+        }
+    }
+
+    pub fn rescuer(&self, problem: &Problem<'a>) -> Option<Rescuer> {
+        self.search().rescuer(problem)
+    }
+
+    /// Whether a package that it depends on, or that is imported, ships some release of a library.
+    pub fn is_shipped(&self, stem: &str) -> bool {
+        let search = self.search();
+        self.loader
+            .files
+            .sonames_of(stem)
+            .any(|name| search.by_dependencies(name).is_some())
     }
 
     /// The first of its binaries that would call the driver.
     pub fn cuda_user(&self) -> Option<Binary<'a>> {
         let binaries = self.loaded.binaries(self.container.data);
-        let links_cuda =
-            |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
-        let calls_driver = |binary: &&Binary<'a>| {
-            !binary.elf.gpu_code.is_empty() || binary.elf.needed.iter().any(links_cuda)
-        };
-        if let Some(binary) = binaries.iter().find(calls_driver) {
+        if let Some(binary) = binaries.iter().find(|binary| calls_driver(binary.elf)) {
             return Some(*binary);
         }
         // Many libraries probe for a GPU, so merely naming the driver counts only where there is no CPU build.

@@ -4,6 +4,7 @@ use super::dependents::Dependents;
 use crate::base::{Doubt, path};
 use crate::image::File;
 use crate::runtime::container::Container;
+use crate::runtime::imports::Imports;
 use crate::runtime::loaded::Loaded;
 use crate::runtime::loader::{Fault, Loader, Problem};
 
@@ -14,11 +15,22 @@ pub struct Rescuer {
     pub doubt: Option<Doubt>,
 }
 
+/// What says which files a package loads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guide {
+    /// Its row in the data, which also lists all that it preloads.
+    Data,
+    /// Its code, which may preload in ways that were not followed.
+    Code,
+}
+
 pub struct Search<'s, 'a> {
     pub container: &'s Container<'a>,
     pub loader: &'s Loader<'a>,
     pub dependents: &'s Dependents<'s, 'a>,
+    pub imports: &'s Imports<'a>,
     pub loaded: &'s Loaded<'a>,
+    pub guide: Guide,
 }
 
 /// The files that a pattern of the data matches: on the import path for a package, and beside it for a program.
@@ -101,17 +113,24 @@ impl<'a> Search<'_, 'a> {
         None
     }
 
-    /// An unknown package may preload what it or its dependencies ship.
-    fn by_dependencies(&self, name: &str) -> Option<Rescuer> {
-        let package = self.loaded.package?;
-        if self.loaded.known.is_some() {
+    /// A package may preload what it or its dependencies ship. So may any other that the same process imports.
+    pub fn by_dependencies(&self, name: &str) -> Option<Rescuer> {
+        if self.guide == Guide::Data {
             return None;
         }
+        let own = self.loaded.package;
+        let is_imported = own.is_none_or(|package| self.imports.first_of(package).is_some());
+        let others = if is_imported && self.imports.has_entry {
+            &self.imports.packages[..]
+        } else {
+            &[]
+        };
         let is_shipped = |file: &File<'a>| {
-            self.container
-                .image
-                .owner(*file)
-                .is_some_and(|owner| self.dependents.reaches(package, owner))
+            let mut packages = own.iter().chain(others);
+            let owner = self.container.image.owner(*file);
+            owner.is_some_and(|owner| {
+                packages.any(|package| self.dependents.reaches(package, owner))
+            })
         };
         Some(Rescuer {
             path: self.copies(name).find(is_shipped)?.path(),

@@ -1,12 +1,10 @@
 //! Carries out, in one process, the loads that a framework's data lists.
 
 use super::opener::{Opener, Visibility};
-use super::rescue;
+use super::{rescue, variants};
 use crate::base::{path, regex, wildcard};
 use crate::data::{Need, Step};
 use crate::runtime::cuda_build::CudaBuild;
-use crate::runtime::loaded::LoadFailure;
-use crate::runtime::loader::{Fault, Open, Problem};
 
 /// Runs the steps that apply to this release, and gives those whose files are not in the package.
 pub fn run<'a>(opener: &mut Opener<'_, 'a>) -> Vec<&'a Step> {
@@ -23,11 +21,14 @@ pub fn run<'a>(opener: &mut Opener<'_, 'a>) -> Vec<&'a Step> {
         };
         preload(opener, step);
         let paths = matching(opener, &step.load);
-        if paths.is_empty() && !step.load.is_empty() {
+        // Where the file is picked by a label, another file is no successor.
+        let is_picked = step.load.iter().any(|pattern| pattern.contains('{'));
+        if paths.is_empty() && !step.load.is_empty() && !is_picked {
             unmatched.push(step);
         }
         load(opener, step, &paths);
         expect(opener, step);
+        pick(opener, step);
         for pattern in &step.open {
             open_by_name(opener, step, pattern, caller);
         }
@@ -129,16 +130,21 @@ fn expect(opener: &mut Opener<'_, '_>, step: &Step) {
         };
         opener.loaded.is_examined = true;
         if rescue::glob(opener.container, opener.loaded, &pattern).is_empty() {
-            let problem = Problem {
-                object: 0,
-                fault: Fault::Missing(path::name(&pattern).into()),
-                by_name: true,
-            };
-            opener.loaded.failures.push(LoadFailure {
-                problem,
-                need: step.need,
-                doubt: None,
-            });
+            opener.note_missing(path::name(&pattern), step.need);
+        }
+    }
+}
+
+fn pick(opener: &mut Opener<'_, '_>, step: &Step) {
+    let Some(digits) = opener.loaded.labels.get("host_cuda").cloned() else {
+        return;
+    };
+    let paths = matching(opener, &step.pick);
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    for family in variants::families(&paths).iter().take(1) {
+        match family.pick(Some(&digits)) {
+            Some(path) => opener.load(path, step.need, visibility(step)),
+            None => opener.note_missing(&family.name_for(&digits), step.need),
         }
     }
 }
@@ -154,21 +160,7 @@ fn open_by_name<'a>(opener: &mut Opener<'_, 'a>, step: &Step, pattern: &'a str, 
         return;
     };
     let candidates = candidates(opener, &pattern, caller);
-    let open = |name| Open {
-        name,
-        caller,
-        visibility: visibility(step),
-    };
-    if candidates.len() > 1 {
-        for name in &candidates {
-            if opener.open(open(name), Need::Optional) {
-                return;
-            }
-        }
-    }
-    if let Some(likeliest) = candidates.first() {
-        opener.open(open(likeliest), step.need);
-    }
+    opener.open_any(&candidates, caller, visibility(step), step.need);
 }
 
 /// The names that a pattern stands for, the likeliest first. With `*`, they are those that the caller holds.

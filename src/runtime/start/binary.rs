@@ -43,7 +43,7 @@ impl<'a> ImageSystem<'_, 'a> {
         process: &mut Shell,
     ) {
         let installer = regex!(
-            "^(install|sync|add|create|update|clone|build|make|venv|virtualenv|curl|wget|tar|unzip|rsync)$"
+            "^(install|develop|pull|checkout|sync|add|create|update|clone|build|make|venv|virtualenv|curl|wget|tar|unzip|rsync)$"
         );
         if words
             .iter()

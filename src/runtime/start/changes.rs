@@ -15,12 +15,15 @@ pub struct Changes {
     ldconfig: Option<Vec<String>>,
     texts: BTreeMap<String, String>,
     links: BTreeMap<String, String>,
+    /// Every path that was written, made or removed.
+    paths: Vec<String>,
 }
 
 impl From<&Overlay> for Changes {
     fn from(overlay: &Overlay) -> Self {
         let mut changes = Self::default();
         for (file, written) in overlay.iter() {
+            changes.paths.push(file.into());
             match written {
                 OverlayEntry::File { text, .. } if file == LOADER_CACHE => {
                     let folders = text.split('\n');
@@ -47,6 +50,13 @@ impl Changes {
     /// The folders that `ldconfig` was given, if it ran.
     pub fn ran_ldconfig(&self) -> Option<&[String]> {
         self.ldconfig.as_deref()
+    }
+
+    /// Whether a path, something below it or a folder above it was changed.
+    pub fn touches(&self, file: &str) -> bool {
+        self.paths.iter().any(|changed| {
+            path::below(file, changed).is_some() || path::below(changed, file).is_some()
+        })
     }
 
     /// The text of a file that was written.

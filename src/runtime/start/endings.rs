@@ -254,7 +254,7 @@ impl<'e, 'a> Endings<'e, 'a> {
         let mut launches: Vec<Launch<'a>> = groups
             .iter()
             .take(MAX_LAUNCHES)
-            .map(|group| launch(group, &busy, paths))
+            .map(|group| launch(group, &busy, paths, self.system))
             .collect();
         let drops_lasting = groups
             .get(MAX_LAUNCHES)
@@ -287,14 +287,15 @@ fn group<'s, 'a>(
 }
 
 /// One launch that covers a group. `busy` has the numbers of the paths that start anything.
-fn launch<'a>(group: &[&Sighting<'a>], busy: &[usize], paths: &[Shell]) -> Launch<'a> {
+fn launch<'a>(
+    group: &[&Sighting<'a>],
+    busy: &[usize],
+    paths: &[Shell],
+    system: &ImageSystem<'_, 'a>,
+) -> Launch<'a> {
     let first = group[0];
-    let process = merge_all(
-        group
-            .iter()
-            .map(|sighting| sighting.started.process.clone()),
-    )
-    .unwrap_or_default();
+    let processes = || group.iter().map(|sighting| &sighting.started.process);
+    let process = merge_all(processes().cloned()).unwrap_or_default();
     let is_certain_on = |path: usize| {
         group
             .iter()
@@ -322,6 +323,16 @@ fn launch<'a>(group: &[&Sighting<'a>], busy: &[usize], paths: &[Shell]) -> Launc
             .map(Text::to_string)
             .collect(),
         role: first.role,
+        last_install: processes()
+            .find_map(|process| {
+                system
+                    .last_install(process)
+                    .or(process.folder.cause().cloned())
+            })
+            .map(|cause| cause.to_string()),
+        last_change: processes()
+            .find_map(|process| system.last_change(process))
+            .map(|cause| cause.to_string()),
         only_if: test.map(|test| {
             doubt(
                 "the entry script",
@@ -375,6 +386,8 @@ impl Launch<'_> {
             only_if: None,
             not_followed: None,
             changes: Changes::from(&process.overlay),
+            last_install: None,
+            last_change: None,
             opaque: process
                 .opaque
                 .as_ref()

@@ -7,6 +7,7 @@ use super::user::User;
 use crate::base::{Doubt, path, regex};
 use crate::build::Variables;
 use crate::image::{File, FileTree, Lookup};
+use crate::runtime::python_command::PythonCommand;
 use crate::shell::DEFAULT_PATH;
 
 #[derive(Clone, PartialEq)]
@@ -49,6 +50,10 @@ pub struct Launch<'a> {
     /// Why the program that really runs is not known.
     pub not_followed: Option<Doubt>,
     pub changes: Changes,
+    /// The last thing before it that may have brought code which the image lacks.
+    pub last_install: Option<String>,
+    /// The last program before it that may have written files.
+    pub last_change: Option<String>,
     /// Why any variable may have another value.
     pub(super) opaque: Option<Doubt>,
 }
@@ -116,6 +121,15 @@ impl<'a> Launch<'a> {
             }
         }
         None
+    }
+
+    /// Empty unless the program is Python.
+    pub fn python_command(&self) -> PythonCommand<'_> {
+        if self.is_python() {
+            PythonCommand::parse(&self.arguments)
+        } else {
+            PythonCommand::default()
+        }
     }
 
     pub fn is_python(&self) -> bool {

@@ -63,10 +63,14 @@ impl User {
         })
     }
 
+    /// Whether `/etc/passwd` has a line for it.
+    pub fn has_account(&self) -> bool {
+        self.name.parse::<u32>().is_err()
+    }
+
     pub(super) fn account(&self) -> Account {
-        let is_listed = self.name.parse::<u32>().is_err();
         Account {
-            name: is_listed.then(|| self.name.clone()),
+            name: self.has_account().then(|| self.name.clone()),
             uid: self.identity.uid,
             gid: self.identity.groups.first().copied().unwrap_or(0),
             groups: self.identity.groups.clone(),

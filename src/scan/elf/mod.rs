@@ -17,8 +17,8 @@ use goblin::elf::{Header, ProgramHeader, SectionHeader};
 use serde::{Deserialize, Serialize};
 
 use self::input::ElfStream;
-pub use self::strings::NumpyAbi;
 use self::strings::Strings;
+pub use self::strings::{Marker, NumpyAbi};
 pub use self::symbols::{Import, Symbols};
 use self::windows::Windows;
 use super::Content;
@@ -76,14 +76,22 @@ pub struct Elf {
     pub gpu_code: GpuCode,
     /// The release that NVIDIA's compiler signed it with.
     compiler: Option<(u32, u32)>,
+    /// The release that its first cubin names: 118 for 11.8.
+    cubin_release: Option<u8>,
     /// Names of NVIDIA libraries among its strings: what it may open at run time.
     pub mentions: Vec<String>,
     pub numpy: NumpyAbi,
+    pub markers: Vec<Marker>,
     /// The host driver branches that a compat driver says it accepts.
     pub accepted_branches: Option<Vec<u32>>,
 }
 
 impl Elf {
+    pub fn cubin_release(&self) -> Option<CudaVersion> {
+        self.cubin_release
+            .map(u32::from)
+            .map(|digits| CudaVersion::new(digits / 10, digits % 10))
+    }
     pub fn compiler(&self) -> Option<CudaVersion> {
         self.compiler
             .map(|(major, minor)| CudaVersion::new(major, minor))
@@ -211,6 +219,8 @@ fn assemble(
         compiler: strings.compiler(|offset| gpu_code.is_empty() || is_registered(offset)),
         gpu_code,
         numpy: strings.numpy(),
+        markers: strings.markers(),
+        cubin_release: strings.cubin_release(),
         accepted_branches: contents(PT_NOTE).find_map(accepted_branches),
         ..Elf::default()
     };

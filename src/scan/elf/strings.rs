@@ -11,12 +11,26 @@ use serde::{Deserialize, Serialize};
 
 const MAX_HITS: usize = 64;
 const MAX_PAYLOADS: u32 = 64;
+/// Markers are looked for only this far into a file. What bears one is small.
+const MARKED_PART: u64 = 32 << 20;
 
 static COMPILER: LazyLock<Finder<'_>> =
     LazyLock::new(|| Finder::new(b"Cuda compilation tools, release "));
-static LIBRARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".so."));
+static LIBRARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".so"));
 static NUMPY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"numpy."));
 static FATBIN_NAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".nv_fatbin\0"));
+
+static NOT_COMPILED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"ot compiled with "));
+static OPENCL_VENDORS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"/etc/OpenCL/vendors"));
+
+/// What a text in a binary says of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Marker {
+    /// It has the message with which a build for CPUs refuses a GPU's tensors.
+    NotCompiledForGpus,
+    /// OpenCL's loader is linked into it.
+    OpenClLoader,
+}
 
 /// Which NumPy's C interface an extension was compiled against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,6 +51,8 @@ pub struct Strings {
     fatbin_names: Vec<u64>,
     mentions: BTreeSet<String>,
     numpy: NumpyAbi,
+    markers: BTreeSet<Marker>,
+    cubin_release: Option<u8>,
 }
 
 /// Where matches start among the first `length` bytes.
@@ -62,6 +78,8 @@ impl Strings {
             fatbin_names: Vec::new(),
             mentions: BTreeSet::new(),
             numpy: NumpyAbi::None,
+            markers: BTreeSet::new(),
+            cubin_release: None,
         }
     }
 
@@ -88,6 +106,9 @@ impl Strings {
             return;
         }
         self.search_compiler(offset, bytes, length);
+        if offset < MARKED_PART {
+            self.search_markers(bytes, length);
+        }
         // A name is found by its end, so the search runs into the lookahead to catch one that starts before it.
         for at in hits(&LIBRARY, bytes, length + 128).take(4096) {
             if self.mentions.len() < MAX_HITS {
@@ -107,12 +128,33 @@ impl Strings {
         }
     }
 
+    fn search_markers(&mut self, bytes: &[u8], length: usize) {
+        for at in hits(&NOT_COMPILED, bytes, length) {
+            let rest = &bytes[at + NOT_COMPILED.needle().len()..];
+            if rest.starts_with(b"CUDA") || rest.starts_with(b"GPU") {
+                self.markers.insert(Marker::NotCompiledForGpus);
+            }
+        }
+        if hits(&OPENCL_VENDORS, bytes, length).next().is_some() {
+            self.markers.insert(Marker::OpenClLoader);
+        }
+    }
+
+    pub fn cubin_release(&self) -> Option<u8> {
+        self.cubin_release
+    }
+
+    pub fn markers(&self) -> Vec<Marker> {
+        self.markers.iter().copied().collect()
+    }
+
     pub fn wants_payload(&self) -> bool {
         self.payloads_searched < MAX_PAYLOADS
     }
 
     pub fn search_payload(&mut self, offset: u64, bytes: &[u8]) {
         self.payloads_searched += 1;
+        self.cubin_release = self.cubin_release.or_else(|| cubin_release(bytes));
         self.search_compiler(offset, bytes, bytes.len());
     }
 
@@ -153,7 +195,7 @@ impl Strings {
     }
 }
 
-/// The NVIDIA library whose name has `.so.` at `dot`, if that name ends a C string.
+/// The NVIDIA library whose name has `.so` at `dot`, if that name ends a C string.
 fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
     let stem = bytes[..dot]
         .iter()
@@ -161,16 +203,32 @@ fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
         .take(48)
         .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
         .count();
-    let version = bytes[dot + 4..]
+    let version = bytes[dot + 3..]
         .iter()
         .take(16)
         .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
         .count();
-    let end = dot + 4 + version;
+    let end = dot + 3 + version;
     let name = str::from_utf8(&bytes[dot - stem..end]).ok()?;
     let is_nvidia = ["libcu", "libnv", "libnccl"]
         .iter()
         .any(|start| name.starts_with(start))
         && !name.starts_with("libcurl");
-    (is_nvidia && bytes[end - 1].is_ascii_digit() && bytes.get(end) == Some(&0)).then_some(name)
+    // A name with no version is mostly a piece of a longer one, but these two are also opened so.
+    let is_whole =
+        bytes[end - 1].is_ascii_digit() || matches!(name, "libcublas.so" | "libcudnn.so");
+    (is_nvidia && is_whole && bytes.get(end) == Some(&0)).then_some(name)
+}
+
+/// Up to CUDA 12.7, a cubin's `e_version` is its toolkit's release: 118 for 11.8. LZ4 leaves those bytes as they are.
+fn cubin_release(entry: &[u8]) -> Option<u8> {
+    const ABI_7: &[u8] = b"\x7fELF\x02\x01\x01\x33\x07";
+    const TYPE_AND_MACHINE: &[u8] = b"\x02\x00\xbe\x00";
+    let start = &entry[..entry.len().min(1024)];
+    let header = start
+        .get(memchr::memmem::find(start, ABI_7)?..)?
+        .get(..32)?;
+    let release =
+        *header.get(memchr::memmem::find(header, TYPE_AND_MACHINE)? + TYPE_AND_MACHINE.len())?;
+    (80..130).contains(&release).then_some(release)
 }

@@ -3,7 +3,7 @@
 use super::leading_letters;
 use crate::base::path;
 use crate::shell::filesystem::LastLink;
-use crate::shell::{FileKind, Interpreter, Shell, ShellError, Status, Text};
+use crate::shell::{FileKind, Interpreter, OverlayEntry, Shell, ShellError, Status, Text};
 
 const MAX_STACK: usize = 64;
 
@@ -40,6 +40,11 @@ pub fn enter(interpreter: &mut Interpreter<'_>, words: &[Text], mut shell: Shell
         path::clean(&folder)
     };
     let found = interpreter.disk(&shell).resolve(&folder, LastLink::Follow);
+    // The script may have put a file there, or nothing, and then the shell stays where it is.
+    if let Some(OverlayEntry::Unknown(cause)) = shell.overlay.get(&found.path) {
+        entered.move_to(Text::unknown(cause.clone()));
+        return vec![entered.with_status(Status::Unknown(cause.clone()))];
+    }
     entered.move_to(
         if is_physical {
             found.path.as_str()

@@ -1,0 +1,151 @@
+//! The declared requirements of the packages that are imported.
+
+use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree};
+
+use crate::analysis::facts::{Analysis, ImportFault, MismatchKind, Unmet, UnmetRequirements};
+use crate::image::Package;
+use crate::package::{PackageName, Requirement};
+use crate::runtime::Container;
+
+pub fn unmet<'a>(analysis: &Analysis<'a>) -> Vec<UnmetRequirements<'a>> {
+    let container = &analysis.container;
+    let imported = &analysis.imported;
+    let Some(environment) = environment(container) else {
+        return Vec::new();
+    };
+    if container.launch.last_install.is_some() {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for &package in &imported.packages {
+        // NVIDIA's own builds name releases that were never published.
+        if is_vendor_build(package) {
+            continue;
+        }
+        let lines = package
+            .requires
+            .iter()
+            .filter(|line| applies(line, &environment));
+        let mut requirements: Vec<Unmet<'a>> =
+            lines.filter_map(|line| check(line, container)).collect();
+        requirements.retain(|unmet| !is_reported_otherwise(package, unmet, analysis));
+        if !requirements.is_empty()
+            && let Some(first) = imported.first_of(package)
+        {
+            let chain = imported.chain(&imported.trace_to(first));
+            found.push(UnmetRequirements {
+                package,
+                chain,
+                requirements,
+            });
+        }
+    }
+    found
+}
+
+fn is_vendor_build(package: &Package<'_>) -> bool {
+    let local = package.version.as_ref().and_then(|version| version.local());
+    package.is_between_releases() && local.is_some()
+}
+
+fn environment(container: &Container<'_>) -> Option<MarkerEnvironment> {
+    let version = container.python.as_ref()?.version.trim_end_matches('t');
+    // The patch release is not known, and images are mostly built from late ones.
+    let full_version = format!("{version}.99");
+    let builder = MarkerEnvironmentBuilder {
+        implementation_name: "cpython",
+        implementation_version: &full_version,
+        os_name: "posix",
+        platform_machine: if container.image.platform.architecture == "arm64" {
+            "aarch64"
+        } else {
+            "x86_64"
+        },
+        platform_python_implementation: "CPython",
+        platform_release: "",
+        platform_system: "Linux",
+        platform_version: "",
+        python_full_version: &full_version,
+        python_version: version,
+        sys_platform: "linux",
+    };
+    builder.try_into().ok()
+}
+
+fn applies(line: &str, environment: &MarkerEnvironment) -> bool {
+    let Some((_, marker)) = line.split_once(';') else {
+        return true;
+    };
+    !marker.contains("extra")
+        && marker
+            .parse::<MarkerTree>()
+            .is_ok_and(|marker| marker.evaluate(environment, &[]))
+}
+
+fn check<'a>(line: &str, container: &Container<'a>) -> Option<Unmet<'a>> {
+    let name = Requirement::name_in(line);
+    // CUDA's libraries may come from anywhere, and are judged by what loads.
+    if name.starts_with("nvidia-") || name == "cuda-toolkit" {
+        return None;
+    }
+    let requirement = Requirement::parse(line)?;
+    let installed = container.distributions.get(&name);
+    let is_unmet = match installed {
+        Some(package) => {
+            requirement.excludes(package.version.as_ref()) && !package.is_between_releases()
+        }
+        None => !has_stand_in(&name, container),
+    };
+    is_unmet.then_some(Unmet {
+        requirement,
+        installed,
+    })
+}
+
+/// Whether another build of a distribution is installed, or a module by its name with no metadata.
+fn has_stand_in(name: &PackageName, container: &Container<'_>) -> bool {
+    let plain = |name: &PackageName| {
+        let family = name.family().replace("-contrib", "");
+        let without_kind = ["-headless", "-binary", "-simd", "-nightly", "-base"]
+            .iter()
+            .fold(family, |rest, kind| rest.replace(kind, ""));
+        without_kind.trim_start_matches("pytorch-").to_owned()
+    };
+    let module = name.replace('-', "_");
+    let forms = [format!("{module}/__init__.py"), format!("{module}.py")];
+    let mut folders = container
+        .python
+        .iter()
+        .flat_map(|python| &python.search_path);
+    let known = container.data.framework_of(name);
+    container.distributions.all().any(|other| {
+        plain(&other.name) == plain(name)
+            || known.is_some_and(|known| known.distributions.matches(&other.name))
+    }) || folders.any(|folder| forms.iter().any(|form| folder.get(form).is_some()))
+}
+
+fn is_reported_otherwise<'a>(
+    package: &Package<'a>,
+    unmet: &Unmet<'a>,
+    analysis: &Analysis<'a>,
+) -> bool {
+    let wanted = &unmet.requirement.name;
+    let fails_import = analysis.imports.failures.iter().any(|failure| {
+        let is_named = failure.requirement.as_ref().is_some_and(|named| named.name == *wanted);
+        let is_absent = matches!(&failure.kind, ImportFault::NoModule { name, .. } if wanted.contains(PackageName::python(name).as_str()));
+        is_named || is_absent
+    });
+    let is_mismatched = analysis.packages.mismatches.iter().any(|mismatch| {
+        analysis.workloads[mismatch.workload].name == package.name.as_str()
+            && match &mismatch.kind {
+                MismatchKind::BrokenPin { requirement, .. } => requirement.name == *wanted,
+                _ => analysis
+                    .container
+                    .data
+                    .frameworks
+                    .iter()
+                    .any(|known| known.includes(wanted)),
+            }
+    });
+    fails_import || is_mismatched
+}

@@ -1,0 +1,180 @@
+//! An import that start-up is certain to run fails.
+
+use crate::analysis::{Analysis, ImportFailure, ImportFault, Party};
+use crate::finding::Findings;
+use crate::image::Package;
+
+/// What is said of one failure.
+struct Wording {
+    /// What is lacking, without a version.
+    subject: String,
+    message: String,
+    symptom: String,
+    fix: String,
+}
+
+pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for failure in &analysis.imports.failures {
+        let Wording {
+            subject,
+            message,
+            symptom,
+            fix,
+        } = wording(failure);
+        let finding = findings.add(subject, message);
+        finding
+            .at(failure.origin.clone())
+            .stakes(&failure.stakes)
+            .because(&failure.chain)
+            .symptom(symptom)
+            .fix(fix);
+        if let Some(package) = failure.importer.package {
+            finding.package(&package.name);
+            if let Some(requirement) = &failure.requirement {
+                finding.because(format!("{package} requires {requirement}"));
+            }
+        }
+        if let ImportFault::NoModule {
+            elsewhere: Some(copy),
+            ..
+        } = &failure.kind
+        {
+            finding.because(format!("this Python does not import {copy}"));
+        }
+    }
+}
+
+/// `torch 2.5.1`, `Python 3.12`, or a module's name.
+fn named(party: &Party<'_>) -> String {
+    match (party.package, &party.python) {
+        (Some(package), _) => package.to_string(),
+        (None, Some(version)) => format!("Python {version}"),
+        (None, None) => party.name.clone(),
+    }
+}
+
+fn wording(failure: &ImportFailure<'_>) -> Wording {
+    let importer = named(&failure.importer);
+    match &failure.kind {
+        ImportFault::NoModule { name, provider, .. } => Wording {
+            subject: name.clone(),
+            message: match provider {
+                Some(provider) if named(provider) != importer => format!(
+                    "{importer} imports {name}, which {} does not have",
+                    named(provider)
+                ),
+                _ => format!("{importer} imports {name}, which is not installed"),
+            },
+            symptom: format!("ModuleNotFoundError: No module named '{name}'"),
+            fix: match (provider, &failure.requirement) {
+                (Some(provider), _) => reconcile(failure, provider.package, name),
+                (None, Some(requirement)) => format!("install {requirement}"),
+                (None, None) => {
+                    format!("install the package that holds {name}, with the Python that runs it")
+                }
+            },
+        },
+        ImportFault::NoName { name, provider } => Wording {
+            subject: format!("{}.{name}", provider.name),
+            message: format!(
+                "{importer} imports {name} from {}{}",
+                provider.name,
+                lacks_it(provider)
+            ),
+            symptom: format!(
+                "ImportError: cannot import name '{name}' from '{}'",
+                provider.name
+            ),
+            fix: reconcile(failure, provider.package, name),
+        },
+        ImportFault::NoAttribute { name, provider } => Wording {
+            subject: format!("{}.{name}", provider.name),
+            message: format!(
+                "{importer} reads {name} from {}{}",
+                provider.name,
+                lacks_it(provider)
+            ),
+            symptom: format!(
+                "AttributeError: module '{}' has no attribute '{name}'",
+                provider.name
+            ),
+            fix: reconcile(failure, provider.package, name),
+        },
+        ImportFault::Raised { python } => Wording {
+            subject: failure.importer.name.clone(),
+            message: format!(
+                "{} raises an error as it is imported under Python {python}",
+                failure.importer.name
+            ),
+            symptom: "the error that this line raises".into(),
+            fix: format!(
+                "read that line, and use a release of {} that suits the image",
+                failure
+                    .importer
+                    .package
+                    .map_or("it", |package| &package.name)
+            ),
+        },
+        ImportFault::Refused {
+            name,
+            provider,
+            symptom,
+        } => Wording {
+            subject: name.clone(),
+            message: format!(
+                "{importer} uses {name}, which {} refuses",
+                provider.map_or("its package".into(), Package::to_string)
+            ),
+            symptom: (*symptom).into(),
+            fix: reconcile(failure, *provider, name),
+        },
+        ImportFault::Unmet { installed, symptom } => {
+            let wanted = failure.requirement.as_ref();
+            let requirement = wanted.map(ToString::to_string).unwrap_or_default();
+            Wording {
+                subject: wanted
+                    .map(|wanted| wanted.name.to_string())
+                    .unwrap_or_default(),
+                message: match installed {
+                    Some(installed) => {
+                        format!("{importer} refuses to be imported with {installed}")
+                    }
+                    None => format!("{importer} refuses to be imported without {requirement}"),
+                },
+                symptom: symptom.replace("{requirement}", &requirement),
+                fix: format!("install {requirement}"),
+            }
+        }
+    }
+}
+
+fn lacks_it(provider: &Party<'_>) -> String {
+    match named(provider) {
+        name if name == provider.name => ", which does not have it".into(),
+        name => format!(", and {name} does not have it"),
+    }
+}
+
+/// How to make the importer and the provider go together.
+fn reconcile(failure: &ImportFailure<'_>, provider: Option<&Package<'_>>, lacking: &str) -> String {
+    let importer = failure.importer.package;
+    match (provider, &failure.requirement) {
+        (Some(provider), _) if importer.is_some_and(|own| own.name == provider.name) => {
+            format!("reinstall {provider} with the Python that runs it")
+        }
+        (Some(provider), Some(wanted)) if wanted.excludes(provider.version.as_ref()) => {
+            format!("install {wanted}")
+        }
+        (Some(provider), _) => match importer {
+            Some(importer) => format!(
+                "pin a release of {} that has {lacking}, or move {} to one that suits {provider}",
+                provider.name, importer.name
+            ),
+            None => format!(
+                "pin a release of {} that has {lacking}, or change the code",
+                provider.name
+            ),
+        },
+        (None, _) => format!("add {lacking}, or use code that does not need it"),
+    }
+}

@@ -1,0 +1,27 @@
+//! Which binaries are GPU work of their own.
+
+use super::driver::LIBCUDA;
+use crate::base::regex;
+use crate::cuda::CudaVersion;
+use crate::data::Data;
+use crate::image::File;
+use crate::scan::Elf;
+
+/// Whether a binary holds GPU code, or links to CUDA's runtime or to the driver.
+pub fn calls_driver(elf: &Elf) -> bool {
+    let is_cuda = |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
+    !elf.gpu_code.is_empty() || elf.needed.iter().any(is_cuda)
+}
+
+/// Whether a file calls the driver, and is no part of NVIDIA's toolkit or of a package cache.
+pub fn is_gpu_work(file: File<'_>, data: &Data) -> bool {
+    if !file.elf().is_some_and(calls_driver) || data.is_nvidia_library(file.name()) {
+        return false;
+    }
+    let path = file.path();
+    let is_in_toolkit =
+        regex!(r"/(cuda(-[0-9.]+)?|nvidia|cusparselt|nsight[^/]*|hpcx|pkgs|\.cache)/");
+    let is_named_like_toolkit = regex!(r"/(lib)?(nv|cu)[^/]*$");
+    !is_in_toolkit.is_match(&path)
+        && (path.contains("-packages/") || !is_named_like_toolkit.is_match(&path))
+}
