@@ -3,6 +3,9 @@ source: >-
   the projects' install pages and release notes
 date: 2026-12-25
 
+# What a package is certain to import or open is read off its code. A row adds what is loaded later or from C, and what
+# a failure costs.
+#
 # Paths are relative to the import path, or to a program's folder. `*` matches within one name.
 # `versions` limits a row to some releases of the package.
 #

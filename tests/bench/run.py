@@ -98,6 +98,7 @@ def speed(bench: Bench) -> None:
     )
     ratio("cold `torch-2.5`, from a layout", cold, igzip, "igzip", 1.25)
     ratio("the same from a loopback registry", pulled, igzip, "igzip", 1.4)
+    row("its peak memory", f"{cold.megabytes:.0f} MB", "300 MB", cold.megabytes <= 300)
     temp = max(cold.temp_megabytes, pulled.temp_megabytes)
     row("temp disk", f"{temp:.0f} MB", "none", temp == 0)
 
@@ -174,12 +175,13 @@ def scale(bench: Bench) -> None:
     for tag, count in (("layers", 11), ("more-layers", 125)):
         layout.add(tag, "base", [packages(2000, 2000 * layer) for layer in range(count)])
     layout.save()
-    for what, tag, growth in (
-        (f"{10 * files:,} files against `vllm`'s {files:,}", "files", 10),
-        ("127 layers against 13", "layers", 127 / 13),
+    for what, tag, growth, flags in (
+        (f"{10 * files:,} files against `vllm`'s {files:,}", "files", 10, TARGET),
+        ("the same with an HTML report", "files", 10, [*TARGET, "--format", "html"]),
+        ("127 layers against 13", "layers", 127 / 13, TARGET),
     ):
         small, large = bench.medians(
-            *(partial(bench.lint, layout.reference(name), *TARGET, cold=True) for name in (tag, f"more-{tag}"))
+            *(partial(bench.lint, layout.reference(name), *flags, cold=True) for name in (tag, f"more-{tag}"))
         )
         times = large.seconds / small.seconds
         row(
