@@ -72,13 +72,14 @@ pub fn ld_cache(bytes: &[u8]) {
     files(&["etc/ld.so.cache"], bytes);
 }
 
-/// Every kind of package metadata, and an entry script.
+/// Every kind of package metadata, an entry script, and a Python module.
 pub fn metadata(bytes: &[u8]) {
     let python = [
         "a.dist-info/METADATA",
         "a.dist-info/RECORD",
         "a.dist-info/direct_url.json",
         "a.pth",
+        "a/__init__.py",
     ]
     .map(|name| format!("{SITE}/{name}"));
     let others = [

@@ -141,7 +141,7 @@ fn pick(opener: &mut Opener<'_, '_>, step: &Step) {
     };
     let paths = matching(opener, &step.pick);
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-    for family in variants::families(&paths).iter().take(1) {
+    if let Some(family) = variants::all_families(&paths).first() {
         match family.pick(Some(&digits)) {
             Some(path) => opener.load(path, step.need, visibility(step)),
             None => opener.note_missing(&family.name_for(&digits), step.need),

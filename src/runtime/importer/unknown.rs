@@ -167,12 +167,12 @@ fn candidates(
     }
     let paths: Vec<&str> = found.iter().map(String::as_str).collect();
     let families = variants::families(&paths);
-    let picked = families
-        .iter()
-        .find_map(|family| family.pick(contents.host_cuda.as_deref()));
-    match picked {
-        Some(path) => vec![path.to_owned()],
-        None => found.into_iter().rev().collect(),
+    match (families.first(), contents.host_cuda.as_deref()) {
+        (Some(family), wanted) => {
+            let absent = || family.name_for(wanted.unwrap_or_default());
+            vec![family.pick(wanted).map_or_else(absent, str::to_owned)]
+        }
+        (None, _) => found.iter().rev().cloned().collect(),
     }
 }
 

@@ -12,7 +12,14 @@ pub struct Family<'p> {
     builds: BTreeMap<&'p str, &'p str>,
 }
 
+/// Only those with several builds, since digits in a lone name may mean anything.
 pub fn families<'p>(paths: &[&'p str]) -> Vec<Family<'p>> {
+    let mut found = all_families(paths);
+    found.retain(|family| family.builds.len() > 1);
+    found
+}
+
+pub fn all_families<'p>(paths: &[&'p str]) -> Vec<Family<'p>> {
     let mut found = BTreeMap::<_, BTreeMap<_, _>>::new();
     for &whole in paths {
         let inside = whole.len() - path::in_package(whole).len();
@@ -26,8 +33,8 @@ pub fn families<'p>(paths: &[&'p str]) -> Vec<Family<'p>> {
                 .insert(digits.as_str(), whole);
         }
     }
-    let several = found.into_iter().filter(|(_, builds)| builds.len() > 1);
-    several
+    found
+        .into_iter()
         .map(|((before, after), builds)| Family {
             before,
             after,

@@ -329,13 +329,26 @@ impl<'a> Walk<'_, 'a> {
         if let Some(doubt) = launch.doubt_about(&["PYTHONPATH"]) {
             return Some(doubt.clone());
         }
+        // Nobody mounts a well-known package, or code that the image holds elsewhere.
+        let data = self.container.data;
+        let is_known = data.framework_of(name).is_some()
+            || data
+                .python
+                .runners
+                .iter()
+                .any(|runner| runner.names.matches(name));
+        if importer.kind == ModuleKind::Command && (is_known || self.lies_anywhere(name)) {
+            return None;
+        }
         let holds_code = |folder: &String| {
             let entries = self.files.get(folder).into_iter().flat_map(File::children);
-            folder == "/" || entries.filter_map(module_name).next().is_some()
+            folder != "/" && entries.filter_map(module_name).next().is_some()
         };
         let mut folders = self.excuses.given_folders.iter();
         let bare = folders.find(|folder| {
-            let counts = importer.kind == ModuleKind::Command || self.is_in_volume(folder);
+            let is_entry =
+                importer.kind == ModuleKind::Command && importer.summary.is_none() && is_own;
+            let counts = is_entry || self.is_in_volume(folder);
             counts && (**folder != launch.cwd || is_own) && !holds_code(folder)
         })?;
         let why =

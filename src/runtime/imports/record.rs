@@ -141,9 +141,10 @@ impl<'a> Imports<'a> {
 
     /// `/app/main.py:1 -> pkg/__init__.py:3`, with the middle of a long chain left out.
     pub fn chain(&self, trace: &[Site]) -> String {
-        let mut labels = trace
-            .iter()
-            .map(|site| self.label(*site))
+        // A script needs no word of how it was started.
+        let labels = trace.iter().map(|site| self.label(*site));
+        let mut labels = labels
+            .filter(|label| !label.is_empty())
             .dedup()
             .collect_vec();
         if labels.len() > MAX_SHOWN {

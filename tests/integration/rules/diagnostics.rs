@@ -486,3 +486,57 @@ fn gpu_package_unpinned() {
         dockerfile("RUN pip install torch==2.5.1"),
     );
 }
+
+/// An image whose entry imports `lib`, which requires `hub` and has the given code.
+fn importing(code: &str, hub: &Wheel) -> TestImage {
+    let lib = Wheel::new("lib", "2.2.2")
+        .requires("hub>=0.4")
+        .file("lib/__init__.py", code);
+    TestImage::debian()
+        .pip(&lib)
+        .pip(hub)
+        .step("COPY . /app")
+        .file("/app/main.py", "import lib")
+        .set("Cmd", json!(["python3", "/app/main.py"]))
+}
+
+fn hub(version: &str, code: &str) -> Wheel {
+    Wheel::new("hub", version).file("hub/__init__.py", code)
+}
+
+#[test]
+fn import_fails() {
+    let with = |hub: Wheel| image(importing("from hub import download", &hub), "");
+    assert_rule(
+        "import-fails",
+        with(hub("0.26.2", "")),
+        with(hub("0.25.0", "def download(): pass")),
+    );
+}
+
+#[test]
+fn requirement_unmet() {
+    let with = |version: &str| image(importing("", &hub(version, "")), "");
+    assert_rule("requirement-unmet", with("0.3"), with("0.4"));
+}
+
+#[test]
+fn user_unprepared() {
+    let asking = importing("import getpass\nuser = getpass.getuser()", &hub("0.4", ""));
+    let running_as = |user: &str| image(asking.clone().set("User", json!(user)), "");
+    assert_rule("user-unprepared", running_as("955"), running_as("app"));
+}
+
+#[test]
+fn vendor_file_missing() {
+    let fault = importing("import pyopencl", &hub("0.4", ""))
+        .pip(&Wheel::new("pyopencl", "2025.1").file("pyopencl/__init__.py", ""));
+    let correct = fault
+        .clone()
+        .file("/etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1");
+    assert_rule(
+        "vendor-file-missing",
+        image(fault, "V100, 535, docker"),
+        image(correct, "V100, 535, docker"),
+    );
+}

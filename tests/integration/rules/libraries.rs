@@ -168,7 +168,7 @@ fn only_the_variant_of_bitsandbytes_for_torchs_cuda_counts() {
 #[test]
 fn bitsandbytes_needs_some_build_for_torchs_cuda_major() {
     let with = |cuda: &str| {
-        torch_image().pip(&Wheel::new("bitsandbytes", "0.48.0").binary(
+        torch_image().pip(&Wheel::new("bitsandbytes", "0.50.0").binary(
             "bitsandbytes",
             &Binary::library(&format!("libbitsandbytes_cuda{cuda}.so")),
         ))
@@ -177,8 +177,8 @@ fn bitsandbytes_needs_some_build_for_torchs_cuda_major() {
     assert_findings(
         &with("118"),
         "A100, 550",
-        "warning library-missing",
-        &["libbitsandbytes_cuda12*.so"],
+        "error library-missing",
+        &["libbitsandbytes_cuda122.so"],
     );
 }
 

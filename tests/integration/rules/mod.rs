@@ -5,6 +5,7 @@ mod diagnostics;
 mod driver;
 mod frameworks;
 mod gpu_code;
+mod imports;
 mod injection;
 mod libraries;
 mod python;

@@ -206,7 +206,7 @@ fn a_framework_in_an_environment_that_nothing_activates_is_a_warning() {
     }
     assert_findings(
         &image,
-        "A100, 470, , --entrypoint '/opt/venv/bin/python3 -m app'",
+        "A100, 470, , --entrypoint '/opt/venv/bin/python3 -m torch.version'",
         "error driver-too-old",
         &[],
     );

@@ -18,7 +18,7 @@ const PYTHON_MAIN: &str = "python3 /app/main.py";
 
 fn base() -> TestImage {
     TestImage::debian()
-        .file("/app/main.py", "import torch\n")
+        .file("/app/main.py", "")
         .set("Cmd", json!(["python3", "/app/main.py"]))
 }
 

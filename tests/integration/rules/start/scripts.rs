@@ -308,3 +308,20 @@ if [[ $# -eq 0 ]]; then exec /bin/bash; else exec "$@"; fi
     assert_decided(&image, FITS, "error library-missing");
     assert_finds_library(&image.file("/opt/nvidia/entrypoint.d/90-path.sh", EXPORT));
 }
+
+#[test]
+fn of_several_gpu_programs_that_a_script_picks_by_the_gpu_any_fit_counts() {
+    let router = |name: &str, kernels: &str| Binary::program(name).kernels(kernels);
+    let image = base()
+        .binary("/usr/local/bin", &router("router-70", "12.2-sm_70"))
+        .binary("/usr/local/bin", &router("router-90", "12.2-sm_90"))
+        .bash("cap=$(nvidia-smi --query-gpu=compute_cap --format=csv)\nif [ \"$cap\" = 7.0 ]; then exec router-70; else exec router-90; fi");
+    assert_decided(&image, "V100, 535, docker", "");
+    assert_decided(&image, "H100, 535, docker", "");
+    let run = Workspace::with(&image).lint("image --gpu A100 --driver 535");
+    assert!(
+        run.summary().starts_with("error no-kernel-for-gpu"),
+        "{}",
+        run.stdout
+    );
+}
