@@ -30,6 +30,7 @@ date: 2026-12-25
 # rescue: folders in which it finds a library that the loader does not; `only_if` the user's code does something.
 # library_path: when `variable` matches `pattern`, it puts the first of `folders` that exists on LD_LIBRARY_PATH.
 # picks_a_build: it holds a build for each of several CUDA releases, and takes one that suits the node.
+# opens_nccl: it uses NCCL if that is installed, though it neither links to it nor names it.
 # driver_libraries: what it needs from the driver besides libcuda.
 # kernels: how its GPU code is judged: build-list (its commonest set of targets must fit), any (some code must fit),
 #   extension (the same, as a warning; the default) or at-run-time (not judged, since it compiles its own).
@@ -100,6 +101,7 @@ frameworks:
   - name: tensorflow
     distributions: [tensorflow, tensorflow-gpu, tensorflow-cpu, tensorflow-rocm, tf-nightly, tf-nightly-gpu]
     module: tensorflow
+    opens_nccl: true
     framework: true
     cpu_too: true
     exports: { libraries: [libtensorflow_framework.so*], symbols: '^_Z[A-Z]*(10tensorflow|3tsl)' }
@@ -129,6 +131,7 @@ frameworks:
     distributions: [jax]
     parts: [jaxlib, jax-cuda*]
     module: jax
+    opens_nccl: true
     framework: true
     steps:
       - { load: [jaxlib/xla_extension.so, jaxlib/_jax.so] }

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Deserializer};
 
+use super::regex;
+
 /// Decodes UTF-8, or the UTF-16 that a byte order mark announces, and makes every line end in `\n`.
 pub fn decode(bytes: &[u8]) -> String {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    regex!(r"\r\n?").replace_all(&text, "\n").into_owned()
 }
 
 /// Reads a null, as a key with nothing after it is, as empty.

@@ -37,6 +37,16 @@ impl Secrets {
         }
     }
 
+    /// Adds values that are secret whatever their names.
+    pub fn add_values(&mut self, values: &[String]) {
+        self.0.extend(
+            values
+                .iter()
+                .filter(|value| value.len() >= SHORTEST_SECRET)
+                .cloned(),
+        );
+    }
+
     /// Hides these values, and all that `redact` hides.
     pub fn hide(&self, text: &str) -> String {
         let mut text = text.to_owned();

@@ -1,33 +1,55 @@
 //! Lints what the user names, whatever kind of input it is.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::engine::{Engine, Input, Outcome};
 use crate::host::isolate;
 use crate::kubernetes;
-use crate::target::{Target, TargetSpec};
+use crate::target::{Proposal, TargetSpec};
 
 /// One outcome for each input and target, or for each container and target. An input that cannot be read is incomplete.
 pub fn lint(engine: &Engine, names: &[String], specs: &[TargetSpec]) -> Result<Vec<Outcome>> {
-    let targets = engine.targets(specs)?;
-    let mut outcomes = Vec::new();
-    for name in names {
-        match isolate(|| lint_one(engine, name, specs, &targets)) {
-            Ok(linted) => outcomes.extend(linted),
-            Err(error) => outcomes.extend(Outcome::all_unread(name, &targets, &error)),
-        }
-    }
-    Ok(outcomes)
+    compare(engine, names, specs, None)
 }
 
-fn lint_one(
+/// The same, and with a proposal also an outcome on each target that it makes.
+pub fn compare(
     engine: &Engine,
-    name: &str,
+    names: &[String],
     specs: &[TargetSpec],
-    targets: &[Target<'_>],
+    proposal: Option<&Proposal>,
 ) -> Result<Vec<Outcome>> {
-    Ok(match Input::recognise(name)? {
-        Input::Objects(text) => kubernetes::lint(engine, name, &text, specs),
-        input => engine.lint(name, &input, targets, &engine.request.overrides),
-    })
+    let proposed = proposal
+        .map(|proposal| proposal.in_place_of(specs))
+        .unwrap_or_default();
+    let targets = engine.targets(&[specs, &proposed].concat())?;
+    let marked = |mut outcomes: Vec<Outcome>| {
+        for outcome in outcomes.iter_mut().skip(specs.len()) {
+            outcome.is_proposed = true;
+        }
+        outcomes
+    };
+    let lint_one = |name: &str| match Input::recognise(name)? {
+        Input::Objects(text) => kubernetes::lint(engine, name, &text, specs, proposal),
+        input => {
+            ensure!(
+                proposal.is_none() || specs != [TargetSpec::default()],
+                "a what-if needs a current target; give --gpu and --driver, or --target"
+            );
+            Ok(marked(engine.lint(
+                name,
+                &input,
+                &targets,
+                &engine.request.overrides,
+            )))
+        }
+    };
+    let mut outcomes = Vec::new();
+    for name in names {
+        let linted = isolate(|| lint_one(name));
+        outcomes.extend(
+            linted.unwrap_or_else(|error| marked(Outcome::all_unread(name, &targets, &error))),
+        );
+    }
+    Ok(outcomes)
 }

@@ -1,17 +1,15 @@
 //! `imagelint INPUT...`
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
+use super::baseline::BaselineArguments;
 use super::options::{Options, Purpose, Setup};
 use super::output::{self, Output};
+use super::what_if::WhatIfArguments;
 use super::{inputs, progress};
-use crate::base::count;
-use crate::config::Baseline;
 use crate::engine::Verdict;
-use crate::report::{self, Format, Report};
+use crate::report::{Format, Report};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,9 +19,10 @@ pub struct Arguments {
     inputs: Vec<String>,
     #[command(flatten)]
     options: Options,
-    /// Record today's findings in this file, for --baseline
-    #[arg(long, value_name = "FILE", help_heading = "Policy")]
-    write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    baseline: BaselineArguments,
+    #[command(flatten)]
+    what_if: WhatIfArguments,
     #[command(flatten)]
     output: Output,
 }
@@ -32,50 +31,26 @@ pub fn run(
     Arguments {
         inputs: names,
         options,
-        write_baseline,
+        baseline,
+        what_if,
         output,
     }: &Arguments,
 ) -> Result<Verdict> {
     let purpose = Purpose {
         wants_matrix: output.wants(Format::Html),
-        ignores_baseline: write_baseline.is_some(),
+        ignores_baseline: baseline.is_asked(),
         scratch: None,
     };
-    let Setup { engine, specs, .. } = options.resolve(purpose)?;
+    let Setup {
+        engine,
+        specs,
+        named_specs,
+        ..
+    } = options.resolve(purpose)?;
+    let proposal = what_if.proposal(&named_specs)?;
     let report = Report::new(progress::watch(&engine, options, || {
-        inputs::lint(&engine, names, &specs)
+        inputs::compare(&engine, names, &specs, proposal.as_ref())
     })?);
     output::warn(&engine.finish(&report.results, &engine.targets(&specs)?));
-    let verdict = output.report(&report, &engine.rules)?;
-    let Some(file) = write_baseline else {
-        return Ok(verdict);
-    };
-    record(&report, file)?;
-    Ok(Verdict::Pass)
-}
-
-fn record(report: &Report, file: &Path) -> Result<()> {
-    let is_whole = report
-        .results
-        .iter()
-        .all(|outcome| outcome.unread.is_empty());
-    ensure!(
-        is_whole,
-        "no baseline was written, because the answer is incomplete"
-    );
-    let results: Vec<_> = report
-        .results
-        .iter()
-        .map(|outcome| (outcome.input.as_str(), &outcome.findings[..]))
-        .collect();
-    output::write(file, &report::json::pretty(&Baseline::of(&results))?)?;
-    output::complain(
-        "note",
-        &format!(
-            "recorded {} in {}",
-            count(report.findings().count(), "finding"),
-            file.display()
-        ),
-    );
-    Ok(())
+    baseline.finish(&report, output.report(&report, &engine.rules)?)
 }

@@ -1,5 +1,6 @@
 //! Arguments, and a thin file per command.
 
+mod baseline;
 mod cache;
 mod command_first;
 mod diff;
@@ -17,6 +18,7 @@ mod output;
 mod progress;
 mod scan;
 mod targets;
+mod what_if;
 
 use std::process::ExitCode;
 

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use super::baseline::BaselineArguments;
 use super::options::{Options, Purpose, Setup};
 use super::output::{self, Output};
-use super::{progress, targets};
+use super::progress;
+use super::what_if::WhatIfArguments;
 use crate::base::Glob;
 use crate::engine::Verdict;
 use crate::fleet::{self, Comparison, Selection, Shard};
@@ -37,24 +39,16 @@ pub struct Arguments {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
-    /// Compare with the target that has this GPU instead
-    #[arg(long, value_name = "G", help_heading = "What if")]
-    to_gpu: Option<String>,
-    /// Compare with the target that has this driver instead
-    #[arg(long, value_name = "V", help_heading = "What if")]
-    to_driver: Option<String>,
-    /// Compare with the target that has this runtime instead
-    #[arg(long, value_name = "R", help_heading = "What if")]
-    to_runtime: Option<String>,
-    /// Compare with a target that the config names
-    #[arg(long, value_name = "NAME", help_heading = "What if")]
-    to_target: Option<String>,
     /// Put each image's matrix in the JSON report, for a later HTML one
     #[arg(long, help_heading = "Output")]
     matrix: bool,
 
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    baseline: BaselineArguments,
+    #[command(flatten)]
+    what_if: WhatIfArguments,
     #[command(flatten)]
     output: Output,
 }
@@ -71,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         .context("cannot make a temporary folder; check TMPDIR")?;
     let purpose = Purpose {
         wants_matrix: arguments.matrix || output.wants(Format::Html),
-        ignores_baseline: false,
+        ignores_baseline: arguments.baseline.is_asked(),
         scratch: scratch.as_ref().map(|folder| folder.path().to_owned()),
     };
     let Setup {
@@ -93,7 +87,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         fleet::scan(&engine, &selection, &targets, comparison)
     })?);
     output::warn(&engine.finish(&report.results, &targets));
-    output.report(&report, &engine.rules)
+    arguments
+        .baseline
+        .finish(&report, output.report(&report, &engine.rules)?)
 }
 
 impl Arguments {
@@ -103,24 +99,14 @@ impl Arguments {
         current: &[TargetSpec],
         configured: &[TargetSpec],
     ) -> Result<Option<TargetSpec>> {
-        let mut changes = TargetSpec {
-            gpu: self.to_gpu.clone(),
-            driver: self.to_driver.clone(),
-            runtime: self.to_runtime.clone(),
-            ..TargetSpec::default()
-        };
-        if changes == TargetSpec::default() && self.to_target.is_none() {
+        let Some(proposal) = self.what_if.proposal(configured)? else {
             return Ok(None);
-        }
+        };
         ensure!(
             current.len() == 1 && current[0] != TargetSpec::default(),
             "a what-if needs one current target; give --gpu and --driver, or --target"
         );
-        let Some(name) = &self.to_target else {
-            return Ok(Some(changes.or(&current[0])));
-        };
-        changes.name = Some(name.clone());
-        Ok(Some(changes.or(&targets::named(configured, name)?)))
+        Ok(proposal.in_place_of(current).pop())
     }
 
     fn selection(&self) -> Result<Selection> {

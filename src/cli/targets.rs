@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use crate::base::list;
 use crate::data::Data;
-use crate::host::read_file;
-use crate::target::{TargetSpec, read_pasted};
+use crate::host::read_dump;
+use crate::target::{Fabric, TargetSpec, read_pasted};
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
@@ -24,6 +24,9 @@ pub struct TargetArguments {
     /// How the driver gets into the container: docker (the default), cdi, gke, vertex, eks, aks, cloud-run, sagemaker or apptainer
     #[arg(long, value_name = "R")]
     runtime: Option<String>,
+    /// The network between the nodes, which NCCL should use
+    #[arg(long, value_name = "F", ignore_case = true)]
+    fabric: Option<Fabric>,
     /// The image's platform, such as linux/arm64 [default: the GPU's, else linux/amd64]
     #[arg(long)]
     platform: Option<String>,
@@ -59,6 +62,7 @@ impl TargetArguments {
             driver: self.driver.clone(),
             runtime: self.runtime.clone(),
             platform: self.platform.clone(),
+            fabric: self.fabric,
             ..TargetSpec::default()
         };
         let mut specs = Vec::new();
@@ -93,7 +97,7 @@ impl TargetArguments {
             .map(|name| named(configured, name))
             .collect::<Result<Vec<_>>>()?;
         if let Some(file) = &self.target_from {
-            let pasted = read_pasted(&read_file(file)?, data);
+            let pasted = read_pasted(&read_dump(file)?, data);
             bases.extend(
                 pasted.with_context(|| format!("cannot read a target from {}", file.display()))?,
             );

@@ -17,6 +17,9 @@ pub struct Baseline {
     baseline_version: u32,
     /// It was made from several inputs, so each finding counts only for its own.
     by_input: bool,
+    /// A workload's image counts without its tag too. Files from before this field keep to the tag.
+    #[serde(default)]
+    across_tags: bool,
     findings: BTreeSet<Known>,
 }
 
@@ -36,10 +39,18 @@ fn stable(input: &str) -> String {
         .into_owned()
 }
 
+/// The same for a workload too, whose name ends with its image in brackets.
+fn across_tags(input: &str) -> String {
+    match input.strip_suffix(')') {
+        Some(workload) => stable(workload) + ")",
+        None => stable(input),
+    }
+}
+
 impl Baseline {
     pub fn of(results: &[(&str, &[Finding])]) -> Self {
         let known = |input: &str, finding: &Finding| Known {
-            input: stable(input),
+            input: across_tags(input),
             rule: finding.rule.clone(),
             subject: finding.subject.clone(),
             severity: finding.severity,
@@ -53,7 +64,8 @@ impl Baseline {
             baseline_version: VERSION,
             by_input: results
                 .iter()
-                .any(|(input, _)| stable(input) != stable(results[0].0)),
+                .any(|(input, _)| across_tags(input) != across_tags(results[0].0)),
+            across_tags: true,
             findings,
         }
     }
@@ -77,8 +89,13 @@ impl Baseline {
         let is_same = |known: &Known| {
             known.fingerprint == finding.fingerprint && known.severity >= finding.severity
         };
+        let input = if self.across_tags {
+            across_tags(input)
+        } else {
+            stable(input)
+        };
         self.findings
             .iter()
-            .any(|known| is_same(known) && (!self.by_input || known.input == stable(input)))
+            .any(|known| is_same(known) && (!self.by_input || known.input == input))
     }
 }

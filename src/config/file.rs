@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use crate::base::or_default;
+use crate::base::{Glob, or_default};
 use crate::data::FormatVersion;
 use crate::finding::Severity;
+use crate::target::Fabric;
 
 /// Settings for imagelint. Paths are relative to this file.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -38,6 +39,9 @@ pub struct ConfigFile {
     pub ignore: Vec<Spanned<IgnoreEntry>>,
     /// A file of known findings, made by `--write-baseline`.
     pub baseline: Option<String>,
+    /// Who owns an image or a workload: the first of these labels that it has. `namespace` stands for a pod's.
+    #[schemars(extend("type" = ["string", "array"]), with = "Vec<String>")]
+    pub owner: Glob,
     /// Images that the pre-push hook lints.
     #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<String>>")]
@@ -66,6 +70,8 @@ pub struct Pool {
     pub runtime: Option<String>,
     /// Such as `linux/arm64`.
     pub platform: Option<String>,
+    /// The network between its nodes.
+    pub fabric: Option<Fabric>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]

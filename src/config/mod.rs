@@ -131,6 +131,8 @@ impl Written {
                 driver: pool.value.driver.clone(),
                 runtime: pool.value.runtime.clone(),
                 platform: pool.value.platform.clone(),
+                fabric: pool.value.fabric,
+                ..TargetSpec::default()
             };
             Target::new(&spec, data)
                 .with_context(|| format!("{}: target `{name}`", self.place(pool)))?;
@@ -162,6 +164,7 @@ impl Written {
             levels,
             ignores,
             baseline: None,
+            owner_keys: self.file.owner.0.clone(),
         })
     }
 }

@@ -16,6 +16,8 @@ pub struct Policy {
     pub levels: BTreeMap<String, Level>,
     pub ignores: Vec<Ignore>,
     pub baseline: Option<Baseline>,
+    /// The labels that name an owner, the first that is there counting. `namespace` stands for a pod's.
+    pub owner_keys: Vec<String>,
 }
 
 impl Policy {

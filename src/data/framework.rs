@@ -30,6 +30,7 @@ pub struct Framework {
     pub rescue: Vec<Rescue>,
     pub library_path: Option<PathAddition>,
     pub picks_a_build: bool,
+    pub opens_nccl: bool,
     pub driver_libraries: Vec<String>,
     pub kernels: Judged,
     pub checks: Vec<VersionCheck>,

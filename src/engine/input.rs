@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::text_kind::looks_like;
 use crate::base::{decode, regex};
 use crate::build::{BuildContext, why_no_dockerfile};
-use crate::host::read_file;
+use crate::host::{MAX_FILE, read_dump};
 use crate::source::{Compression, Locator};
 
 /// The size of a tar header.
@@ -35,6 +35,10 @@ fn starts_as_text(mut input: impl BufRead) -> Result<bool> {
         && !decode(head).contains('\0'))
 }
 
+fn holds_objects(text: &str) -> bool {
+    regex!(r#"\A\s*\{[\s\S]*"?(apiVersion|kind)"?\s*:|(?m:^apiVersion\s*:)"#).is_match(text)
+}
+
 fn holds_text(name: &str) -> Result<bool> {
     if name == "-" {
         return Ok(!io::stdin().is_terminal() && starts_as_text(io::stdin().lock())?);
@@ -47,7 +51,7 @@ impl Input {
     pub fn recognise(name: &str) -> Result<Self> {
         let path = Path::new(name);
         if holds_text(name)? {
-            return Self::of_text(name, read_file(path)?);
+            return Self::of_text(name, read_dump(path)?);
         }
         if path.join("Dockerfile").is_file() && !path.join("index.json").exists() {
             bail!(
@@ -58,13 +62,21 @@ impl Input {
     }
 
     fn of_text(name: &str, text: String) -> Result<Self> {
+        if text.len() as u64 > MAX_FILE {
+            ensure!(
+                holds_objects(&text),
+                "it is over {} MiB, too large for a text file of this kind",
+                MAX_FILE >> 20
+            );
+            return Ok(Self::Objects(text));
+        }
         let Some(why) = why_no_dockerfile(&text) else {
             return Ok(Self::Dockerfile {
                 text,
                 context: None,
             });
         };
-        if regex!(r#"\A\s*\{[\s\S]*"(apiVersion|kind)"\s*:|(?m:^apiVersion\s*:)"#).is_match(&text) {
+        if holds_objects(&text) {
             return Ok(Self::Objects(text));
         }
         let kind = looks_like(name, &text)

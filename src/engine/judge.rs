@@ -48,13 +48,13 @@ impl Judge<'_> {
     pub fn outcomes(&self, subject: &Subject, targets: &[Target<'_>]) -> Vec<Outcome> {
         let mut outcomes: Vec<Outcome> = targets
             .iter()
-            .map(|target| blank(subject, target))
+            .map(|target| blank(subject, target, self.policy))
             .collect();
         if !subject.unread.is_empty() {
             return outcomes;
         }
         let mut found = Vec::new();
-        subject.with_image(self.data, |image| {
+        subject.with_mounted_image(self.data, &self.overrides.mounts, |image| {
             self.on_each(image, targets, |place, selected| {
                 info!("judging {} on {}", subject.input, targets[place]);
                 let answers = self.rules.run(selected);
@@ -179,8 +179,15 @@ impl Judge<'_> {
     }
 }
 
-fn blank(subject: &Subject, target: &Target<'_>) -> Outcome {
+fn blank(subject: &Subject, target: &Target<'_>, policy: &Policy) -> Outcome {
+    let labels = &subject.description.config.labels;
     Outcome {
+        owner: policy
+            .owner_keys
+            .iter()
+            .find_map(|key| labels.get(key)?.as_deref())
+            .map(printable),
+        created: subject.description.created.as_deref().map(printable),
         source: Some(printable(&subject.source)),
         digest: subject.digest.clone(),
         platform: Some(printable(&subject.description.platform.to_string())),

@@ -50,6 +50,7 @@ pub fn compute(judge: &Judge<'_>, image: &Image<'_>, like: &Target<'_>, gpus: &[
             driver: Some(drivers[column].clone()),
             runtime: Some(like.runtime.name.clone()),
             platform: Some(format!("linux/{cpu}")),
+            ..TargetSpec::default()
         };
         if let Ok(target) = Target::new(&spec, judge.data)
             && target.caveat.is_none()

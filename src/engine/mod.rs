@@ -79,7 +79,7 @@ impl Engine {
         let judged = isolate(|| {
             let mut outcomes = judge.outcomes(subject, targets);
             if self.request.wants_matrix && subject.unread.is_empty() {
-                let matrix = subject.with_image(&self.data, |image| {
+                let matrix = subject.with_mounted_image(&self.data, &overrides.mounts, |image| {
                     matrix::compute(&judge, image, &targets[0], &[])
                 });
                 outcomes[0].matrix = Some(matrix);

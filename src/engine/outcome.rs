@@ -19,7 +19,13 @@ pub struct Outcome {
     pub source: Option<String>,
     pub digest: Option<String>,
     pub platform: Option<String>,
+    /// When the image was built.
+    pub created: Option<String>,
+    /// The value of the label or the namespace that the config names.
+    pub owner: Option<String>,
     pub target: TargetName,
+    /// Its target is that of a what-if.
+    pub is_proposed: bool,
     pub verdict: Verdict,
     /// What was judged as GPU work; `None` in a stored report that does not record it.
     pub workloads: Option<Vec<WorkloadSummary>>,
@@ -91,7 +97,10 @@ impl Outcome {
             source: None,
             digest: None,
             platform: None,
+            created: None,
+            owner: None,
             target,
+            is_proposed: false,
             verdict: Verdict::Incomplete,
             workloads: Some(Vec::new()),
             undecided: Vec::new(),

@@ -116,7 +116,10 @@ impl Reader {
             read,
         ) = self.receive(source.delivery, platform, depth)?;
         let instructions = read_history(&config, layers.len());
-        let description = Description::new(config.platform(), config.config, instructions);
+        let description = Description {
+            created: config.created.clone(),
+            ..Description::new(config.platform(), config.config, instructions)
+        };
 
         let mut facts = Vec::new();
         let mut unread = Vec::new();

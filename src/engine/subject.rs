@@ -6,6 +6,7 @@ use super::layers::Facts;
 use super::outcome::{LayerSummary, Unread};
 use crate::data::Data;
 use crate::image::{Base, Basis, Description, FileTree, Image};
+use crate::runtime::Mount;
 
 pub struct Subject {
     pub input: String,
@@ -34,13 +35,29 @@ pub(super) enum Material {
 impl Subject {
     /// Stacks the layers for as long as `look` runs.
     pub fn with_image<T>(&self, data: &Data, look: impl FnOnce(&Image<'_>) -> T) -> T {
+        self.with_mounted_image(data, &[], look)
+    }
+
+    /// The same, less what some volumes hide.
+    pub fn with_mounted_image<T>(
+        &self,
+        data: &Data,
+        mounts: &[Mount],
+        look: impl FnOnce(&Image<'_>) -> T,
+    ) -> T {
         let pulled = match &self.material {
             Material::PulledBase(base) => Some(base),
             _ => None,
         };
         let read = pulled.map_or(self, |base| base);
         let files = match &read.material {
-            Material::Layers(facts) => Some(FileTree::stack(facts.iter().map(|facts| &**facts))),
+            Material::Layers(facts) => {
+                let mut files = FileTree::stack(facts.iter().map(|facts| &**facts));
+                for mount in mounts {
+                    files.cover(&mount.path);
+                }
+                Some(files)
+            }
             _ => None,
         };
         let basis = match (&read.material, &files) {

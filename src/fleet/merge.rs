@@ -51,6 +51,10 @@ pub fn merge(scan: Scan, count: u32, reports: Vec<ShardReport>) -> Result<ScanRe
             }
         }
     }
+    ensure!(
+        !all.is_empty(),
+        "no image matches in any shard; check --repo and --tag"
+    );
     Ok(ScanResults::new(
         Scan {
             shard: None,

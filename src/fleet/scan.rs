@@ -38,8 +38,16 @@ pub enum Comparison {
 }
 
 impl ScanResults {
-    pub(super) fn new(scan: Scan, mut outcomes: Vec<Outcome>) -> Self {
+    pub fn new(scan: Scan, mut outcomes: Vec<Outcome>) -> Self {
         outcomes.sort_by(|a, b| a.input.cmp(&b.input));
+        if scan.is_what_if {
+            // Each image's last result is on the proposed target.
+            for results in outcomes.chunk_by_mut(|a, b| a.input == b.input) {
+                if let Some(last) = results.last_mut() {
+                    last.is_proposed = true;
+                }
+            }
+        }
         Self { scan, outcomes }
     }
 }

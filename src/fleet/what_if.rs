@@ -1,10 +1,10 @@
 //! What changes across a fleet when one target replaces another.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use itertools::Itertools;
 
+use super::plan::{self, Cause, Class, Group, PlannedImage};
 use crate::engine::{Outcome, SLOW, TargetName};
 use crate::finding::{Finding, Severity};
 
@@ -13,6 +13,8 @@ pub struct WhatIf {
     pub from: TargetName,
     pub to: TargetName,
     pub changes: Vec<Change>,
+    /// Each image once.
+    pub images: Vec<PlannedImage>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,17 +37,25 @@ pub struct Change {
 }
 
 impl WhatIf {
-    /// From results that come in pairs: an image on the current target, then on the proposed one.
+    /// `None` unless some results are on a proposed target. Those of one input must stand together.
     pub fn of(outcomes: &[Outcome]) -> Option<Self> {
-        let pairs = outcomes
-            .chunk_by(|a, b| a.input == b.input)
-            .filter_map(|pair| <&[Outcome; 2]>::try_from(pair).ok())
-            .collect_vec();
-        let [from, to] = pairs.first()?;
+        let first_on = |is_proposed: bool| {
+            outcomes
+                .iter()
+                .filter(|outcome| outcome.is_proposed == is_proposed)
+                .min_by_key(|outcome| !outcome.target.is_given())
+        };
+        let to = first_on(true)?;
+        let from = first_on(false).map(|outcome| outcome.target.clone());
+        let by_input = outcomes.chunk_by(|a, b| a.input == b.input).collect_vec();
+        let pairs = by_input.iter().flat_map(|results| {
+            let (proposed, current): (Vec<_>, Vec<_>) =
+                results.iter().partition(|outcome| outcome.is_proposed);
+            current.into_iter().cartesian_product(proposed)
+        });
         let mut changes = BTreeMap::new();
-        for [before, after] in pairs
-            .iter()
-            .filter(|pair| pair.iter().all(|outcome| outcome.unread.is_empty()))
+        for (before, after) in
+            pairs.filter(|(before, after)| before.unread.is_empty() && after.unread.is_empty())
         {
             for change in ChangeKind::ALL
                 .iter()
@@ -57,40 +67,41 @@ impl WhatIf {
                     change.message.clone(),
                     change.layer.clone(),
                 );
-                changes
-                    .entry(cause)
-                    .or_insert(change)
-                    .images
-                    .push(after.input.clone());
+                let images = &mut changes.entry(cause).or_insert(change).images;
+                if images.last() != Some(&after.input) {
+                    images.push(after.input.clone());
+                }
             }
         }
         let changes = changes
             .into_values()
             .sorted_by_key(|change| (change.kind, std::cmp::Reverse(change.images.len())));
         Some(Self {
-            from: from.target.clone(),
+            from: from.unwrap_or_default(),
             to: to.target.clone(),
             changes: changes.collect(),
+            images: by_input.into_iter().map(PlannedImage::of).collect(),
         })
     }
 
-    pub fn of_kind(&self, kind: ChangeKind) -> impl Iterator<Item = &Change> {
-        self.changes
+    pub fn count(&self, class: Class) -> usize {
+        self.images
             .iter()
-            .filter(move |change| change.kind == kind)
+            .filter(|image| image.class == class)
+            .count()
     }
 
-    /// How many images have a change of this kind.
-    pub fn images(&self, kind: ChangeKind) -> usize {
-        self.of_kind(kind)
-            .flat_map(|change| &change.images)
-            .unique()
-            .count()
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        plan::groups(&self.images)
+    }
+
+    pub fn images_in_order(&self) -> Vec<&PlannedImage> {
+        plan::in_order(&self.images)
     }
 }
 
 impl ChangeKind {
-    pub const ALL: [Self; 3] = [Self::Broken, Self::Slow, Self::Fixed];
+    const ALL: [Self; 3] = [Self::Broken, Self::Slow, Self::Fixed];
 
     fn counts(self, finding: &Finding) -> bool {
         match self {
@@ -118,30 +129,23 @@ impl ChangeKind {
             if lacking.findings.iter().any(is_twin) {
                 continue;
             }
-            let layer = finding
-                .location
-                .layer
-                .and_then(|number| having.layers.get(number.checked_sub(1)?));
+            let Cause {
+                message,
+                layer,
+                instruction,
+                fix,
+                ..
+            } = Cause::of(finding, having);
             changes.push(Change {
                 kind: self,
                 rule: finding.rule.clone(),
-                message: finding.message.clone(),
-                layer: layer.map(|layer| layer.digest.clone()),
-                instruction: finding.location.instruction.clone(),
-                fix: finding.fix.clone(),
+                message,
+                layer,
+                instruction,
+                fix,
                 images: Vec::new(),
             });
         }
         changes
-    }
-}
-
-impl fmt::Display for ChangeKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Broken => "Newly broken",
-            Self::Slow => "Newly slow",
-            Self::Fixed => "Newly fixed",
-        })
     }
 }

@@ -9,13 +9,24 @@ use anyhow::{Context, Result, ensure};
 
 use crate::base::decode;
 
-const MAX_FILE: u64 = 16 << 20;
+pub const MAX_FILE: u64 = 16 << 20;
+/// 10,000 pods, as `kubectl` prints them, are about half of this.
+const MAX_DUMP: u64 = 256 << 20;
 
 /// How the name of a file starts while it is being written.
 pub const TEMPORARY: &str = ".imagelint-tmp";
 
 /// Reads and decodes a file that a person wrote; `-` is standard input.
 pub fn read_file(path: &Path) -> Result<String> {
+    read_up_to(path, MAX_FILE)
+}
+
+/// The same for what may be a list of all of a cluster's objects.
+pub fn read_dump(path: &Path) -> Result<String> {
+    read_up_to(path, MAX_DUMP)
+}
+
+fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let cannot = || format!("cannot read {}", path.display());
     let input: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
@@ -24,13 +35,14 @@ pub fn read_file(path: &Path) -> Result<String> {
     };
     let mut bytes = Vec::new();
     input
-        .take(MAX_FILE + 1)
+        .take(limit + 1)
         .read_to_end(&mut bytes)
         .with_context(cannot)?;
     ensure!(
-        bytes.len() as u64 <= MAX_FILE,
-        "{} is over 16 MiB, too large for a text file of this kind",
-        path.display()
+        bytes.len() as u64 <= limit,
+        "{} is over {} MiB, too large for a text file of this kind",
+        path.display(),
+        limit >> 20
     );
     Ok(decode(&bytes))
 }

@@ -5,7 +5,7 @@ mod git;
 mod panics;
 mod threads;
 
-pub use files::{TEMPORARY, read_file, write_whole};
+pub use files::{MAX_FILE, TEMPORARY, read_dump, read_file, write_whole};
 pub use git::git;
 pub use panics::{isolate, log_panics};
 pub use threads::{lock, parallel};

@@ -54,6 +54,8 @@ pub struct Description {
     /// The files and images that a build takes packages from, and that could not be read.
     pub unread_sources: Vec<Doubt>,
     pub secrets: Secrets,
+    /// When it was built.
+    pub created: Option<String>,
 }
 
 impl Description {
@@ -69,6 +71,7 @@ impl Description {
             instructions,
             unread_sources: Vec::new(),
             secrets,
+            created: None,
         }
     }
 }
@@ -93,6 +96,7 @@ impl<'a> Image<'a> {
             instructions,
             unread_sources,
             secrets,
+            ..
         } = description;
         let packages = match basis {
             Basis::Layers(files) => installed::packages(files, data),

@@ -33,6 +33,7 @@ impl<'a> FileTree<'a> {
             libraries: OnceCell::new(),
             sonames: OnceCell::new(),
             notable: OnceCell::new(),
+            covered: Vec::new(),
         };
         for (layer, facts) in layers.into_iter().enumerate() {
             // A whiteout affects only lower layers, wherever it stands in the tar.
@@ -56,6 +57,19 @@ impl<'a> FileTree<'a> {
                 .retain(|name, _| *name != AUFS_LINKS && !STARGZ.contains(name));
         }
         tree
+    }
+
+    /// Hides what lies at a path, as a volume that is mounted there does.
+    pub fn cover(&mut self, path: &str) {
+        let Ok(id) = self.walk(ROOT, path, true, &Identity::default(), &mut 0) else {
+            return;
+        };
+        let Node { parent, name, .. } = self.nodes[id];
+        if !self.nodes[id].is_dir() {
+            self.nodes[parent].children.remove(name);
+        } else if id != ROOT && !std::mem::take(&mut self.nodes[id].children).is_empty() {
+            self.covered.push(path.into());
+        }
     }
 
     fn white_out(&mut self, marker: &Entry) {

@@ -48,6 +48,8 @@ pub struct FileTree<'a> {
     pub(super) sonames: OnceCell<FxHashMap<String, Vec<String>>>,
     /// Every file with recorded content, and every link, in path order.
     pub(super) notable: OnceCell<Vec<NodeId>>,
+    /// The folders whose files a volume hides.
+    pub(super) covered: Vec<String>,
 }
 
 /// A process's user and groups. The default is root.
@@ -90,6 +92,10 @@ impl<'a> FileTree<'a> {
             Err(Some(folder)) => Lookup::Denied(self.file(folder)),
             Err(None) => Lookup::Missing,
         }
+    }
+
+    pub fn covered(&self) -> &[String] {
+        &self.covered
     }
 
     pub fn text(&'a self, path: &str) -> Option<&'a str> {

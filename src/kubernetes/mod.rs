@@ -1,74 +1,178 @@
-//! Kubernetes objects as input: each GPU container's image, started as its pod starts it.
+//! Kubernetes objects as input: each GPU container's image, started as its pod starts it, where that can land.
 
+mod containers;
+mod document;
+mod lines;
 mod objects;
 mod overrides;
 mod placement;
+mod resources;
+mod scheduling;
+mod variables;
+mod workloads;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use itertools::Itertools;
 
-use self::objects::PodContainer;
-use crate::base::Doubt;
-use crate::engine::{Engine, Input, Outcome, TargetName};
-use crate::source::Locator;
-use crate::target::TargetSpec;
+use self::lines::Manifest;
+use self::objects::{Objects, namespace_of};
+use self::workloads::{PodWorkload, Untied, Workloads};
+use crate::base::{Secrets, printable, redact};
+use crate::engine::{Engine, Input, Outcome, Subject, TargetName};
+use crate::runtime::Overrides;
+use crate::source::{Locator, PlatformChoice};
+use crate::target::{Proposal, Target, TargetSpec};
 
-pub fn lint(engine: &Engine, input: &str, text: &str, specs: &[TargetSpec]) -> Vec<Outcome> {
-    let documents = match objects::parse(text) {
-        Ok(documents) => documents,
-        Err(error) => return vec![Outcome::unread(input, TargetName::default(), &error)],
-    };
-    let containers = objects::gpu_containers(&documents);
-    if containers.is_empty() {
-        return vec![without_containers(engine, input, text)];
+/// With a proposal, each workload is also judged on what that makes of its targets.
+pub fn lint(
+    engine: &Engine,
+    input: &str,
+    text: &str,
+    specs: &[TargetSpec],
+    proposal: Option<&Proposal>,
+) -> Result<Vec<Outcome>> {
+    let documents = document::parse(text)?;
+    let objects = Objects::new(&documents);
+    let Workloads { tied, untied, .. } = Workloads::among(&objects, engine, specs)?;
+    let manifest = Manifest::new(input, text);
+    // Taking one image at a time keeps only that one in memory.
+    let mut placed = Vec::new();
+    let by_image = tied
+        .iter()
+        .enumerate()
+        .into_group_map_by(|(_, workload)| &workload.image);
+    for (_, sharing) in by_image.into_iter().sorted_by_key(|(image, _)| *image) {
+        let mut judge = ImageJudge {
+            engine,
+            read: Vec::new(),
+            judged: HashMap::new(),
+        };
+        for (place, workload) in sharing {
+            placed.push((
+                place,
+                lint_workload(workload, proposal, &mut judge, &manifest),
+            ));
+        }
     }
-    let mut seen = HashSet::new();
+    placed.sort_by_key(|(place, _)| *place);
+    let mut outcomes: Vec<Outcome> = placed
+        .into_iter()
+        .flat_map(|(_, outcomes)| outcomes)
+        .collect();
+    for Untied { name, doubt } in untied {
+        let mut outcome = Outcome::new(&name, TargetName::default());
+        outcome
+            .undecided
+            .push(Secrets::default().safe_doubt(&doubt));
+        outcome.is_proposed = proposal.is_some();
+        outcome.settle(&engine.policy);
+        outcomes.push(outcome);
+    }
+    if outcomes.is_empty() {
+        outcomes.push(Outcome::new(input, TargetName::default()));
+        outcomes[0].settle(&engine.policy);
+    }
+    Ok(outcomes)
+}
+
+fn lint_workload(
+    workload: &PodWorkload<'_>,
+    proposal: Option<&Proposal>,
+    judge: &mut ImageJudge<'_>,
+    manifest: &Manifest<'_>,
+) -> Vec<Outcome> {
+    let engine = judge.engine;
+    let proposed = proposal
+        .map(|proposal| proposal.in_place_of(&workload.specs))
+        .unwrap_or_default();
+    let current = workload.specs.iter().map(|spec| (spec, false));
     let mut outcomes = Vec::new();
-    for container in &containers {
-        let name = format!("{} ({})", container.name, container.image());
-        let placed = placement::targets(container, specs, &engine.data);
-        // The pods of one controller are all the same.
-        if placed
-            .as_ref()
-            .is_ok_and(|placed| !seen.insert((name.clone(), placed.clone())))
-        {
-            continue;
+    for (spec, is_proposed) in current.chain(proposed.iter().map(|spec| (spec, true))) {
+        let mut outcome = judge
+            .outcome(workload, spec)
+            .unwrap_or_else(|error| Outcome::unread(&workload.name, TargetName::default(), &error));
+        outcome.is_proposed = is_proposed;
+        for finding in &mut outcome.findings {
+            manifest.point(finding, &workload.container);
         }
-        match placed.and_then(|placed| lint_container(engine, &name, container, &placed)) {
-            Ok(linted) => outcomes.extend(linted),
-            Err(error) => outcomes.push(Outcome::unread(&name, TargetName::default(), &error)),
+        if !is_proposed {
+            outcome.undecided.extend(
+                workload
+                    .doubts
+                    .iter()
+                    .map(|doubt| Secrets::default().safe_doubt(doubt)),
+            );
         }
+        outcome.owner = owner(workload, engine).or(outcome.owner);
+        outcome.settle(&engine.policy);
+        outcomes.push(outcome);
     }
     outcomes
 }
 
-fn lint_container(
-    engine: &Engine,
-    name: &str,
-    container: &PodContainer<'_>,
-    specs: &[TargetSpec],
-) -> Result<Vec<Outcome>> {
-    ensure!(
-        !container.image().is_empty(),
-        "the container has no `image`"
-    );
-    let input = Input::Image(Locator::reference(container.image())?);
-    let overrides = overrides::of(container, &engine.request.overrides);
-    Ok(engine.lint(name, &input, &engine.targets(specs)?, &overrides))
+fn owner(workload: &PodWorkload<'_>, engine: &Engine) -> Option<String> {
+    let container = &workload.container;
+    let named = engine
+        .policy
+        .owner_keys
+        .iter()
+        .find_map(|key| match key.as_str() {
+            "namespace" => namespace_of(container.object()),
+            label => container.marked("labels", label),
+        });
+    named.map(printable)
 }
 
-/// The result for objects in which no container is seen to ask for a GPU.
-fn without_containers(engine: &Engine, input: &str, text: &str) -> Outcome {
-    let mut outcome = Outcome::new(input, TargetName::default());
-    if objects::asks_for_gpus(text) {
-        let why = "the objects ask for GPUs, but not in a pod spec's `containers`, so no image was linted";
-        outcome.undecided.push(Doubt::new(
-            "nvidia.com/gpu",
-            why,
-            "lint their images by name, or the pods that they make",
-        ));
+/// Judges the workloads of one image, reading it once for each platform and judging each way to start it once.
+struct ImageJudge<'e> {
+    engine: &'e Engine,
+    read: Vec<(PlatformChoice, Result<Subject, String>)>,
+    judged: HashMap<(Overrides, TargetSpec), Outcome>,
+}
+
+impl ImageJudge<'_> {
+    fn outcome(&mut self, workload: &PodWorkload<'_>, spec: &TargetSpec) -> Result<Outcome> {
+        let engine = self.engine;
+        let key = (workload.overrides.clone(), spec.clone());
+        // What a baseline leaves out depends on the workload's name.
+        if let Some(outcome) = self.judged.get(&key)
+            && engine.policy.baseline.is_none()
+            && outcome.unread.is_empty()
+        {
+            return Ok(Outcome {
+                input: printable(&redact(&workload.name)),
+                ..outcome.clone()
+            });
+        }
+        let target = Target::new(spec, &engine.data)?;
+        let platform = target.platform_choice();
+        let place = self
+            .read
+            .iter()
+            .position(|(earlier, _)| *earlier == platform)
+            .unwrap_or(self.read.len());
+        if place == self.read.len() {
+            let input = Input::Image(Locator::reference(&workload.image)?);
+            let subject = engine.read(&workload.name, &input, &platform);
+            self.read
+                .push((platform, subject.map_err(|error| format!("{error:#}"))));
+        }
+        let outcome = match &mut self.read[place].1 {
+            Ok(subject) => {
+                subject.input.clone_from(&workload.name);
+                engine
+                    .judge(subject, &[target], &workload.overrides)
+                    .remove(0)
+            }
+            Err(error) => Outcome::unread(
+                &workload.name,
+                (&target).into(),
+                &anyhow::anyhow!("{error}"),
+            ),
+        };
+        self.judged.insert(key, outcome.clone());
+        Ok(outcome)
     }
-    outcome.settle(&engine.policy);
-    outcome
 }

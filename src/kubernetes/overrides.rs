@@ -1,111 +1,183 @@
 //! How a pod spec changes the start of its container.
 
-use regex::Captures;
-use serde_json::Value;
+use super::containers::PodContainer;
+use super::document::Node;
+use super::objects::{Objects, kind_of};
+use super::{resources, variables};
+use crate::base::{Doubt, path, regex};
+use crate::runtime::{Mount, Overrides, Pod};
+use crate::target::Fabric;
 
-use super::objects::{PodContainer, items, scalar};
-use crate::base::{Doubt, regex};
-use crate::runtime::Overrides;
-
-/// As in Linux, for one argument or variable.
-const MAX_VALUE: usize = 128 << 10;
-const MAX_REFERENCES: usize = 64;
+const SHARED_MEMORY: &str = "/dev/shm";
 
 /// What the user gives on the command line wins over the pod spec.
-pub fn of(container: &PodContainer<'_>, given: &Overrides) -> Overrides {
-    let spec = container.spec;
+pub fn of<'d>(container: &PodContainer<'d>, objects: &Objects<'d>, given: &Overrides) -> Overrides {
     let mut overrides = Overrides::default();
-    for variable in items(&spec["env"]) {
-        set_variable(variable, &mut overrides);
+    variables::set_all(container, objects, &mut overrides);
+    match &given.entrypoint {
+        Some(entrypoint) => {
+            overrides.entrypoint = Some(entrypoint.clone());
+            overrides.arguments = words(container.field("args"), container, &mut overrides);
+        }
+        None => set_command(container, &mut overrides),
     }
-    if given.entrypoint.is_none() {
-        let program = items(&spec["command"]).find_map(scalar);
-        overrides.unknown_program = program.and_then(|word| expand(&word, &overrides).err());
-    }
-    overrides.entrypoint = given
-        .entrypoint
-        .clone()
-        .or(words(&spec["command"], &overrides));
-    overrides.arguments = words(&spec["args"], &overrides);
     overrides.user = given.user.clone().or(user(container));
-    overrides.working_dir = scalar(&spec["workingDir"]);
-    overrides.volumes = items(&spec["volumeMounts"])
-        .filter_map(|mount| scalar(&mount["mountPath"]))
-        .collect();
+    overrides.working_dir = container.field("workingDir").text().map(str::to_owned);
+    overrides.mounts = mounts(container);
+    overrides.pod = Some(pod(container, &overrides.mounts));
     overrides.env.extend(given.env.clone());
     overrides
         .unknown_env
         .retain(|name, _| !overrides.env.contains_key(name));
+    if let Some(unseen) = &mut overrides.unseen {
+        unseen.settled.extend(given.env.keys().cloned());
+    }
     overrides
 }
 
-fn unknown(name: &str, why: String) -> Doubt {
-    Doubt::new(name, why, format!("give it with --env {name}=VALUE"))
+fn set_command(container: &PodContainer<'_>, overrides: &mut Overrides) {
+    let program = container.field("command").texts().next();
+    overrides.unknown_program =
+        program.and_then(|word| variables::expand(word, container, overrides).err());
+    overrides.entrypoint = words(container.field("command"), container, overrides);
+    overrides.arguments = words(container.field("args"), container, overrides);
+    // Argo writes a script's source to a file, and gives that to the command.
+    if let Some(source) = container.spec["source"].text() {
+        let program = overrides
+            .entrypoint
+            .iter()
+            .flatten()
+            .next()
+            .map(|word| path::name(word));
+        let takes_text =
+            program.is_some_and(|name| name.starts_with("python") || name.ends_with("sh"));
+        match variables::with_parameters(source, container) {
+            Ok(source) if takes_text => overrides.arguments = Some(vec!["-c".into(), source]),
+            _ => overrides.arguments = Some(Vec::new()),
+        }
+    }
+    if is_started_by_ray(container) {
+        join_for_ray(overrides);
+    }
 }
 
-fn set_variable(variable: &Value, overrides: &mut Overrides) {
-    let Some(name) = scalar(&variable["name"]) else {
+/// KubeRay starts the first container of each group itself, unless it is told not to.
+fn is_started_by_ray(container: &PodContainer<'_>) -> bool {
+    let is_first = container
+        .pod_field("containers")
+        .items()
+        .first()
+        .is_some_and(|first| std::ptr::eq(first, container.spec));
+    let keeps_command = container.marked("annotations", "ray.io/overwrite-container-cmd");
+    is_in_ray_group(container)
+        && is_first
+        && !keeps_command.is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
+fn is_in_ray_group(container: &PodContainer<'_>) -> bool {
+    container.is_below("headGroupSpec") || container.is_below("workerGroupSpecs")
+}
+
+/// The command and the arguments become one line of a login shell. What runs after it is Ray, in that shell's Python.
+fn join_for_ray(overrides: &mut Overrides) {
+    let words = overrides
+        .entrypoint
+        .iter()
+        .chain(&overrides.arguments)
+        .flatten();
+    let line = words.map(String::as_str).collect::<Vec<_>>().join(" ");
+    if line.contains("ray start") {
         return;
-    };
-    let value = if variable["valueFrom"].is_object() {
-        Err(unknown(
-            &name,
-            format!("the pod takes {name} from another object"),
-        ))
-    } else {
-        expand(&scalar(&variable["value"]).unwrap_or_default(), overrides)
-    };
-    overrides.env.remove(&name);
-    overrides.unknown_env.remove(&name);
-    match value {
-        Ok(text) => drop(overrides.env.insert(name, text)),
-        Err(doubt) => drop(overrides.unknown_env.insert(name, doubt)),
     }
+    let joint = if line.is_empty() { "" } else { " && " };
+    overrides.entrypoint = Some(["/bin/bash", "-lc", "--"].map(str::to_owned).into());
+    overrides.arguments = Some(vec![format!(
+        "{line}{joint}if command -v ray >/dev/null; then ray start --block; fi"
+    )]);
 }
 
-/// Kubernetes fills in `$(NAME)` from the pod's own variables, never from the image's.
-fn expand(text: &str, pod: &Overrides) -> Result<String, Doubt> {
-    let reference = regex!(r"\$\((\w+)\)");
-    if let Some(doubt) = reference
-        .captures_iter(text)
-        .find_map(|found| pod.unknown_env.get(&found[1]))
-    {
-        return Err(doubt.clone());
+/// A word that is not known stands for a variable that is not, which a shell reads as something unknown too.
+fn words(list: &Node, container: &PodContainer<'_>, pod: &mut Overrides) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    for word in list.texts() {
+        let filled = variables::with_parameters(word, container)
+            .unwrap_or_else(|doubt| with_unknown(word, doubt, pod));
+        words.push(variables::expand(&filled, container, pod).unwrap_or(filled));
     }
-    let value_of = |found: &Captures<'_>| {
-        pod.env
-            .get(&found[1])
-            .map_or(&found[0], String::as_str)
-            .to_owned()
-    };
-    let expanded = reference.replacen(text, MAX_REFERENCES, value_of);
-    if expanded.len() > MAX_VALUE {
-        return Err(Doubt::new(
-            "pod",
-            "a value in the pod spec expands to over 128 KiB",
-            "shorten it",
-        ));
-    }
-    Ok(expanded.into_owned())
-}
-
-/// A word that cannot be expanded stays as it is written, which a shell reads as something unknown too.
-fn words(list: &Value, pod: &Overrides) -> Option<Vec<String>> {
-    let words: Vec<String> = items(list)
-        .filter_map(scalar)
-        .map(|word| expand(&word, pod).unwrap_or(word))
-        .collect();
     (!words.is_empty()).then_some(words)
+}
+
+fn with_unknown(word: &str, doubt: Doubt, pod: &mut Overrides) -> String {
+    pod.unknown_env.insert("WORKFLOW_PARAMETER".into(), doubt);
+    regex!(r"\{\{[^{}]*\}\}")
+        .replace_all(word, "$$(WORKFLOW_PARAMETER)")
+        .into_owned()
 }
 
 fn user(container: &PodContainer<'_>) -> Option<String> {
     let setting = |key: &str| {
-        scalar(&container.spec["securityContext"][key])
-            .or(scalar(&container.pod["securityContext"][key]))
+        container.field("securityContext")[key]
+            .text()
+            .or(container.pod_field("securityContext")[key].text())
     };
     let user = setting("runAsUser")?;
     Some(match setting("runAsGroup") {
         Some(group) => format!("{user}:{group}"),
-        None => user,
+        None => user.into(),
     })
+}
+
+fn mounts(container: &PodContainer<'_>) -> Vec<Mount> {
+    let mut mounts = Vec::new();
+    for mount in container.all("volumeMounts") {
+        let (Some(name), Some(folder)) = (mount["name"].text(), mount["mountPath"].text()) else {
+            continue;
+        };
+        let others = ["initContainers", "containers", "sidecars"]
+            .into_iter()
+            .flat_map(|key| container.pod_field(key).items());
+        let mut writers = others.filter(|other| !std::ptr::eq(*other, container.spec));
+        let may_be_filled = container.pod_field("inputs")["artifacts"].exists()
+            || writers.any(|other| other["volumeMounts"].named(name).exists());
+        mounts.push(Mount {
+            path: path::clean(folder),
+            is_empty: container.volume(name)["emptyDir"].exists() && !may_be_filled,
+        });
+    }
+    // These arrive at their paths as a volume would.
+    let artifacts = container.pod_field("inputs")["artifacts"].items().iter();
+    let mut filled: Vec<&str> = artifacts
+        .filter_map(|artifact| artifact["path"].text())
+        .collect();
+    filled.extend(
+        container.spec["storageUri"]
+            .exists()
+            .then_some("/mnt/models"),
+    );
+    mounts.extend(filled.into_iter().map(|folder| Mount {
+        path: path::clean(folder),
+        is_empty: false,
+    }));
+    mounts
+}
+
+fn pod(container: &PodContainer<'_>, mounts: &[Mount]) -> Pod {
+    let is_mounted = |folder: &str| {
+        mounts
+            .iter()
+            .any(|mount| path::below(folder, &mount.path).is_some())
+    };
+    // A runtime that is not in the input may mount it, and KubeRay always does.
+    let may_be_given = is_in_ray_group(container)
+        || (kind_of(container.object()) == "TrainJob" && container.base.is_none());
+    Pod {
+        gpus: resources::gpus(container.spec),
+        has_shared_memory: container.pod_field("hostIPC").is("true")
+            || is_mounted(SHARED_MEMORY)
+            || may_be_given,
+        fabric: resources::fabric(container.spec).or(mounts
+            .iter()
+            .any(|mount| mount.path == "/dev/infiniband")
+            .then_some(Fabric::Infiniband)),
+    }
 }

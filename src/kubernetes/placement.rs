@@ -1,67 +1,233 @@
 //! The targets that a pod can land on.
 
-use anyhow::{Context, Result};
 use itertools::Itertools;
-use serde_json::Value;
 
-use super::objects::{PodContainer, items, scalar};
+use super::containers::PodContainer;
+use super::document::Node;
+use super::scheduling::{obstacle, required_terms};
+use crate::base::{Doubt, list};
 use crate::data::Data;
-use crate::target::{GKE_ACCELERATOR, GPU_LABELS, Gpu, TargetSpec};
+use crate::target::{GKE_ACCELERATOR, GPU_LABELS, Gpu, MACHINE_LABEL, POOL_LABELS, TargetSpec};
 
-/// The given targets that have a GPU which the pod selects; for a GPU that none has, one made from what they share.
-pub fn targets(
-    container: &PodContainer<'_>,
-    given: &[TargetSpec],
-    data: &Data,
-) -> Result<Vec<TargetSpec>> {
-    let Some(label) = GPU_LABELS
-        .into_iter()
-        .find(|label| !required_values(container.pod, label).is_empty())
-    else {
-        return Ok(given.to_vec());
+#[derive(Default)]
+pub struct Placement {
+    pub specs: Vec<TargetSpec>,
+    /// Why those may not be where it runs.
+    pub doubt: Option<Doubt>,
+}
+
+pub fn place(container: &PodContainer<'_>, given: &[TargetSpec], data: &Data) -> Placement {
+    let (with_nodes, described): (Vec<TargetSpec>, Vec<TargetSpec>) = given
+        .iter()
+        .cloned()
+        .partition(|spec| !spec.nodes.is_empty());
+    if with_nodes.is_empty() {
+        return by_labels(container, &described, data);
+    }
+    let admits = |spec: &&TargetSpec| {
+        spec.nodes
+            .iter()
+            .any(|node| obstacle(container, node).is_none())
+    };
+    let mut specs = with_nodes.iter().filter(admits).cloned().collect_vec();
+    if !described.is_empty() {
+        specs.extend(by_labels(container, &described, data).specs);
+    }
+    if !specs.is_empty() {
+        return Placement { specs, doubt: None };
+    }
+    let nodes = with_nodes.iter().flat_map(|spec| spec.nodes.iter());
+    let reasons = list(nodes.filter_map(|node| obstacle(container, node)).unique());
+    let doubt = Doubt::new(
+        "placement",
+        format!("the pod fits no node: {reasons}"),
+        "correct its selector or tolerations; or, for a pool that is scaled to zero, describe that as a target",
+    );
+    // A node may yet be added for it, and then has the GPU that it selects.
+    let selected = selected_gpus(container, data).unwrap_or_default();
+    let mut specs = selected
+        .gpus
+        .iter()
+        .map(|gpu| made_for(gpu, selected.label, &with_nodes))
+        .collect_vec();
+    if specs.is_empty() {
+        specs.push(TargetSpec::default());
+    }
+    Placement {
+        specs,
+        doubt: Some(doubt),
+    }
+}
+
+/// Where the nodes are not known: the targets with a pool's name or a GPU that the pod selects.
+fn by_labels(container: &PodContainer<'_>, given: &[TargetSpec], data: &Data) -> Placement {
+    let pools = POOL_LABELS
+        .iter()
+        .filter_map(|label| required_values(container, label))
+        .flatten()
+        .collect_vec();
+    let mut candidates = given
+        .iter()
+        .filter(|spec| {
+            spec.name
+                .as_deref()
+                .is_some_and(|name| pools.contains(&name))
+        })
+        .cloned()
+        .collect_vec();
+    if candidates.is_empty() {
+        candidates = given.to_vec();
+    }
+    let gpu_of = |spec: &TargetSpec| {
+        Gpu::parse(spec.gpu.as_ref()?, data)
+            .ok()
+            .map(|gpu| gpu.name)
+    };
+    let Some(selected) = selected_gpus(container, data) else {
+        let excluded = excluded_gpus(container, data);
+        let left = candidates
+            .iter()
+            .filter(|spec| gpu_of(spec).is_none_or(|gpu| !excluded.contains(&gpu)))
+            .cloned()
+            .collect_vec();
+        if left.is_empty() {
+            let doubt = Doubt::new(
+                "placement",
+                "the pod fits no target: its affinity rules out their GPUs",
+                "give a target that it can land on",
+            );
+            return Placement {
+                specs: vec![TargetSpec::default()],
+                doubt: Some(doubt),
+            };
+        }
+        return Placement {
+            specs: left,
+            doubt: None,
+        };
     };
     let mut specs = Vec::new();
-    for name in required_values(container.pod, label) {
-        let gpu = Gpu::parse(&name, data).with_context(|| format!("its node selector {label}"))?;
-        let has_gpu = |spec: &&TargetSpec| {
-            spec.gpu
-                .as_ref()
-                .is_some_and(|own| Gpu::parse(own, data).is_ok_and(|own| own.name == gpu.name))
-        };
-        let pools = given.iter().filter(has_gpu).cloned().collect_vec();
-        if pools.is_empty() {
-            specs.push(made_for(name, label, given));
+    for gpu in &selected.gpus {
+        let having = candidates
+            .iter()
+            .filter(|spec| gpu_of(spec).as_ref() == Some(gpu))
+            .cloned()
+            .collect_vec();
+        if having.is_empty() {
+            specs.push(made_for(gpu, selected.label, &candidates));
         }
-        specs.extend(pools);
+        specs.extend(having);
     }
-    Ok(specs.into_iter().unique().collect())
+    let doubt = (!selected.unknown.is_empty()).then(|| {
+        let why = format!(
+            "the pod selects {}={}, which names no known GPU",
+            selected.label,
+            list(&selected.unknown)
+        );
+        Doubt::new(
+            "placement",
+            why,
+            "add that GPU in a data file, or give the nodes with --target-from",
+        )
+    });
+    if specs.is_empty() {
+        specs = candidates
+            .into_iter()
+            .map(|spec| TargetSpec { gpu: None, ..spec })
+            .collect();
+    }
+    Placement {
+        specs: specs.into_iter().unique().collect(),
+        doubt,
+    }
 }
 
-/// The values that the pod requires of a node's label.
-fn required_values(pod: &Value, label: &str) -> Vec<String> {
-    let mut values = Vec::from_iter(scalar(&pod["nodeSelector"][label]));
-    let required =
-        &pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-    for test in
-        items(&required["nodeSelectorTerms"]).flat_map(|term| items(&term["matchExpressions"]))
-    {
-        if test["key"] == label && test["operator"] == "In" {
-            values.extend(items(&test["values"]).filter_map(scalar));
-        }
-    }
-    values
+/// The GPUs that a pod's most exact label names.
+#[derive(Default)]
+struct SelectedGpus<'d> {
+    label: &'static str,
+    gpus: Vec<String>,
+    unknown: Vec<&'d str>,
 }
 
-fn made_for(gpu: String, label: &str, given: &[TargetSpec]) -> TargetSpec {
+fn selected_gpus<'d>(container: &PodContainer<'d>, data: &Data) -> Option<SelectedGpus<'d>> {
+    let (label, values) = GPU_LABELS
+        .into_iter()
+        .find_map(|label| Some((label, required_values(container, label)?)))?;
+    let (gpus, unknown): (Vec<String>, Vec<&str>) = values
+        .into_iter()
+        .map(|value| {
+            Gpu::parse(value, data)
+                .map(|gpu| gpu.name)
+                .map_err(|_| value)
+        })
+        .partition_result();
+    // A machine type may have no GPU of its own, and be given any.
+    let says_nothing = label == MACHINE_LABEL && !unknown.is_empty();
+    (!says_nothing).then_some(SelectedGpus {
+        label,
+        gpus,
+        unknown,
+    })
+}
+
+fn tests_of<'d>(
+    term: &'d Node,
+    label: &'d str,
+    operator: &'d str,
+) -> impl Iterator<Item = &'d Node> {
+    let tests = term["matchExpressions"].items().iter();
+    tests.filter(move |test| test["key"].is(label) && test["operator"].is(operator))
+}
+
+/// The values of a label that the pod allows; `None` if it allows any.
+fn required_values<'d>(container: &PodContainer<'d>, label: &'d str) -> Option<Vec<&'d str>> {
+    if let Some(value) = container.pod_field("nodeSelector")[label].text() {
+        return Some(vec![value]);
+    }
+    let mut values = Vec::new();
+    for term in required_terms(container) {
+        values.extend(tests_of(term, label, "In").next()?["values"].texts());
+    }
+    (!values.is_empty()).then_some(values)
+}
+
+/// The GPUs that every term of the pod's affinity rules out.
+fn excluded_gpus(container: &PodContainer<'_>, data: &Data) -> Vec<String> {
+    let of_term = |term: &Node| {
+        let labels = GPU_LABELS
+            .into_iter()
+            .filter(|label| *label != MACHINE_LABEL);
+        let values = labels
+            .flat_map(|label| tests_of(term, label, "NotIn"))
+            .flat_map(|test| test["values"].texts());
+        values
+            .filter_map(|value| Gpu::parse(value, data).ok())
+            .map(|gpu| gpu.name)
+            .collect_vec()
+    };
+    let each = required_terms(container).iter().map(of_term);
+    each.reduce(|shared, own| shared.into_iter().filter(|gpu| own.contains(gpu)).collect())
+        .unwrap_or_default()
+}
+
+/// A target with a GPU that none of the given ones has, made from what they share.
+fn made_for(gpu: &str, label: &str, given: &[TargetSpec]) -> TargetSpec {
     let shared = |field: fn(&TargetSpec) -> Option<String>| {
         given.iter().map(field).all_equal_value().ok().flatten()
     };
     let implied_runtime = (label == GKE_ACCELERATOR).then(|| "gke".to_owned());
     TargetSpec {
-        name: None,
-        gpu: Some(gpu),
+        gpu: Some(gpu.into()),
         driver: shared(|spec| spec.driver.clone()),
         runtime: shared(|spec| spec.runtime.clone()).or(implied_runtime),
         platform: shared(|spec| spec.platform.clone()),
+        fabric: given
+            .iter()
+            .map(|spec| spec.fabric)
+            .all_equal_value()
+            .ok()
+            .flatten(),
+        ..TargetSpec::default()
     }
 }

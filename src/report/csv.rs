@@ -1,14 +1,16 @@
 //! A row for each finding, doubt and unread part, and one for a result that has none.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::results::Report;
 use super::wording;
 use crate::base::printable;
 use crate::engine::Outcome;
 use crate::finding::Finding;
+use crate::fleet::PlannedImage;
 
-const HEADER: [&str; 17] = [
+const HEADER: [&str; 23] = [
     "input",
     "digest",
     "target",
@@ -26,6 +28,12 @@ const HEADER: [&str; 17] = [
     "fingerprint",
     "headline",
     "workloads",
+    "class",
+    "owner",
+    "built",
+    "cause",
+    "remedy",
+    "cause_layer",
 ];
 
 /// The cells of a row that are not those of its whole result.
@@ -82,7 +90,8 @@ fn items(outcome: &Outcome) -> Vec<Item> {
     items
 }
 
-fn row(outcome: &Outcome, item: Item) -> [String; HEADER.len()] {
+fn row(outcome: &Outcome, planned: Option<&PlannedImage>, item: Item) -> [String; HEADER.len()] {
+    let causes = || planned.into_iter().flat_map(|image| &image.causes);
     [
         outcome.input.clone(),
         or_blank(&outcome.digest),
@@ -101,6 +110,18 @@ fn row(outcome: &Outcome, item: Item) -> [String; HEADER.len()] {
         item.fingerprint,
         or_blank(&outcome.headline()),
         or_blank(&wording::judged(outcome)),
+        or_blank(&planned.map(|image| image.class)),
+        or_blank(&outcome.owner),
+        or_blank(&outcome.created),
+        causes().map(|cause| &cause.message).join("; "),
+        causes()
+            .filter_map(|cause| cause.fix.as_ref())
+            .unique()
+            .join("; "),
+        causes()
+            .filter_map(|cause| cause.layer.as_ref())
+            .unique()
+            .join(" "),
     ]
 }
 
@@ -117,9 +138,11 @@ fn cell(text: &str) -> String {
 pub fn render(report: &Report) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(HEADER)?;
-    for outcome in &report.results {
-        for item in items(outcome) {
-            writer.write_record(row(outcome, item).iter().map(|text| cell(text)))?;
+    for (planned, outcomes) in report.in_plan_order() {
+        for outcome in outcomes {
+            for item in items(outcome) {
+                writer.write_record(row(outcome, planned, item).iter().map(|text| cell(text)))?;
+            }
         }
     }
     Ok(String::from_utf8(writer.into_inner()?)?)

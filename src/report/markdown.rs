@@ -5,7 +5,7 @@ use super::wording;
 use crate::base::{Doubt, count, list, printable};
 use crate::engine::Outcome;
 use crate::finding::Finding;
-use crate::fleet::{ChangeKind, WhatIf};
+use crate::fleet::{Class, WhatIf};
 
 /// Text that renders as itself: no markup, no mention and no automatic link.
 pub fn escape(text: &str) -> String {
@@ -67,14 +67,29 @@ fn changes(what_if: &WhatIf) -> String {
         escape(&what_if.from.to_string()),
         escape(&what_if.to.to_string())
     );
-    for kind in ChangeKind::ALL {
-        text += &format!("\n### {kind}: {}\n\n", count(what_if.images(kind), "image"));
-        for change in what_if.of_kind(kind) {
+    text += &format!("{}\n", wording::classes(what_if));
+    let groups = what_if.groups();
+    for class in Class::ALL
+        .into_iter()
+        .filter(|class| what_if.count(*class) > 0)
+    {
+        text += &format!(
+            "\n### {}: {}\n\n",
+            class.title(),
+            count(what_if.count(class), "image")
+        );
+        for group in groups.iter().filter(|group| group.class == class) {
+            let rule = group
+                .cause
+                .rule
+                .as_ref()
+                .map(|rule| format!(" ({})", escape(rule)))
+                .unwrap_or_default();
+            let names = list(group.images.iter().map(|image| &image.input));
             text += &format!(
-                "- {} ({}): {}\n",
-                escape(&change.message),
-                escape(&change.rule),
-                escape(&list(&change.images))
+                "- {}{rule}: {}\n",
+                escape(&group.cause.message),
+                escape(&names)
             );
         }
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::base::Doubt;
 use crate::engine::{Outcome, Verdict};
 use crate::finding::Finding;
-use crate::fleet::{Scan, ScanResults, WhatIf};
+use crate::fleet::{PlannedImage, Scan, ScanResults, WhatIf};
 
 pub struct Report {
     pub results: Vec<Outcome>,
@@ -24,22 +24,16 @@ pub struct Shared<'r, Cause> {
 impl Report {
     pub fn new(results: Vec<Outcome>) -> Self {
         Self {
+            what_if: WhatIf::of(&results),
             results,
             scan: None,
-            what_if: None,
         }
     }
 
     pub fn of_scan(ScanResults { scan, outcomes }: ScanResults) -> Self {
-        let what_if = if scan.is_what_if {
-            WhatIf::of(&outcomes)
-        } else {
-            None
-        };
         Self {
-            results: outcomes,
             scan: Some(scan),
-            what_if,
+            ..Self::new(outcomes)
         }
     }
 
@@ -63,6 +57,21 @@ impl Report {
     /// The results of each input.
     pub fn by_input(&self) -> Vec<&[Outcome]> {
         self.results.chunk_by(|a, b| a.input == b.input).collect()
+    }
+
+    /// The same, each with its place in the what-if, and in the order of that plan if there is one.
+    pub fn in_plan_order(&self) -> Vec<(Option<&PlannedImage>, &[Outcome])> {
+        let inputs = self.by_input().into_iter();
+        let Some(what_if) = &self.what_if else {
+            return inputs.map(|outcomes| (None, outcomes)).collect();
+        };
+        let mut by_name = inputs.into_group_map_by(|outcomes| &outcomes[0].input);
+        let mut ordered = Vec::new();
+        for image in what_if.images_in_order() {
+            let results = by_name.remove(&image.input).into_iter().flatten();
+            ordered.extend(results.map(|outcomes| (Some(image), outcomes)));
+        }
+        ordered
     }
 
     /// Each distinct finding, the gravest first.

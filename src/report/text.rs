@@ -9,14 +9,14 @@ use super::wording::{self, table};
 use crate::base::{Doubt, count, list, printable, shorten};
 use crate::engine::{Headline, Outcome, TargetName, Verdict};
 use crate::finding::{Excerpt, Finding, Severity};
-use crate::fleet::{Change, ChangeKind, WhatIf};
+use crate::fleet::{Class, Group as CauseGroup, WhatIf};
 
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
 pub fn render(report: &Report) -> String {
-    if report.scan.is_some() {
+    if report.scan.is_some() || report.what_if.is_some() {
         return fleet(report);
     }
     report.results.iter().map(section).join("\n")
@@ -162,13 +162,13 @@ fn fleet(report: &Report) -> String {
             with_sharers.evidence.push(sharers(&shared));
             text += &finding(&with_sharers);
         }
-    }
-    for shared in report.shared_doubts() {
-        text += &format!(
-            "{} = {}\n\n",
-            doubt(shared.cause),
-            printable(&sharers(&shared))
-        );
+        for shared in report.shared_doubts() {
+            text += &format!(
+                "{} = {}\n\n",
+                doubt(shared.cause),
+                printable(&sharers(&shared))
+            );
+        }
     }
     let verdict = report.verdict();
     let weakest = report.results.iter().filter_map(Outcome::headline).max();
@@ -214,39 +214,40 @@ fn totals(report: &Report) -> String {
 
 fn changes(what_if: &WhatIf) -> String {
     let title = printable(&format!("From {} to {}", what_if.from, what_if.to));
-    let mut text = format!("{BOLD}{title}{BOLD:#}\n\n");
-    for kind in ChangeKind::ALL {
+    let mut text = format!("{BOLD}{title}{BOLD:#}\n{}\n\n", wording::classes(what_if));
+    let groups = what_if.groups();
+    for class in Class::ALL
+        .into_iter()
+        .filter(|class| what_if.count(*class) > 0)
+    {
         text += &format!(
-            "{BOLD}{kind}: {}{BOLD:#}\n",
-            count(what_if.images(kind), "image")
+            "{BOLD}{}: {}{BOLD:#}\n",
+            class.title(),
+            count(what_if.count(class), "image")
         );
-        text.extend(what_if.of_kind(kind).map(change));
+        text.extend(
+            groups
+                .iter()
+                .filter(|group| group.class == class)
+                .map(cause),
+        );
         text += "\n";
     }
     text
 }
 
-fn change(change: &Change) -> String {
-    let mut lines = Vec::new();
-    if let Some(digest) = &change.layer {
-        lines.push(format!(
-            "layer {digest:.19}: {}",
-            shorten(change.instruction.as_deref().unwrap_or_default(), 100)
-        ));
-    }
-    lines.push(format!(
-        "{}: {}",
-        count(change.images.len(), "image"),
-        list(&change.images)
-    ));
-    if change.kind != ChangeKind::Fixed {
-        lines.extend(change.fix.as_ref().map(|fix| format!("help: {fix}")));
-    }
-    let mut text = format!(
-        "  {}: {}\n",
-        printable(&change.rule),
-        printable(&change.message)
-    );
+fn cause(group: &CauseGroup<'_>) -> String {
+    let cause = group.cause;
+    let mut lines = Vec::from_iter(wording::layer(cause));
+    let names = list(group.images.iter().map(|image| &image.input));
+    lines.push(format!("{}: {names}", count(group.images.len(), "image")));
+    lines.extend(cause.fix.as_ref().map(|fix| format!("help: {fix}")));
+    let rule = cause
+        .rule
+        .as_ref()
+        .map(|rule| format!("{rule}: "))
+        .unwrap_or_default();
+    let mut text = format!("  {}\n", printable(&(rule + &cause.message)));
     text.extend(
         lines
             .iter()

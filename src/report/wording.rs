@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::results::Report;
-use crate::base::{Doubt, count, printable};
+use crate::base::{Doubt, count, printable, shorten};
 use crate::engine::{Headline, LayerSummary, Outcome, WorkloadSummary};
 use crate::finding::{Finding, Severity};
+use crate::fleet::{Cause, Class, WhatIf};
 
 /// A column is padded to this width at most.
 const WIDEST: usize = 200;
@@ -143,6 +144,27 @@ pub fn overall(report: &Report) -> String {
     } else {
         format!("{} ({meaning})", report.verdict())
     }
+}
+
+/// "18 images: 15 newly-broken, 3 ready".
+pub fn classes(what_if: &WhatIf) -> String {
+    let counts = Class::ALL
+        .into_iter()
+        .map(|class| (what_if.count(class), class));
+    let parts = counts
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, class)| format!("{number} {class}"))
+        .join(", ");
+    format!("{}: {parts}", count(what_if.images.len(), "image"))
+}
+
+/// The layer that brings a cause in.
+pub fn layer(cause: &Cause) -> Option<String> {
+    let instruction = shorten(cause.instruction.as_deref().unwrap_or_default(), 100);
+    Some(format!(
+        "layer {:.19}: {instruction}",
+        cause.layer.as_ref()?
+    ))
 }
 
 /// Columns padded to line up.

@@ -8,7 +8,7 @@ use tracing::info;
 use super::distributions::{Distributions, is_site};
 use super::injection::Injection;
 use super::loader::Loader;
-use super::overrides::Overrides;
+use super::overrides::{Mount, Overrides, Pod};
 use super::python::Python;
 use super::start::{Launch, Program, Role, Start, StartFault};
 use crate::base::{Doubt, Secrets, path};
@@ -37,6 +37,8 @@ pub struct Container<'a> {
     pub unknown_env: BTreeMap<String, Doubt>,
     /// Those of the image, and of the overrides.
     pub secrets: Secrets,
+    pub mounts: Vec<Mount>,
+    pub pod: Option<Pod>,
     pub injection: Injection<'a>,
     pub launch: Launch<'a>,
     pub python: Option<Python<'a>>,
@@ -76,11 +78,15 @@ impl<'a> Started<'a> {
 
         let mut secrets = image.secrets.clone();
         secrets.add_variables(&env);
+        secrets.add_values(&overrides.secrets);
 
         let mut containers = Vec::new();
         for mut launch in start.launches {
             launch.not_followed = overrides.unknown_program.clone().or(launch.not_followed);
+            launch.unseen = overrides.unseen.clone();
             let mut container = Container {
+                mounts: overrides.mounts.clone(),
+                pod: overrides.pod,
                 image,
                 data,
                 config: config.clone(),
@@ -216,6 +222,23 @@ impl<'a> Container<'a> {
             &self.launch,
             program,
         ))
+    }
+
+    /// How to give it a variable: in its pod's spec, or else in the image.
+    pub fn how_to_set(&self, name: &str, value: &str) -> String {
+        match self.pod {
+            Some(_) => format!(
+                "in the container's spec, set env: [{{name: {name}, value: {}}}]",
+                serde_json::Value::from(value)
+            ),
+            None => format!("ENV {name}={value}"),
+        }
+    }
+
+    /// The volume that may bring a file, apart from what the image declares.
+    pub fn mount_with(&self, file: &str) -> Option<&Mount> {
+        let mut filled = self.mounts.iter().filter(|mount| !mount.is_empty);
+        filled.find(|mount| path::below(&path::clean(file), &mount.path).is_some())
     }
 
     /// The CUDA release that the base image says it has.

@@ -23,6 +23,6 @@ pub use gpu_work::is_gpu_work;
 pub use importer::load_all;
 pub use injection::{CAPABILITIES, Injection, legacy_cuda_version};
 pub use loaded::{Binary, LoadFailure, Loaded};
-pub use loader::{Fault, Loader, Object, Place, Via};
-pub use overrides::Overrides;
+pub use loader::{Fault, Loader, Object, Open, Place, Via, Visibility};
+pub use overrides::{Mount, Overrides, Pod, Unseen};
 pub use start::{Role, StartFault};

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::base::Doubt;
 use crate::build::Variables;
-use crate::source::RunConfig;
+use crate::source::{RunConfig, Volume};
+use crate::target::Fabric;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Overrides {
     pub env: Variables,
     /// The variables that are set to values which are not known.
@@ -18,8 +19,37 @@ pub struct Overrides {
     pub unknown_program: Option<Doubt>,
     pub arguments: Option<Vec<String>>,
     pub working_dir: Option<String>,
-    /// The folders at which volumes are mounted.
-    pub volumes: Vec<String>,
+    /// Unlike a volume that the image declares, each hides what the image has at its path.
+    pub mounts: Vec<Mount>,
+    pub unseen: Option<Unseen>,
+    /// The values that come from a Secret.
+    pub secrets: Vec<String>,
+    /// Set if a pod spec or a compose file starts it.
+    pub pod: Option<Pod>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mount {
+    pub path: String,
+    /// Nothing is in it when the container starts.
+    pub is_empty: bool,
+}
+
+/// A source of variables that was not seen, and may set any.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unseen {
+    pub doubt: Doubt,
+    /// The variables that are set after it.
+    pub settled: Vec<String>,
+}
+
+/// What a container is given besides its image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pod {
+    pub gpus: u32,
+    /// Its `/dev/shm` is not the default one of 64 MiB.
+    pub has_shared_memory: bool,
+    pub fabric: Option<Fabric>,
 }
 
 impl Overrides {
@@ -49,9 +79,14 @@ impl Overrides {
         }
         config.user = self.user.clone().unwrap_or(config.user);
         config.working_dir = self.working_dir.clone().unwrap_or(config.working_dir);
-        config
-            .volumes
-            .extend(self.volumes.iter().map(|volume| (volume.clone(), None)));
+        for Mount { path, is_empty } in &self.mounts {
+            config.volumes.insert(
+                path.clone(),
+                Some(Volume {
+                    is_empty: *is_empty,
+                }),
+            );
+        }
         config
     }
 }

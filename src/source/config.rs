@@ -43,7 +43,11 @@ pub struct RunConfig {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Volume {}
+pub struct Volume {
+    /// It is known to hold nothing when the container starts. An image never says so.
+    #[serde(skip)]
+    pub is_empty: bool,
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,6 +66,23 @@ pub struct History {
 }
 
 impl RunConfig {
+    /// The paths of the volumes that are known to start empty, or else of the others.
+    fn volumes_where(&self, is_empty: bool) -> impl Iterator<Item = &String> {
+        let fitting = self
+            .volumes
+            .iter()
+            .filter(move |(_, volume)| volume.as_ref().is_some_and(|own| own.is_empty) == is_empty);
+        fitting.map(|(path, _)| path)
+    }
+
+    pub fn empty_volumes(&self) -> impl Iterator<Item = &String> {
+        self.volumes_where(true)
+    }
+
+    /// The volumes that may bring files.
+    pub fn filled_volumes(&self) -> impl Iterator<Item = &String> {
+        self.volumes_where(false)
+    }
     pub fn variables(&self) -> BTreeMap<String, String> {
         self.env
             .iter()

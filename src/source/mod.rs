@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use config::{ImageConfig, RunConfig};
+pub use config::{ImageConfig, RunConfig, Volume};
 pub use digest::Digest;
 pub use locator::Locator;
 pub use manifest::{Layer, Manifest, NotAnImage};

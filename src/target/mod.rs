@@ -1,16 +1,23 @@
 //! A node: its GPU, its driver, and the runtime that puts the driver into a container.
 
+mod fabric;
 mod gpu;
 mod nodes;
 mod pasted;
+mod proposal;
 
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
 
+pub use fabric::Fabric;
 pub use gpu::Gpu;
-pub use nodes::{GKE_ACCELERATOR, GPU_LABELS};
+pub use nodes::{
+    ClusterNode, GKE_ACCELERATOR, GPU_LABELS, MACHINE_LABEL, Nodes, POOL_LABELS, Taint,
+    is_gpu_resource,
+};
 pub use pasted::read_pasted;
+pub use proposal::Proposal;
 
 use crate::base::{Doubt, list, nearest, regex};
 use crate::cuda::{CudaVersion, DriverRange};
@@ -25,6 +32,9 @@ pub struct TargetSpec {
     pub gpu: Option<String>,
     pub driver: Option<String>,
     pub runtime: Option<String>,
+    pub fabric: Option<Fabric>,
+    /// The nodes of a cluster that are like this, where they were given.
+    pub nodes: Nodes,
 }
 
 impl TargetSpec {
@@ -35,6 +45,8 @@ impl TargetSpec {
             driver,
             runtime,
             platform,
+            fabric,
+            nodes,
             ..
         } = other.clone();
         Self {
@@ -43,6 +55,8 @@ impl TargetSpec {
             driver: self.driver.or(driver),
             runtime: self.runtime.or(runtime),
             platform: self.platform.or(platform),
+            fabric: self.fabric.or(fabric),
+            nodes,
         }
     }
 }
@@ -56,6 +70,7 @@ pub struct Target<'a> {
     pub gpu: Option<Gpu>,
     pub driver: Option<DriverRange>,
     pub runtime: &'a Runtime,
+    pub fabric: Option<Fabric>,
     /// Set if the driver is only the runtime's default.
     pub assumed_driver: Option<Doubt>,
     /// Set if no runtime was named.
@@ -82,6 +97,7 @@ impl<'a> Target<'a> {
                 .map(|text| parse_driver(text, data))
                 .transpose()?,
             runtime: parse_runtime(spec.runtime.as_deref(), data)?,
+            fabric: spec.fabric,
             assumed_driver: None,
             assumed_runtime: None,
             assumptions: Vec::new(),

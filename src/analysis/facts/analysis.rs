@@ -8,6 +8,7 @@ use super::fit::Misfit;
 use super::importance::{Importance, Stakes};
 use super::imports::ImportFacts;
 use super::libraries::LibraryFacts;
+use super::nccl::Nccl;
 use super::packages::{IdleGpu, PackageFacts};
 use super::workload::{GpuSupport, Workload};
 use crate::base::{Doubt, Secrets};
@@ -34,6 +35,8 @@ pub struct Analysis<'a> {
     pub libraries: LibraryFacts<'a>,
     pub packages: PackageFacts<'a>,
     pub imports: ImportFacts<'a>,
+    /// `None` if no workload is known to use it.
+    pub nccl: Option<Nccl>,
     pub start_fault: Option<StartFault<'a>>,
     /// The unknown that decides whether the container runs this program rather than another.
     pub only_if: Option<Doubt>,
@@ -71,6 +74,7 @@ impl<'a> Analysis<'a> {
             libraries: LibraryFacts::default(),
             packages: PackageFacts::default(),
             imports: ImportFacts::default(),
+            nccl: None,
             start_fault: None,
             doubts: Vec::new(),
             unseen_packages: Absence::Certain,

@@ -7,6 +7,7 @@ mod fit;
 mod importance;
 mod imports;
 mod libraries;
+mod nccl;
 mod packages;
 mod workload;
 
@@ -25,6 +26,7 @@ pub use libraries::{
     ExecutableStack, LibraryFacts, LibraryRequest, MissingLibraries, MissingLibrary, OldLibrary,
     Outdated, SpareCopy, Whereabouts,
 };
+pub use nccl::{Nccl, NetworkLack, NetworkLackKind};
 pub use packages::{
     AbiMismatch, Clash, IdleGpu, Mislabelled, Mismatch, MismatchKind, NumpyOneExtension,
     PackageFacts, Shadowed, ToolNeed, ToolState, ToolUse, Unimportable,

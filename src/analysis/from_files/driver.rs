@@ -140,7 +140,7 @@ fn unreached(analysis: &Analysis<'_>) -> Vec<UnreachedDriver> {
                 workload: place,
                 library: failure.missing().unwrap_or_default().to_owned(),
                 need: failure.need,
-                path_doubt: path_doubt.cloned(),
+                path_doubt: path_doubt.cloned().or(failure.doubt.clone()),
             });
         }
     }

@@ -119,7 +119,7 @@ fn describe<'a>(
         Certainty::Certain => Importance::Essential,
         Certainty::Possible => Importance::Unlisted,
     });
-    stakes.doubts.extend(error.doubt.clone());
+    stakes.doubts.extend(error.doubt.as_deref().cloned());
     if container.launch.role == Role::Earlier {
         let why = "the entry script may go on without this program";
         stakes.doubts.push(Doubt::new(

@@ -2,6 +2,7 @@
 
 mod copies;
 mod driver;
+mod fabric;
 mod failures;
 mod imports;
 mod libraries;
@@ -92,6 +93,8 @@ pub fn analyse_one<'a>(
     analysis.imports.vendor_uses = vendor_apis::uses(&analysis, files);
     vendor_apis::mark_users(&mut analysis);
 
+    analysis.nccl = fabric::nccl(&analysis, &loader);
+
     analysis.doubts = doubts(&analysis);
     analysis.assumptions = assumptions(&analysis);
     analysis.unreadable = unreadable(&analysis);
@@ -104,9 +107,12 @@ fn doubts(analysis: &Analysis<'_>) -> Vec<Doubt> {
     if analysis.uses_cuda() {
         doubts.extend(
             launch
-                .doubt_about(&["LD_LIBRARY_PATH", "LD_PRELOAD"])
+                .unknown_among(&["LD_LIBRARY_PATH", "LD_PRELOAD"])
                 .cloned(),
         );
+    }
+    if !analysis.has_gpu_work() {
+        doubts.extend(hidden_work(analysis));
     }
     for (workload, loaded) in analysis.workloads.iter().zip(&analysis.loaded) {
         if let (GpuSupport::Unknown, Err(doubt)) = (workload.gpu, &workload.cuda) {
@@ -124,6 +130,18 @@ fn doubts(analysis: &Analysis<'_>) -> Vec<Doubt> {
         }
     }
     doubts
+}
+
+/// The doubt that a volume brings the GPU work, or hides it.
+fn hidden_work(analysis: &Analysis<'_>) -> Option<Doubt> {
+    let folder = analysis.container.image.files()?.covered().first()?;
+    let why =
+        format!("a volume hides what the image has in {folder}, and no GPU work is left to see");
+    Some(Doubt::new(
+        folder,
+        why,
+        "mount it elsewhere, or lint the image by its name",
+    ))
 }
 
 fn assumptions(analysis: &Analysis<'_>) -> Vec<String> {
@@ -147,7 +165,7 @@ fn assumptions(analysis: &Analysis<'_>) -> Vec<String> {
                 "the packages in {sites} are not used (to judge them, name their Python with --entrypoint)"
             ));
         }
-        if let Some(doubt) = container.launch.doubt_about(&["PYTHONPATH"]) {
+        if let Some(doubt) = container.launch.unknown_among(&["PYTHONPATH"]) {
             assumptions.push(format!(
                 "PYTHONPATH leads to no other GPU package, though {}",
                 doubt.why

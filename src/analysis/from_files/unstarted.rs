@@ -24,7 +24,7 @@ pub fn lost_track<'a>(all: &[Analysis<'a>]) -> Option<(Container<'a>, Doubt)> {
             return Some((container.clone(), doubt.clone()));
         }
         // An unknown path may lead to any environment.
-        if let Some(doubt) = container.launch.doubt_about(&["PATH", "PYTHONPATH"])
+        if let Some(doubt) = container.launch.unknown_among(&["PATH", "PYTHONPATH"])
             && !container.frameworks_elsewhere().is_empty()
         {
             return Some((container.clone(), doubt.clone()));

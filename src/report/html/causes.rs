@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::parts::{badge, text};
 use crate::base::count;
-use crate::fleet::{Change, ChangeKind, WhatIf};
+
 use crate::report::results::{Report, Shared};
 
 struct CauseRow<'r> {
@@ -17,11 +17,10 @@ struct CauseRow<'r> {
     images: Vec<&'r str>,
 }
 
-fn section(title: &str, totals: Markup, rows: &[CauseRow<'_>]) -> Markup {
+fn section(title: &str, rows: &[CauseRow<'_>]) -> Markup {
     html! {
         section {
             h2 { (text(title)) }
-            (totals)
             table.causes {
                 @for row in rows {
                     tr {
@@ -72,7 +71,7 @@ pub fn findings(report: &Report) -> Markup {
     if rows.is_empty() {
         html! {}
     } else {
-        section("Causes", html! {}, &rows)
+        section("Causes", &rows)
     }
 }
 
@@ -90,42 +89,6 @@ pub fn doubts(report: &Report) -> Markup {
     if rows.is_empty() {
         html! {}
     } else {
-        section("What was not judged", html! {}, &rows)
+        section("What was not judged", &rows)
     }
-}
-
-fn change_row(change: &Change) -> CauseRow<'_> {
-    let class = match change.kind {
-        ChangeKind::Broken => "error",
-        ChangeKind::Slow => "warning",
-        ChangeKind::Fixed => "pass",
-    };
-    let instruction = change.instruction.as_deref().unwrap_or_default();
-    CauseRow {
-        badge: badge(class, change.kind.to_string().to_lowercase()),
-        message: &change.message,
-        code: &change.rule,
-        detail: change
-            .layer
-            .as_ref()
-            .map(|layer| format!("Layer {layer:.19}: {instruction}"))
-            .unwrap_or_default(),
-        images: change.images.iter().map(String::as_str).collect(),
-    }
-}
-
-pub fn changes(what_if: &WhatIf) -> Markup {
-    let totals = html! {
-        p {
-            @for kind in ChangeKind::ALL {
-                @if kind != ChangeKind::ALL[0] { " \u{b7} " }
-                (kind) ": " b { (count(what_if.images(kind), "image")) }
-            }
-        }
-    };
-    section(
-        &format!("What changes from {}", what_if.from),
-        totals,
-        &what_if.changes.iter().map(change_row).collect_vec(),
-    )
 }

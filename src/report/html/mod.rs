@@ -3,6 +3,7 @@
 mod causes;
 mod charts;
 mod parts;
+mod plan;
 mod results;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -26,12 +27,7 @@ pub fn render(report: &Report) -> String {
         (None, many) => count(many.len(), "input"),
     };
     // With a proposed target, the totals are about it.
-    let is_counted = |outcome: &&Outcome| {
-        report
-            .what_if
-            .as_ref()
-            .is_none_or(|what_if| what_if.from != outcome.target)
-    };
+    let is_counted = |outcome: &&Outcome| outcome.is_proposed || report.what_if.is_none();
     let counted = report.results.iter().filter(is_counted).collect_vec();
     let targets = text(&list(
         counted.iter().map(|outcome| &outcome.target).unique(),
@@ -39,6 +35,11 @@ pub fn render(report: &Report) -> String {
     let script_hash = BASE64_STANDARD.encode(Sha256::digest(SCRIPT));
     let policy =
         format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
+    let matrices = report
+        .results
+        .iter()
+        .filter_map(|outcome| outcome.matrix.as_ref());
+    let heat_map = charts::heat_map(&matrices.collect_vec());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -55,17 +56,20 @@ pub fn render(report: &Report) -> String {
                     h1 { (subject) }
                     p { "Judged against " (targets) }
                 }
-                (tiles(inputs.len(), &counted))
                 @if let Some(what_if) = &report.what_if {
-                    (causes::changes(what_if))
-                } @else if inputs.len() > 1 {
-                    (causes::findings(report))
+                    (plan::tiles(what_if))
+                    (plan::groups(what_if))
+                    (heat_map)
+                    (plan::table(report))
+                } @else {
+                    (tiles(inputs.len(), &counted))
+                    @if inputs.len() > 1 {
+                        (causes::findings(report))
+                        (causes::doubts(report))
+                    }
+                    (heat_map)
+                    (results::table(&report.results, inputs.len()))
                 }
-                @if inputs.len() > 1 {
-                    (causes::doubts(report))
-                }
-                (charts::heat_map(&report.results.iter().filter_map(|outcome| outcome.matrix.as_ref()).collect_vec()))
-                (results::table(&report.results, inputs.len()))
                 footer {
                     "Made by imagelint " (env!("CARGO_PKG_VERSION")) " from the images' files. "
                     "Nothing was run, and no host was examined."

@@ -60,7 +60,7 @@ fn line(outcome: &Outcome, inputs: usize) -> Markup {
     }
 }
 
-fn details(outcome: &Outcome) -> Markup {
+pub fn details(outcome: &Outcome) -> Markup {
     html! {
         @for unread in &outcome.unread {
             article.error { h3 { (text(&unread.what)) } p { (text(&unread.why)) } }

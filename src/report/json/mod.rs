@@ -13,6 +13,7 @@ use serde::Serialize;
 use self::mirror::Mirror;
 use super::results::Report;
 use crate::diff::Diff;
+use crate::fleet::ScanResults;
 use crate::inspect::{Inventory, Trace};
 
 const SCHEMA_VERSION: u32 = 1;
@@ -38,10 +39,11 @@ pub fn read_report(text: &str) -> Result<Report> {
         stored.schema_version <= SCHEMA_VERSION,
         "a newer imagelint wrote it; upgrade this one"
     );
-    Ok(Report {
-        results: Mirror::from_json(stored.results),
-        scan: Mirror::from_json(stored.scan),
-        what_if: Mirror::from_json(stored.what_if),
+    let results = Mirror::from_json(stored.results);
+    // The what-if is worked out again, since an earlier release's has no classes.
+    Ok(match Mirror::from_json(stored.scan) {
+        Some(scan) => Report::of_scan(ScanResults::new(scan, results)),
+        None => Report::new(results),
     })
 }
 

@@ -8,7 +8,7 @@ use super::result::{
     WorkloadSummaryJson,
 };
 use crate::diff::{Changed, Diff, PackageChange};
-use crate::fleet::{Change, ChangeKind, Scan, Shard, WhatIf};
+use crate::fleet::{Cause, Change, ChangeKind, Class, PlannedImage, Scan, Shard, WhatIf};
 
 #[derive(Serialize, Deserialize)]
 pub struct ReportJson {
@@ -41,8 +41,43 @@ pub struct WhatIfJson {
     from: TargetNameJson,
     to: TargetNameJson,
     changes: Vec<ChangeJson>,
+    #[serde(default)]
+    images: Vec<PlannedImageJson>,
 }
-mirror_struct!(WhatIf, WhatIfJson: from, to, changes);
+mirror_struct!(WhatIf, WhatIfJson: from, to, changes, images);
+
+#[derive(Serialize, Deserialize)]
+pub struct PlannedImageJson {
+    input: String,
+    class: ClassJson,
+    owner: Option<String>,
+    created: Option<String>,
+    causes: Vec<CauseJson>,
+}
+mirror_struct!(PlannedImage, PlannedImageJson: input, class, owner, created, causes);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClassJson {
+    NewlyBroken,
+    AlreadyBroken,
+    Undecided,
+    Slow,
+    NewlyFixed,
+    Ready,
+    NoGpuWorkload,
+}
+mirror_enum!(Class, ClassJson: NewlyBroken, AlreadyBroken, Undecided, Slow, NewlyFixed, Ready, NoGpuWorkload);
+
+#[derive(Serialize, Deserialize)]
+pub struct CauseJson {
+    rule: Option<String>,
+    message: String,
+    layer: Option<String>,
+    instruction: Option<String>,
+    fix: Option<String>,
+}
+mirror_struct!(Cause, CauseJson: rule, message, layer, instruction, fix);
 
 #[derive(Serialize, Deserialize)]
 pub struct ChangeJson {

@@ -45,7 +45,11 @@ fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findi
     let message = format!(
         "{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know"
     );
-    report(message, analysis, findings).fix(format!("ENV {CAPABILITIES}=compute,utility"));
+    report(message, analysis, findings).fix(
+        analysis
+            .container
+            .how_to_set(CAPABILITIES, "compute,utility"),
+    );
 }
 
 /// OpenCL, EGL and Vulkan fall back to the CPU, or serve only part of the work.
@@ -65,7 +69,7 @@ fn report_vendor_apis(value: &str, analysis: &Analysis<'_>, findings: &mut Findi
                 .because(&used.evidence)
                 .stakes(&Stakes::new(Importance::Feature))
                 .symptom(&api.symptom)
-                .fix(format!("ENV {CAPABILITIES}={value},{word}"));
+                .fix(container.how_to_set(CAPABILITIES, &format!("{value},{word}")));
             return;
         }
     }
@@ -94,7 +98,7 @@ fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings
     );
     report(message, analysis, findings)
         .stakes(&stakes(unreached, analysis))
-        .fix(format!("ENV {CAPABILITIES}={value},{word}"));
+        .fix(container.how_to_set(CAPABILITIES, &format!("{value},{word}")));
 }
 
 fn stakes(unreached: &UnreachedDriver, analysis: &Analysis<'_>) -> Stakes {

@@ -39,10 +39,20 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         Some(value) => finding
             .because(format!("LD_LIBRARY_PATH is {value}"))
             .at(container.image.origin_of_variable("LD_LIBRARY_PATH"))
-            .fix(format!("ENV LD_LIBRARY_PATH={mount}:$LD_LIBRARY_PATH")),
+            .fix(container.how_to_set(
+                "LD_LIBRARY_PATH",
+                &format!(
+                    "{mount}:{}",
+                    if container.pod.is_some() {
+                        value
+                    } else {
+                        "$LD_LIBRARY_PATH"
+                    }
+                ),
+            )),
         None => finding
             .because("LD_LIBRARY_PATH is not set")
-            .fix(format!("ENV LD_LIBRARY_PATH={mount}")),
+            .fix(container.how_to_set("LD_LIBRARY_PATH", mount)),
     };
 }
 

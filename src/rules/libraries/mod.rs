@@ -2,8 +2,10 @@
 
 mod duplicates;
 mod executable_stack;
+mod fabric;
 mod missing;
 mod outdated;
+mod shared_memory;
 
 pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("library-missing", missing::check),
@@ -11,4 +13,6 @@ pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("library-too-old", outdated::check_too_old),
     ("executable-stack", executable_stack::check),
     ("duplicate-cuda-libraries", duplicates::check),
+    ("fabric-unusable", fabric::check),
+    ("shared-memory-small", shared_memory::check),
 ];

@@ -1,63 +1,57 @@
 //! The user has no account or no cache folder, and a package needs one.
 
 use crate::analysis::{Analysis, Unprepared};
-use crate::finding::Findings;
+use crate::finding::{Draft, Findings};
+use crate::runtime::Container;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let container = &analysis.container;
-    let user = &container.launch.user;
-    for Unprepared {
-        need,
-        used,
-        chain,
-        folder,
-    } in &analysis.imports.unprepared
-    {
-        let variable = need.variables.first();
-        let (subject, message, fix) = match folder {
-            Some(folder) => (
-                need.folder.as_deref().unwrap_or(folder),
-                format!(
-                    "{used} needs a cache folder, and the user {} cannot write {folder}",
-                    user.name
-                ),
-                match variable {
-                    Some(name) => format!(
-                        "ENV {name}=/tmp/{}, or give the user a home",
-                        need.package.as_deref().unwrap_or("cache")
-                    ),
-                    None => "give the user a home that it can write".into(),
-                },
-            ),
-            None => (
-                "/etc/passwd",
-                format!(
-                    "{used} needs the user's name, and /etc/passwd has no line for the UID {}",
-                    user.name
-                ),
-                format!(
-                    "RUN useradd -u {} -m app{}",
-                    user.name,
-                    if need.variables.iter().any(|name| name == "USER") {
-                        ", or ENV USER=app"
-                    } else {
-                        ""
-                    }
-                ),
-            ),
+    for lack in &analysis.imports.unprepared {
+        let finding = match &lack.folder {
+            Some(folder) => without_folder(lack, folder, container, findings),
+            None => without_name(lack, container, findings),
         };
-        let symptom = need
-            .symptom
-            .replace("{uid}", &user.identity.uid.to_string())
-            .replace("{folder}", folder.as_deref().unwrap_or_default());
-        let finding = findings.add(subject, message);
+        let uid = container.launch.user.identity.uid.to_string();
+        let symptom = lack.need.symptom.replace("{uid}", &uid);
         finding
             .at(container.image.origin_of_keyword(&["USER"]))
-            .because(chain)
-            .symptom(symptom)
-            .fix(fix);
-        if let Some(package) = &need.package {
+            .because(&lack.chain)
+            .symptom(symptom.replace("{folder}", lack.folder.as_deref().unwrap_or_default()));
+        if let Some(package) = &lack.need.package {
             finding.package(package);
         }
     }
+}
+
+fn without_folder<'f>(
+    Unprepared { need, used, .. }: &Unprepared<'_>,
+    folder: &str,
+    container: &Container<'_>,
+    findings: &'f mut Findings,
+) -> &'f mut Draft {
+    let user = &container.launch.user.name;
+    let message = format!("{used} needs a cache folder, and the user {user} cannot write {folder}");
+    let name = need.variables.first().map_or("HOME", String::as_str);
+    let elsewhere = format!("/tmp/{}", need.package.as_deref().unwrap_or("cache"));
+    findings
+        .add(need.folder.as_deref().unwrap_or(folder), message)
+        .fix(format!(
+            "{}, or give the user a home",
+            container.how_to_set(name, &elsewhere)
+        ))
+}
+
+fn without_name<'f>(
+    Unprepared { need, used, .. }: &Unprepared<'_>,
+    container: &Container<'_>,
+    findings: &'f mut Findings,
+) -> &'f mut Draft {
+    let uid = &container.launch.user.name;
+    let message =
+        format!("{used} needs the user's name, and /etc/passwd has no line for the UID {uid}");
+    let mut fix = format!("RUN useradd -u {uid} -m app");
+    if need.variables.iter().any(|name| name == "USER") {
+        fix = format!("{}, or {fix}", container.how_to_set("USER", "app"));
+    }
+    findings.add("/etc/passwd", message).fix(fix)
 }

@@ -142,7 +142,7 @@ impl<'c, 'a> Importer<'c, 'a> {
         };
         for problem in problems {
             let doubt = match opener.rescuer(&problem) {
-                None => None,
+                None => opener.search().in_volume(&problem),
                 Some(rescuer) if rescuer.doubt.is_some() => rescuer.doubt,
                 Some(_) => continue,
             };

@@ -102,10 +102,11 @@ impl<'a> Opener<'_, 'a> {
             }
         }
         for problem in problems {
+            let doubt = self.search().in_volume(&problem);
             self.loaded.failures.push(LoadFailure {
                 problem,
                 need,
-                doubt: None,
+                doubt,
             });
         }
         has_loaded
@@ -188,7 +189,7 @@ impl<'a> Opener<'_, 'a> {
         });
     }
 
-    fn search(&self) -> Search<'_, 'a> {
+    pub fn search(&self) -> Search<'_, 'a> {
         Search {
             container: self.container,
             loader: self.loader,

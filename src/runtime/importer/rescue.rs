@@ -66,6 +66,32 @@ impl<'a> Search<'_, 'a> {
             .or_else(|| self.by_unknown_path(name))
     }
 
+    /// The doubt that a volume brings a library that is missing.
+    pub fn in_volume(&self, problem: &Problem<'a>) -> Option<Doubt> {
+        let Fault::Missing(name) = &problem.fault else {
+            return None;
+        };
+        let places = self
+            .loader
+            .places(&self.loaded.process, name, problem.object);
+        let listed = self
+            .loader
+            .listed_folders()
+            .iter()
+            .map(|folder| path::join(folder, name));
+        let mut paths = places.into_iter().map(|place| place.path).chain(listed);
+        let mount = paths.find_map(|file| self.container.mount_with(&file))?;
+        let why = format!(
+            "the loader looks for {name} in the volume at {}, whose files are not known",
+            mount.path
+        );
+        Some(Doubt::new(
+            &mount.path,
+            why,
+            "check that the volume holds it",
+        ))
+    }
+
     fn is_copy(&self, file: File<'a>, name: &str) -> bool {
         file.elf().is_some_and(|elf| {
             elf.machine == self.loader.machine && elf.soname.as_deref() == Some(name)

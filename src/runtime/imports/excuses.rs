@@ -209,7 +209,9 @@ impl<'a> Walk<'_, 'a> {
                 let is_working_folder = *folder == self.container.launch.cwd;
                 let is_command = self.module(site.module).kind == ModuleKind::Command;
                 let is_vacant = found.is_none_or(|folder| folder.children().next().is_none());
-                is_own && is_vacant && (is_command || !is_working_folder)
+                let mut emptied = self.container.config.empty_volumes();
+                let stays_vacant = emptied.any(|volume| path::below(folder, volume).is_some());
+                is_own && is_vacant && !stays_vacant && (is_command || !is_working_folder)
             }
         };
         self.may_register(name)
@@ -268,7 +270,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     pub fn is_in_volume(&self, file: &str) -> bool {
-        let mut volumes = self.container.config.volumes.keys();
+        let mut volumes = self.container.config.filled_volumes();
         volumes.any(|volume| path::below(file, volume).is_some())
     }
 

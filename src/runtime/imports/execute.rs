@@ -55,7 +55,7 @@ impl<'a> Walk<'_, 'a> {
                 line,
                 module,
                 names,
-            } => self.from_statement(module, names, site.at(*line))?,
+            } => self.names_statement(module, names, site.at(*line))?,
             Statement::Star { line, module } => self.star_statement(module, site.at(*line))?,
             Statement::Bind(_) => self.bind_only(std::slice::from_ref(statement), site.module),
             Statement::Table { name, keys } => {
@@ -166,7 +166,7 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn from_statement(
+    fn names_statement(
         &mut self,
         written: &str,
         names: &[python::Imported],

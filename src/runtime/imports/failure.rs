@@ -11,7 +11,7 @@ pub struct ImportError<'a> {
     /// The failing line first, then each import that led to it.
     pub trace: Vec<Site>,
     /// Why it may not fail after all.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<Box<Doubt>>,
 }
 
 #[derive(Clone)]

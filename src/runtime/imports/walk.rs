@@ -158,7 +158,7 @@ impl<'c, 'a> Walk<'c, 'a> {
                 debug!("{name} is not in the image, but may be made or mounted");
                 return Ok(Module::new(name, ModuleKind::Opaque, Provenance::Installed));
             }
-            Excuse::Doubtful(doubt) => Some(doubt),
+            Excuse::Doubtful(doubt) => Some(Box::new(doubt)),
             Excuse::None => None,
         };
         let name = name.into();

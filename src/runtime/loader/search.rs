@@ -168,6 +168,14 @@ impl<'a> Loader<'a> {
                 .wins_by_host_family(path::parent(&object.path))
     }
 
+    /// The folders that `ldconfig` reads as the container starts; none if it does not run.
+    pub fn listed_folders(&self) -> &[String] {
+        match &self.cache {
+            LoaderCache::Rebuilt(folders) => folders,
+            LoaderCache::Stored(_) => &[],
+        }
+    }
+
     /// Every path that the loader would try for `name`, until one holds a library.
     pub fn places(&self, process: &Process<'a>, name: &str, requester: usize) -> Vec<Place> {
         let object = &process.objects[requester];

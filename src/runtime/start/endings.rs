@@ -386,6 +386,7 @@ impl Launch<'_> {
             only_if: None,
             not_followed: None,
             changes: Changes::from(&process.overlay),
+            unseen: None,
             last_install: None,
             last_change: None,
             opaque: process

@@ -26,7 +26,9 @@ const MOUNTED: [&str; 7] = [
 
 pub struct ImageFiles<'a> {
     pub tree: &'a FileTree<'a>,
+    /// Those that may bring files.
     pub volumes: Vec<String>,
+    pub empty_volumes: Vec<String>,
 }
 
 impl ImageFiles<'_> {
@@ -122,6 +124,14 @@ impl Files for ImageFiles<'_> {
 
     fn may_appear(&self, path: &str) -> bool {
         let is_below = |folder: &&str| path::below(path, folder).is_some();
+        if !self.is_in_volume(path)
+            && self
+                .empty_volumes
+                .iter()
+                .any(|volume| is_below(&volume.as_str()))
+        {
+            return false;
+        }
         !["/usr", "/bin", "/sbin", "/lib"].iter().any(is_below)
             || is_below(&"/usr/src")
             || self.is_supplied(path)

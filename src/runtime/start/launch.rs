@@ -7,6 +7,7 @@ use super::user::User;
 use crate::base::{Doubt, path, regex};
 use crate::build::Variables;
 use crate::image::{File, FileTree, Lookup};
+use crate::runtime::overrides::Unseen;
 use crate::runtime::python_command::PythonCommand;
 use crate::shell::DEFAULT_PATH;
 
@@ -56,6 +57,7 @@ pub struct Launch<'a> {
     pub last_change: Option<String>,
     /// Why any variable may have another value.
     pub(super) opaque: Option<Doubt>,
+    pub unseen: Option<Unseen>,
 }
 
 impl<'a> Launch<'a> {
@@ -66,8 +68,24 @@ impl<'a> Launch<'a> {
             .filter(|value| !value.is_empty())
     }
 
-    /// Why one of these variables is not wholly known.
+    /// Why a finding that rests on these variables, and most on the first, may not hold.
     pub fn doubt_about(&self, names: &[&str]) -> Option<&Doubt> {
+        let may_set = |unseen: &&Unseen| {
+            unseen
+                .settled
+                .iter()
+                .all(|name| Some(&name.as_str()) != names.first())
+        };
+        let of_unseen = self
+            .unseen
+            .as_ref()
+            .filter(may_set)
+            .map(|unseen| &unseen.doubt);
+        self.unknown_among(names).or(of_unseen)
+    }
+
+    /// Why one of these variables is known to be changed in some way that is not known.
+    pub fn unknown_among(&self, names: &[&str]) -> Option<&Doubt> {
         names
             .iter()
             .find_map(|name| self.unknown.get(*name))

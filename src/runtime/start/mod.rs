@@ -83,7 +83,8 @@ impl<'a> Start<'a> {
             Some(tree) if !command.is_empty() => follow(
                 &ImageFiles {
                     tree,
-                    volumes: config.volumes.keys().cloned().collect(),
+                    volumes: config.filled_volumes().cloned().collect(),
+                    empty_volumes: config.empty_volumes().cloned().collect(),
                 },
                 data,
                 &command,

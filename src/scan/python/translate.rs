@@ -422,14 +422,13 @@ impl<'t> Translator<'t> {
             return out.extend(self.block(body, context));
         }
         let mut otherwise = Vec::new();
-        match later.split_first() {
-            Some((next, rest)) => match &next.test {
+        if let Some((next, rest)) = later.split_first() {
+            match &next.test {
                 Some(condition) => {
-                    self.choose(condition, &next.body, rest, context, &mut otherwise);
+                    self.choose(condition, &next.body, rest, context, &mut otherwise)
                 }
                 None => otherwise = self.block(&next.body, context),
-            },
-            None => {}
+            }
         }
         if answer == Some(false) {
             return out.extend(otherwise);

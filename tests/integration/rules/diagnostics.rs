@@ -45,6 +45,13 @@ impl Example {
             .next()
             .unwrap()
             .into();
+        // A registry's port differs from run to run.
+        if let Some((before, after)) = report.split_once("127.0.0.1:") {
+            report = format!(
+                "{before}registry{}",
+                after.trim_start_matches(char::is_numeric)
+            );
+        }
         let mut rules = Vec::new();
         for finding in run.findings() {
             let identity = json!([
@@ -539,4 +546,36 @@ fn vendor_file_missing() {
         image(fault, "V100, 535, docker"),
         image(correct, "V100, 535, docker"),
     );
+}
+
+#[test]
+fn fabric_unusable() {
+    let target = "V100, 535, docker, --fabric infiniband";
+    let correct = nccl_image()
+        .binary(SYSTEM, &Binary::library("libibverbs.so.1"))
+        .binary(SYSTEM, &Binary::library("libmlx5-rdmav34.so"));
+    assert_rule(
+        "fabric-unusable",
+        image(nccl_image(), target),
+        image(correct, target),
+    );
+}
+
+#[test]
+fn shared_memory_small() {
+    let Some(registry) = server::Registry::start() else {
+        return;
+    };
+    let name = registry.push("app:1", &nccl_image());
+    let pod = |gpus: u32| {
+        let workspace = Workspace::new();
+        workspace.write("pod.yaml", format!(
+            "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - image: {name}\n      resources:\n        limits: {{nvidia.com/gpu: {gpus}}}\n"
+        ));
+        Example {
+            workspace,
+            arguments: "pod.yaml".into(),
+        }
+    };
+    assert_rule("shared-memory-small", pod(2), pod(1));
 }

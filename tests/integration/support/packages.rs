@@ -229,3 +229,9 @@ pub fn onnxruntime(is_gpu: bool) -> Wheel {
             wheel.binary("onnxruntime/capi", binary)
         })
 }
+
+/// A correct image whose torch links to NCCL.
+pub fn nccl_image() -> TestImage {
+    torch_image_with(|library| library.needs("libnccl.so.2"))
+        .binary(SYSTEM, &Binary::library("libnccl.so.2"))
+}

@@ -1,7 +1,76 @@
+//! Kubernetes objects as input.
+
+mod fabric;
+mod objects;
+mod placement;
+mod plan;
+mod starting;
+
 use serde_json::{Value, json};
 
 use crate::support::server::Registry;
 use crate::support::*;
+
+/// A registry that holds one image, and a folder to lint in.
+struct Cluster {
+    registry: Registry,
+    workspace: Workspace,
+    image: String,
+}
+
+impl Cluster {
+    fn with(image: &TestImage) -> Option<Self> {
+        let registry = Registry::start()?;
+        Some(Self {
+            image: registry.push("app:1", image),
+            registry,
+            workspace: Workspace::new(),
+        })
+    }
+
+    /// A container of the image that asks for one GPU, with more fields.
+    fn container(&self, more: Value) -> Value {
+        merged(
+            json!({"name": "c", "image": self.image, "resources": {"limits": {"nvidia.com/gpu": 1}}}),
+            more,
+        )
+    }
+
+    /// A pod with that container, and with more fields in its spec.
+    fn pod(&self, container: Value, spec: Value) -> Value {
+        object(
+            "Pod",
+            merged(json!({"containers": [self.container(container)]}), spec),
+        )
+    }
+
+    fn lint(&self, objects: &[Value], flags: &str) -> Run {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        self.workspace
+            .write("objects.json", format!("{list:#}"))
+            .lint(&format!("objects.json {flags}"))
+    }
+}
+
+fn merged(mut base: Value, more: Value) -> Value {
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
+    base
+}
+
+fn object(kind: &str, spec: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "w"}, "spec": spec})
+}
+
+/// All that the results leave undecided, as one text.
+fn undecided(run: &Run) -> String {
+    let results = run.json()["results"].as_array().unwrap().clone();
+    let doubts = results
+        .iter()
+        .flat_map(|result| result["undecided"].as_array().unwrap());
+    doubts.map(|doubt| doubt["why"].as_str().unwrap()).collect()
+}
 
 fn verdicts(run: &Run) -> Vec<String> {
     let line = |item: &Value| {

@@ -1,0 +1,82 @@
+//! Whether the scheduler would put a pod on a node.
+
+use super::containers::PodContainer;
+use super::document::Node;
+use crate::target::{ClusterNode, Taint, is_gpu_resource};
+
+/// The terms of a pod's required affinity, of which one must hold.
+pub fn required_terms<'d>(container: &PodContainer<'d>) -> &'d [Node] {
+    let affinity = &container.pod_field("affinity")["nodeAffinity"];
+    affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].items()
+}
+
+/// Whether a node's value of a label or a field passes one expression of a term.
+pub fn passes(test: &Node, value: Option<&str>) -> bool {
+    let is_listed = value.is_some_and(|value| test["values"].texts().any(|listed| listed == value));
+    let number = |text: Option<&str>| text?.parse::<i64>().ok();
+    let numbers = number(value).zip(number(test["values"].texts().next()));
+    match test["operator"].text().unwrap_or_default() {
+        "In" => is_listed,
+        "NotIn" => !is_listed,
+        "Exists" => value.is_some(),
+        "DoesNotExist" => value.is_none(),
+        "Gt" => numbers.is_some_and(|(own, bound)| own > bound),
+        "Lt" => numbers.is_some_and(|(own, bound)| own < bound),
+        _ => false,
+    }
+}
+
+/// Why a pod cannot land on a node; `None` if it can.
+pub fn obstacle(container: &PodContainer<'_>, node: &ClusterNode) -> Option<String> {
+    // A pod that names its node is past the scheduler.
+    if let Some(name) = container
+        .pod_field("nodeName")
+        .text()
+        .filter(|name| !name.is_empty())
+    {
+        return (name != node.name).then(|| format!("its nodeName is {name}"));
+    }
+    let label = |key: &str| node.labels.get(key).map(String::as_str);
+    let mut selector = container.pod_field("nodeSelector").entries().iter();
+    if let Some(entry) = selector.find(|entry| label(&entry.key) != entry.value.text()) {
+        return Some(format!(
+            "it selects {}={}",
+            entry.key,
+            entry.value.text().unwrap_or_default()
+        ));
+    }
+    let holds = |term: &Node| {
+        let mut of_labels = term["matchExpressions"].items().iter();
+        let mut of_fields = term["matchFields"].items().iter();
+        of_labels.all(|test| passes(test, test["key"].text().and_then(label)))
+            && of_fields.all(|test| passes(test, Some(&node.name)))
+    };
+    let terms = required_terms(container);
+    if !terms.is_empty() && !terms.iter().any(holds) {
+        return Some("its required affinity does not hold".into());
+    }
+    let tolerations = container.pod_field("tolerations").items();
+    let mut barring = node.taints.iter().filter(|taint| bars(taint));
+    let taint = barring.find(|taint| {
+        !tolerations
+            .iter()
+            .any(|toleration| tolerates(toleration, taint))
+    })?;
+    Some(format!("it does not tolerate the taint {}", taint.key))
+}
+
+/// Clusters add a toleration for the resource that a pod asks for, and a node's conditions pass.
+fn bars(taint: &Taint) -> bool {
+    let passes_by = ["node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"]
+        .iter()
+        .any(|start| taint.key.starts_with(start));
+    taint.effect != "PreferNoSchedule" && !passes_by && !is_gpu_resource(&taint.key)
+}
+
+fn tolerates(toleration: &Node, taint: &Taint) -> bool {
+    let field = |key: &str| toleration[key].text().unwrap_or_default();
+    let is_any_or = |key: &str, value: &str| field(key).is_empty() || field(key) == value;
+    is_any_or("effect", &taint.effect)
+        && is_any_or("key", &taint.key)
+        && (field("operator") == "Exists" || field("value") == taint.value)
+}
