@@ -40,7 +40,7 @@ pub struct ConfigFile {
     /// A file of known findings, made by `--write-baseline`.
     pub baseline: Option<String>,
     /// Who owns an image or a workload: the first of these labels that it has. `namespace` stands for a pod's.
-    #[schemars(extend("type" = ["string", "array"]), with = "Vec<String>")]
+    #[schemars(extend("type" = ["string", "array", "null"]), with = "Option<Vec<String>>")]
     pub owner: Glob,
     /// Images that the pre-push hook lints.
     #[serde(deserialize_with = "or_default")]

@@ -5,12 +5,17 @@ use crate::base::regex;
 use crate::cuda::CudaVersion;
 use crate::data::Data;
 use crate::image::File;
-use crate::scan::Elf;
+use crate::scan::{Elf, Marker};
 
 /// Whether a binary holds GPU code, or links to CUDA's runtime or to the driver.
 pub fn calls_driver(elf: &Elf) -> bool {
     let is_cuda = |name: &String| name == LIBCUDA || CudaVersion::from_cudart(name).is_some();
     !elf.gpu_code.is_empty() || elf.needed.iter().any(is_cuda)
+}
+
+pub fn uses_opencl(elf: &Elf) -> bool {
+    elf.markers.contains(&Marker::OpenClLoader)
+        || elf.needed.iter().any(|name| name.starts_with("libOpenCL"))
 }
 
 /// Whether a file calls the driver, and is no part of NVIDIA's toolkit or of a package cache.

@@ -80,7 +80,9 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
             "{} --gpu {} --driver {} --runtime cdi",
             result["input"], result["target"]["gpu"], result["target"]["driver"]
         ));
-        assert_eq!(&alone.json()["results"][0], result);
+        let mut result = result.clone();
+        result.as_object_mut().unwrap().shift_remove("is_proposed");
+        assert_eq!(alone.json()["results"][0], result);
     }
     let change = |item: &Value| {
         format!(

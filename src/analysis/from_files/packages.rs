@@ -53,7 +53,7 @@ fn cpu_extensions<'a>(analysis: &Analysis<'a>) -> Vec<usize> {
 }
 
 fn clash(Rivals { gpu, cpu }: Rivals<'_>) -> Option<Clash<'_>> {
-    if let Some(evidence) = written_over(gpu, cpu) {
+    if let Some(evidence) = written_over(gpu, cpu).or_else(|| passed_over(gpu, cpu)) {
         return Some(Clash {
             gpu,
             cpu,
@@ -82,6 +82,23 @@ fn written_over<'a>(loser: &Package<'a>, winner: &Package<'a>) -> Option<String>
         }
     }
     None
+}
+
+/// Names an extension of `loser` beside which `winner` has one that Python prefers, for its more exact suffix.
+fn passed_over<'a>(loser: &Package<'a>, winner: &Package<'a>) -> Option<String> {
+    let rivals = winner.library_paths();
+    loser.library_paths().iter().find_map(|own| {
+        let stem = own.strip_suffix(".abi3.so").or(own.strip_suffix(".so"))?;
+        let preferred = rivals
+            .iter()
+            .find(|rival| rival.starts_with(&format!("{stem}.cpython-")))?;
+        Some(format!(
+            "Python imports {} of {} in place of {}",
+            path::in_package(preferred),
+            winner.name,
+            path::name(own)
+        ))
+    })
 }
 
 fn shadowed<'a>(

@@ -8,7 +8,7 @@ use super::opener::{Opener, Visibility};
 use super::variants;
 use crate::base::{path, wildcard};
 use crate::data::{Framework, Need};
-use crate::runtime::gpu_work::is_gpu_work;
+use crate::runtime::gpu_work::{calls_driver, is_gpu_work, uses_opencl};
 use crate::runtime::imports::{Certainty, NativeCode, NativeLoad};
 use crate::runtime::loader::Open;
 use crate::scan::ElfKind;
@@ -98,7 +98,13 @@ pub fn load_rest<'a>(
     }
     for module in modules_among(&contents.libraries, &contents.hosts) {
         if !passed_over.contains(module) {
-            opener.load(module, Need::Feature, Visibility::Local);
+            let need = if is_spare(module, opener, contents) {
+                Need::Optional
+            } else {
+                Need::Feature
+            };
+            opener.load(module, need, Visibility::Local);
+            opener.loaded.is_examined = true;
         }
     }
     if contents.is_in_use && opener.cuda_user().is_none() {
@@ -118,7 +124,35 @@ pub fn load_rest<'a>(
             );
             opener.load(&library.path, need, Visibility::Local);
         }
+        for library in outermost(&contents.libraries) {
+            if library.file.elf().is_some_and(uses_opencl) {
+                opener.load(&library.path, Need::Feature, Visibility::Local);
+            }
+        }
     }
+}
+
+/// Whether an extension is one that the package is imported without, and that has nothing to do with GPUs.
+fn is_spare(module: &str, opener: &Opener<'_, '_>, contents: &Contents<'_, '_>) -> bool {
+    let data = opener.container.data;
+    let is_imported = opener
+        .loaded
+        .package
+        .is_some_and(|package| opener.imports.first_of(package).is_some());
+    let is_reached = contents
+        .loads
+        .iter()
+        .any(|load| matches!(&load.code, NativeCode::Extension(path) if path == module));
+    let library = contents
+        .libraries
+        .iter()
+        .find(|library| library.path == module);
+    let is_for_gpus = library
+        .and_then(|library| library.file.elf())
+        .is_none_or(|elf| {
+            calls_driver(elf) || elf.needed.iter().any(|name| data.is_nvidia_library(name))
+        });
+    is_imported && !is_reached && !is_for_gpus && contents.hosts.is_empty()
 }
 
 /// The plain libraries that none of the others links to: those that only Python code would open.

@@ -157,10 +157,13 @@ impl<'a> Walk<'_, 'a> {
                 && module.provenance != Provenance::Standard
                 && module.mentions(package.top_name())
         };
+        // A package's own finder may serve all that lies below a subpackage that it names.
         let registers = |module: &Module<'_>| {
-            module.top_name() == package.top_name()
-                && (module.has(Trait::MakesModules) || module.has(Trait::HooksImports))
-                && module.mentions(name)
+            let mut subpackages = package.name.split('.').skip(1);
+            let finds = module.has(Trait::HooksImports)
+                && (module.mentions(name) || subpackages.any(|part| module.mentions(part)));
+            let makes = module.has(Trait::MakesModules) && module.mentions(name);
+            module.top_name() == package.top_name() && (finds || makes)
         };
         (!package.folders.is_empty() && line.iter().any(rewires))
             || self.excuses.rewiring.iter().any(takes_over)

@@ -195,7 +195,7 @@ impl Strings {
     }
 }
 
-/// The NVIDIA library whose name has `.so` at `dot`, if that name ends a C string.
+/// The NVIDIA library whose name has `.so` at `dot`, if that name ends a C string or a sentence.
 fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
     let stem = bytes[..dot]
         .iter()
@@ -203,7 +203,15 @@ fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
         .take(48)
         .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
         .count();
-    let version = bytes[dot + 3..]
+    // A compiler may build a short name in code, and then only a message has it whole.
+    let unversioned = str::from_utf8(&bytes[dot - stem..dot + 3]).ok()?;
+    let after = &bytes[dot + 3..];
+    if matches!(unversioned, "libcublas.so" | "libcudnn.so")
+        && (after.starts_with(b"\0") || after.starts_with(b". "))
+    {
+        return Some(unversioned);
+    }
+    let version = after
         .iter()
         .take(16)
         .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
@@ -214,9 +222,8 @@ fn library_name(bytes: &[u8], dot: usize) -> Option<&str> {
         .iter()
         .any(|start| name.starts_with(start))
         && !name.starts_with("libcurl");
-    // A name with no version is mostly a piece of a longer one, but these two are also opened so.
-    let is_whole =
-        bytes[end - 1].is_ascii_digit() || matches!(name, "libcublas.so" | "libcudnn.so");
+    // Any other name with no version is mostly a piece of a longer one.
+    let is_whole = bytes[end - 1].is_ascii_digit();
     (is_nvidia && is_whole && bytes.get(end) == Some(&0)).then_some(name)
 }
 

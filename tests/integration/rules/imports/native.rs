@@ -249,3 +249,65 @@ fn a_compiler_that_an_import_runs_must_be_there() {
         &["/app/main.py:2", "C compiler"],
     );
 }
+
+#[test]
+fn an_extension_that_an_imported_package_does_without_is_no_fault() {
+    let wheel = package("def pool():\n    from . import _core")
+        .binary("boost", &Binary::module(MODULE).needs("libgone.so.1"));
+    assert_quiet(&TestImage::debian().pip(&wheel).app("import boost"), "");
+}
+
+#[test]
+fn a_library_that_only_a_message_names_is_opened() {
+    let library = Binary::library("libboost.so")
+        .kernels("12.2-sm_70")
+        .text("Set the path for loading libcudnn.so. See");
+    let image = TestImage::debian()
+        .pip(&package(OPENS_LIBRARY).binary("boost/lib", &library))
+        .app("import boost");
+    assert_findings(&image, "V100", "error library-missing", &["libcudnn.so"]);
+}
+
+#[test]
+fn opencl_counts_however_its_library_is_opened() {
+    let library = Binary::library("libboost.so").text("/etc/OpenCL/vendors");
+    let image = TestImage::debian()
+        .pip(&package("").binary("boost/lib", &library))
+        .app("import boost");
+    assert_findings(&image, "V100", "warning vendor-file-missing", &["OpenCL"]);
+}
+
+#[test]
+fn a_cpu_build_wins_by_the_suffix_of_its_extension() {
+    let build = |name: &str, extension: &Binary| {
+        Wheel::new(name, "1.0")
+            .file("boost/__init__.py", "")
+            .binary("boost", extension)
+    };
+    let image = TestImage::debian()
+        .pip(&build(
+            "boost-gpu",
+            &Binary::module("_core.so").kernels("12.2-sm_70"),
+        ))
+        .pip(&build("boost-cpu", &Binary::module(MODULE)));
+    assert_findings(
+        &image,
+        "V100",
+        "error package-overwritten",
+        &["in place of _core.so"],
+    );
+}
+
+#[test]
+fn a_packages_own_finder_may_serve_a_subpackage() {
+    let wheel = package("from . import _finder")
+        .file(
+            "boost/_finder.py",
+            "import sys\nsys.meta_path.append('boost.raw.')",
+        )
+        .file("boost/raw/__init__.py", "");
+    assert_quiet(
+        &TestImage::debian().pip(&wheel).app("import boost.raw.made"),
+        "",
+    );
+}
