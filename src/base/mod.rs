@@ -7,6 +7,7 @@ mod pattern;
 mod printable;
 mod prose;
 mod redact;
+mod secret_words;
 
 pub use decode::{decode, or_default};
 pub use doubt::Doubt;
@@ -28,3 +29,4 @@ macro_rules! deserialize_from_str {
     )+};
 }
 pub(crate) use deserialize_from_str;
+pub use secret_words::SecretWords;

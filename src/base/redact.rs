@@ -9,7 +9,7 @@ use super::doubt::Doubt;
 use super::pattern::regex;
 use super::printable::printable;
 
-const HIDDEN: &str = "REDACTED";
+pub(super) const HIDDEN: &str = "REDACTED";
 /// A shorter value would match ordinary words wherever they stand.
 const SHORTEST_SECRET: usize = 6;
 
@@ -72,13 +72,14 @@ impl Secrets {
 }
 
 /// Whether a variable of this name is likely to hold a secret.
-fn is_secret_name(name: &str) -> bool {
+pub(super) fn is_secret_name(name: &str) -> bool {
     const WORDS: [&str; 6] = ["key", "pass", "pat", "auth", "sig", "creds"];
-    const ENDINGS: [&str; 8] = [
+    const ENDINGS: [&str; 9] = [
         "token",
         "secret",
         "password",
         "passwd",
+        "passphrase",
         "apikey",
         "credential",
         "credentials",
@@ -106,7 +107,8 @@ pub fn redact_script(text: &str) -> String {
 }
 
 fn hide_by_shape(text: &str) -> String {
-    let login = regex!(r"(://)[^/\s'\x22]+@");
+    // A password may hold a slash. Digits and a slash are a port, and the `@` after those is a revision.
+    let login = regex!(r"(://)(?:[^/\s'\x22]+|[^/\s'\x22:@]+:[0-9]*[^0-9/\s'\x22@][^\s'\x22@]*)@");
     let header = regex!(r"(?i-u)\b((?:bearer|basic|token) +)[a-z0-9._~+/=-]{16,}");
     let option = regex!(
         r"(--(?:password|token|api-key|http-password)[ =]+|curl [^|;&\n]*?(?:-u|--user) +)[^\s$][^\s]*"

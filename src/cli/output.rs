@@ -20,7 +20,7 @@ pub struct Output {
     /// The format of standard output
     #[arg(long, value_name = "F", default_value = "text", ignore_case = true)]
     format: Format,
-    /// Also write a report to a file, as in sarif=out.sarif; may be repeated
+    /// Also write a report to a file, as in sarif=out.sarif, or to standard output, as in json=-; may be repeated
     #[arg(long, short, value_name = "F=PATH", value_parser = destination)]
     output: Vec<(Format, PathBuf)>,
 }
@@ -75,7 +75,15 @@ impl Output {
     }
 
     pub fn emit(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
-        for (format, path) in &self.output {
+        let (printed, written): (Vec<_>, Vec<_>) = self
+            .output
+            .iter()
+            .partition(|(_, path)| path == Path::new("-"));
+        ensure!(
+            printed.len() < 2,
+            "only one report can go to standard output; give the others a file"
+        );
+        for (format, path) in written {
             let text = render(*format)?;
             write(
                 path,
@@ -86,7 +94,9 @@ impl Output {
                 },
             )?;
         }
-        print(&render(self.format)?)
+        print(&render(
+            printed.first().map_or(self.format, |(format, _)| *format),
+        )?)
     }
 
     /// Writes every report, and says on standard error what was not read.

@@ -7,12 +7,12 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use anyhow::{Context, Result, anyhow};
 use tracing::{debug, info};
 
-use crate::base::{bytes, redact};
+use crate::base::{SecretWords, bytes, redact};
 use crate::cache::Cache;
 use crate::host::{isolate, lock, parallel};
 use crate::scan::{LayerFacts, Scanner};
 use crate::source::{
-    Digest, Digests, Layer, Manifest, Meter, PlatformChoice, Store, Stream, Unpack,
+    Digest, Digests, Layer, Manifest, ManifestMemory, Meter, PlatformChoice, Store, Stream, Unpack,
 };
 
 pub type Facts = Arc<LayerFacts>;
@@ -54,6 +54,10 @@ impl LayerReader {
 
     pub fn finish(&self) -> Vec<String> {
         self.cache.iter().flat_map(Cache::finish).collect()
+    }
+
+    pub fn manifests(&self) -> Option<&dyn ManifestMemory> {
+        Some(self.cache.as_ref()?)
     }
 
     fn wait_for_turn(&self) -> Turn<'_> {
@@ -124,9 +128,16 @@ impl LayerReader {
             None => {
                 let _turn = self.wait_for_turn();
                 info!("scanning {}, of {}", layer.digest, bytes(layer.size));
+                let unpack = if store.converts() {
+                    Unpack::unverified(&self.meter)
+                } else {
+                    unpack()
+                };
                 let (facts, digests) =
-                    unpack().run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
-                digests.verify(&layer.digest)?;
+                    unpack.run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
+                if !store.converts() {
+                    digests.verify(&layer.digest)?;
+                }
                 self.cache
                     .iter()
                     .for_each(|cache| cache.put_shared(layer.digest.as_str(), &facts));
@@ -150,10 +161,9 @@ impl LayerReader {
         let memo = stream
             .identity
             .as_ref()
-            .map(|identity| format!("manifest {} {identity}", choice.platform));
+            .map(|identity| format!("{} {identity}", choice.platform));
         let remembered = || {
-            let manifest: Manifest =
-                serde_json::from_str(&self.cache.as_ref()?.get::<String>(memo.as_ref()?)?).ok()?;
+            let manifest = self.manifests()?.recall(memo.as_ref()?)?;
             let facts = manifest
                 .layers
                 .iter()
@@ -183,13 +193,10 @@ impl LayerReader {
             Ok(facts)
         };
         let facts: Vec<Result<Facts>> = manifest.layers.iter().zip(passed).map(verified).collect();
-        let stored = serde_json::to_string(&manifest)?;
-        // One that holds a secret is not stored, and so is read from the archive each time.
-        if let (Some(cache), Some(memo)) = (&self.cache, memo)
+        if let (Some(memory), Some(memo)) = (self.manifests(), memo)
             && facts.iter().all(Result::is_ok)
-            && redact(&stored) == stored
         {
-            cache.put(&memo, &stored);
+            memory.remember(&memo, &manifest);
         }
         Ok((manifest, facts))
     }
@@ -204,6 +211,30 @@ impl LayerReader {
             None => unpack
                 .run(blob, |tar| self.scanner.scan(tar))
                 .map(|(facts, digests)| (Arc::new(facts), digests, true)),
+        }
+    }
+}
+
+impl ManifestMemory for Cache {
+    fn recall(&self, key: &str) -> Option<Manifest> {
+        serde_json::from_str(&self.get::<String>(&format!("manifest {key}"))?).ok()
+    }
+
+    /// One that holds a secret is not stored, and so is read again each time.
+    fn remember(&self, key: &str, manifest: &Manifest) {
+        let Ok(stored) = serde_json::to_string(manifest) else {
+            return;
+        };
+        let run = &manifest.config.config;
+        let commands = [run.entrypoint.join(" "), run.cmd.join(" ")];
+        let mut steps = manifest
+            .config
+            .history
+            .iter()
+            .map(|step| &step.created_by)
+            .chain(&commands);
+        if redact(&stored) == stored && steps.all(|step| SecretWords::of(step).is_empty()) {
+            self.put(&format!("manifest {key}"), &stored);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::layers::{Facts, LayerReader};
 use super::outcome::{LayerSummary, Unread};
 use super::request::{Depth, LintRequest};
 use super::subject::{Material, Subject};
-use crate::base::{printable, shorten};
+use crate::base::{SecretWords, printable, shorten};
 use crate::build::{Build, BuildContext, Dockerfile, align, read_history};
 use crate::data::Data;
 use crate::host::read_file;
@@ -33,6 +33,7 @@ impl Reader {
                 platform: platform.clone(),
                 ..self.source.clone()
             },
+            self.layers.manifests(),
         )
     }
 
@@ -214,7 +215,10 @@ fn summarise(index: usize, layer: &Layer, description: &Description) -> LayerSum
         .instructions
         .iter()
         .find(|instruction| instruction.layer == Some(index));
-    let text = made_by.map(|instruction| description.secrets.hide(&instruction.to_string()));
+    let text = made_by.map(|instruction| {
+        let text = instruction.to_string();
+        description.secrets.hide(&SecretWords::of(&text).hide())
+    });
     LayerSummary {
         digest: layer.digest.to_string(),
         size: layer.size,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::{Secrets, printable, shorten};
+use crate::base::{SecretWords, Secrets, printable, shorten};
 use crate::build::{Instruction, SourceLine};
 use crate::image::{Image, Origin};
 
@@ -47,11 +47,14 @@ impl Location {
         let Some(instruction) = instruction else {
             return location;
         };
+        let text = instruction.to_string();
+        let words = SecretWords::of(&text);
         location.instruction = Some(printable(&shorten(
-            &secrets.hide(&instruction.to_string()),
+            &secrets.hide(&words.hide()),
             MAX_INSTRUCTION,
         )));
-        if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), secrets) {
+        let safe = |line: &str| secrets.safe(&words.hide_in(line));
+        if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), safe) {
             location.file = Some(printable(&line.file));
             location.line = Some(line.number);
             location.excerpt = Some(excerpt);
@@ -75,7 +78,7 @@ impl Excerpt {
 fn point_into<'i>(
     instruction: &'i Instruction,
     word: Option<&str>,
-    secrets: &Secrets,
+    safe: impl Fn(&str) -> String,
 ) -> Option<(&'i SourceLine, Excerpt)> {
     // A word that was built from variables is not in the text, but the name that it starts with may be.
     let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
@@ -85,7 +88,7 @@ fn point_into<'i>(
             .iter()
             .filter(|line| line.text.contains(wanted))
         {
-            let text = secrets.safe(&line.text);
+            let text = safe(&line.text);
             if !text.trim_start().starts_with('#')
                 && let Some(span) = whole_word(&text, wanted)
             {
@@ -94,7 +97,7 @@ fn point_into<'i>(
         }
     }
     let first = instruction.lines.first()?;
-    let text = secrets.safe(&first.text);
+    let text = safe(&first.text);
     let end = text.trim_end_matches([' ', '\\']).len();
     Some((first, Excerpt::new(text, 0..end)))
 }

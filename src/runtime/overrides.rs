@@ -77,6 +77,9 @@ impl Overrides {
             config.entrypoint.clear();
             config.cmd.clear();
         }
+        if !config.entrypoint.is_empty() || !config.cmd.is_empty() {
+            config.entrypoint.splice(..0, image.launcher.clone());
+        }
         config.user = self.user.clone().unwrap_or(config.user);
         config.working_dir = self.working_dir.clone().unwrap_or(config.working_dir);
         for Mount { path, is_empty } in &self.mounts {

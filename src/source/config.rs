@@ -40,6 +40,9 @@ pub struct RunConfig {
     pub labels: BTreeMap<String, Option<String>>,
     #[serde(deserialize_with = "or_default")]
     pub volumes: BTreeMap<String, Option<Volume>>,
+    /// Words that come before any command, even one that replaces the entrypoint.
+    #[serde(skip)]
+    pub launcher: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::config::History;
-use super::{Delivery, Digest, ImageConfig, Manifest, RunConfig, Source, Stream};
+use super::{Delivery, Digest, ImageConfig, Manifest, PlatformChoice, RunConfig, Source, Stream};
+use crate::base::regex;
 
-pub const PROGRAMS: [&str; 2] = ["docker", "podman"];
+const PROGRAMS: [&str; 2] = ["docker", "podman"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -100,10 +101,19 @@ struct Saving {
 }
 
 impl Saving {
-    fn start(program: &str, name: &str) -> Result<Box<dyn Read + Send>> {
+    fn start(program: &str, name: &str, platform: &str) -> Result<Box<dyn Read + Send>> {
         let mut command = Command::new(program);
+        command.arg("save");
+        // Docker's containerd store saves the host's platform unless it is told another. Older releases lack the flag.
+        let takes_platform = || {
+            output(program, &["save", "--help"])
+                .is_ok_and(|help| String::from_utf8_lossy(&help).contains("--platform"))
+        };
+        if program == "docker" && takes_platform() {
+            command.args(["--platform", platform]);
+        }
         command
-            .args(["save", name])
+            .arg(name)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -150,18 +160,50 @@ impl Drop for Saving {
     }
 }
 
-pub fn open(program: &'static str, name: &str) -> Result<Source> {
+/// The image from the first engine that has it. An engine that is installed but fails may have it too, so that is an
+/// error: another image of that name would be judged in its place.
+pub fn find(name: &str, choice: &PlatformChoice) -> Result<Option<Source>> {
+    let mut failure = None;
+    for program in PROGRAMS {
+        let error = match open(program, name, choice) {
+            Ok(source) => return Ok(Some(source)),
+            Err(error) => error,
+        };
+        let is_not_installed = error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound);
+        let lacks_it =
+            regex!("(?i)no such (image|object)|image not known").is_match(&error.to_string());
+        if !is_not_installed && !lacks_it {
+            failure = failure.or(Some(error));
+        }
+    }
+    match failure {
+        Some(error) => bail!("{error:#}; for the image on Docker Hub, write docker://{name}"),
+        None => Ok(None),
+    }
+}
+
+pub fn open(program: &'static str, name: &str, choice: &PlatformChoice) -> Result<Source> {
     ensure!(
         !name.is_empty() && !name.starts_with('-'),
         "`{name}` is not an image name"
     );
     let answer = output(program, &["image", "inspect", name])?;
-    let id = inspect(&answer).ok().map(|(id, _)| id.to_string());
+    let inspected = inspect(&answer).ok();
+    let id = inspected.as_ref().map(|(id, _)| id.to_string());
+    let own_cpu = inspected
+        .and_then(|(_, image)| image.architecture)
+        .filter(|cpu| !cpu.is_empty());
+    let platform = match own_cpu {
+        Some(cpu) if !choice.required => format!("linux/{cpu}"),
+        _ => choice.platform.to_string(),
+    };
     // Saving by ID keeps a tag that moves meanwhile from being cached under the old ID, and picks one tag of many.
     let saved = id.clone().unwrap_or(name.to_owned());
     let described = name.to_owned();
     let stream = Stream {
-        start: Box::new(move || Saving::start(program, &saved)),
+        start: Box::new(move || Saving::start(program, &saved, &platform)),
         tag: None,
         size: None,
         identity: id,

@@ -1,4 +1,4 @@
-//! The two ways that files describe an image, in a folder or an archive: `index.json` and `manifest.json`.
+//! The ways that files describe an image, in a folder or an archive: OCI's, `docker save`'s and skopeo's.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -37,6 +37,9 @@ pub fn resolve(
         )?;
         return from_index(&index);
     };
+    if saved.trim_ascii_start().starts_with(b"{") {
+        return copied_by_skopeo(files, &saved, choice);
+    }
     // `manifest.json` is right more often than Docker's `index.json`, but it holds one platform only.
     let image = saved_image(files, &saved, tag)?;
     let platform = image.config.platform();
@@ -63,6 +66,33 @@ impl Documents for Blobs<'_> {
     fn config(&self, digest: &Digest) -> Result<Vec<u8>> {
         self.manifest(digest)?
             .with_context(|| format!("{} is missing", digest.blob_path()))
+    }
+}
+
+/// In skopeo's `dir:`, `manifest.json` is the registry's own document, and each blob is named by its digest alone.
+fn copied_by_skopeo(
+    files: &dyn LayoutFiles,
+    top: &[u8],
+    choice: &PlatformChoice,
+) -> Result<Manifest> {
+    let mut manifest = Resolver::new(&Flat(files), choice).resolve_document(top)?;
+    for layer in &mut manifest.layers {
+        layer.name = layer.digest.hex().into();
+    }
+    Ok(manifest)
+}
+
+struct Flat<'a>(&'a dyn LayoutFiles);
+
+impl Documents for Flat<'_> {
+    fn manifest(&self, digest: &Digest) -> Result<Option<Vec<u8>>> {
+        self.0.document(&format!("{}.manifest.json", digest.hex()))
+    }
+
+    fn config(&self, digest: &Digest) -> Result<Vec<u8>> {
+        self.0
+            .document(digest.hex())?
+            .with_context(|| format!("the configuration {} is missing", digest.hex()))
     }
 }
 

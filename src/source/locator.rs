@@ -47,6 +47,9 @@ impl Locator {
                 let (file, tag) = path_and_tag(rest);
                 return Ok(Self::Archive { file, tag });
             }
+            Some(("dir" | "sif", path)) if Path::new(path).exists() || path.contains('/') => {
+                return Ok(Self::at(path.into(), None));
+            }
             Some(("docker-daemon", name)) => {
                 return Ok(Self::Engine {
                     program: "docker",
@@ -140,7 +143,7 @@ fn path_and_tag(text: &str) -> (PathBuf, Option<String>) {
 
 fn looks_like_file(input: &str) -> bool {
     regex!(
-        r"^([./~]|$)|^[^:]*\.(tar|tgz|gz|zst|xz|bz2|oci|json|ya?ml|txt)$|^[^:]*(?i:(docker|container)file)(\.[^/:]*)?$"
+        r"^([./~]|$)|^[^:]*\.(tar|tgz|gz|zst|xz|bz2|oci|sif|sqsh|squashfs|json|ya?ml|txt)$|^[^:]*(?i:(docker|container)file)(\.[^/:]*)?$"
     )
     .is_match(input)
 }

@@ -1,9 +1,10 @@
-//! Where an image's bytes come from: a registry, a layout, an archive, a pipe or a local engine.
+//! Where an image's bytes come from: a registry, a layout, an archive, a file system image, a pipe or a local engine.
 
 mod archive;
 mod config;
 mod digest;
 mod engine;
+mod filesystem;
 mod layout;
 mod locator;
 mod manifest;
@@ -19,10 +20,11 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use config::{ImageConfig, RunConfig, Volume};
 pub use digest::Digest;
+
 pub use locator::Locator;
 pub use manifest::{Layer, Manifest, NotAnImage};
 pub use meter::Meter;
@@ -47,6 +49,17 @@ pub trait Store: Sync {
 
     /// For a local file, text that changes whenever the layer's bytes may have changed.
     fn stamp(&self, layer: &Layer) -> Option<String>;
+
+    /// Whether `open` gives a tar stream made from bytes that the store has hashed itself.
+    fn converts(&self) -> bool {
+        false
+    }
+}
+
+/// Keeps manifests from one run to the next.
+pub trait ManifestMemory {
+    fn recall(&self, key: &str) -> Option<Manifest>;
+    fn remember(&self, key: &str, manifest: &Manifest);
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each input")]
@@ -62,21 +75,27 @@ pub struct Source {
     pub delivery: Delivery,
 }
 
-pub fn open(locator: &Locator, options: &SourceOptions) -> Result<Source> {
+pub fn open(
+    locator: &Locator,
+    options: &SourceOptions,
+    memory: Option<&dyn ManifestMemory>,
+) -> Result<Source> {
     match locator {
-        Locator::Registry(reference) => registry::open(reference, options),
+        Locator::Registry(reference) => registry::open(reference, options, memory),
         Locator::Layout { dir, tag } => layout::open(dir, tag.as_deref(), options),
+        Locator::Archive { file, .. } if filesystem::is_one(file) => {
+            filesystem::open(file, options)
+        }
         Locator::Archive { file, tag } => archive::open(file, tag.as_deref(), options),
         Locator::Stdin => stream::stdin(),
-        Locator::Engine { program, name } => engine::open(program, name),
+        Locator::Engine { program, name } => engine::open(program, name, &options.platform),
         Locator::Unqualified { name, reference } => {
-            let local = engine::PROGRAMS
-                .iter()
-                .find_map(|program| engine::open(program, name).ok());
-            local.map_or_else(
-                || registry::open_unqualified(name, reference.as_ref(), options),
-                Ok,
-            )
+            if let Some(local) = engine::find(name, &options.platform)? {
+                return Ok(local);
+            }
+            let not_local = || format!("no file or local engine image is named `{name}`");
+            registry::open(reference.as_ref().with_context(not_local)?, options, memory)
+                .with_context(|| format!("{}, so Docker Hub was tried", not_local()))
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, ScopedJoinHandle};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::digest::Hasher;
 use super::pipe::{self, Pipe};
@@ -156,6 +156,11 @@ impl<'a> Unpack<'a> {
             unpacked: None,
             meter: Some(meter),
         }
+    }
+
+    pub fn digest_of(bytes: impl Read + Send) -> Result<Digest> {
+        let Digests(mut digests) = Unpack::verified(None, false, None).hash(bytes)?;
+        digests.pop().context("its digest was not computed")
     }
 
     /// Hashes the blob, decompressing it only if a diff ID calls for that.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 
-use crate::base::{nearest, regex};
+use crate::base::regex;
 use crate::cuda::{ComputeCapability, CudaVersion};
 use crate::data::{Data, GpuRow};
 
@@ -55,10 +55,60 @@ fn find_model<'a>(name: &str, data: &'a Data) -> Option<(&'a GpuRow, &'a String)
             model.len() > 1 && matches!(&*model[0], "rtx" | "gtx") && given.starts_with(&model[1..])
         })
     };
+    let reordered = || {
+        models()
+            .find(|(.., model)| model.len() > 2 && model.iter().all(|word| given.contains(word)))
+    };
     contained
         .max_by_key(|(.., model)| model.len())
+        .or_else(reordered)
         .or_else(without_series)
         .map(|(row, model, _)| (row, model))
+        .filter(|(row, _)| !names_another_generation(&given, row, data))
+}
+
+/// NVIDIA reuses numbers: an "A6000 Ada" is not the A6000, which is an Ampere.
+fn names_another_generation(given: &[String], row: &GpuRow, data: &Data) -> bool {
+    let is_named = |name: &str| {
+        words(name)
+            .first()
+            .is_some_and(|first| given.contains(first))
+    };
+    let mut named = data
+        .architectures
+        .iter()
+        .filter(|own| is_named(&own.name))
+        .peekable();
+    named.peek().is_some() && named.all(|own| own.capability != row.capability)
+}
+
+/// What a name with its characters out of order, or a capability without its dot, stands for. A name that is merely
+/// close is no guide, since one character tells the generations apart.
+fn suggestion(name: &str, data: &Data) -> Option<String> {
+    if let Some(found) = regex!("^([0-9]{1,2})([0-9])$").captures(name) {
+        let dotted = format!("{}.{}", &found[1], &found[2]);
+        let capability: ComputeCapability = dotted.parse().ok()?;
+        return data
+            .architectures
+            .iter()
+            .any(|row| row.capability == capability)
+            .then_some(dotted);
+    }
+    let characters = |name: &str| {
+        let mut all: Vec<char> = words(name)
+            .concat()
+            .replace("nvidia", "")
+            .replace("geforce", "")
+            .chars()
+            .collect();
+        let first_digit = all.iter().find(|c| c.is_ascii_digit()).copied();
+        all.sort_unstable();
+        (first_digit, all)
+    };
+    let mut models = data.gpus.iter().flat_map(|row| &row.models);
+    models
+        .find(|model| characters(model) == characters(name))
+        .cloned()
 }
 
 impl Gpu {
@@ -76,21 +126,12 @@ impl Gpu {
             .map(|row| (row, &row.models[0]))
             .or_else(|| find_model(name, data))
         else {
-            let short = words(name)
-                .into_iter()
-                .filter(|word| !["nvidia", "tesla", "geforce"].contains(&word.as_str()))
-                .collect::<Vec<_>>();
-            let guess = nearest(
-                &short.join(" "),
-                data.gpus
-                    .iter()
-                    .flat_map(|row| &row.models)
-                    .map(String::as_str),
-            )
-            .unwrap_or_default();
+            let guess =
+                suggestion(name, data).map(|meant| format!(" did you mean `{meant}`? If not,"));
             bail!(
-                "unknown GPU `{name}`; did you mean `{guess}`? Its compute capability also works, as in --gpu 8.6 \
-                 (see `nvidia-smi --query-gpu=compute_cap --format=csv`)"
+                "unknown GPU `{name}`;{} give its compute capability, as in --gpu 8.6 \
+                 (see `nvidia-smi --query-gpu=compute_cap --format=csv`)",
+                guess.unwrap_or_default()
             );
         };
         let class = data.gpu_class(&row.class);
@@ -164,6 +205,7 @@ mod tests {
                 "NVIDIA RTX PRO 6000 Blackwell Server Edition",
                 "RTX PRO 6000",
             ),
+            ("RTX 6000 Pro", "RTX PRO 6000"),
             ("Quadro RTX 6000", "Quadro RTX 6000"),
             ("NVIDIA RTX A6000", "A6000"),
             ("NVIDIA A10G", "A10G"),
@@ -185,10 +227,17 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_name_suggests_the_nearest() {
-        let error = Gpu::parse("RTX 4900", &Data::built_in().unwrap())
-            .unwrap_err()
-            .to_string();
-        assert!(error.contains("did you mean `RTX 4090`"), "{error}");
+    fn a_suggestion_stays_in_the_generation() {
+        let data = Data::built_in().unwrap();
+        for (name, meant) in [
+            ("RTX 4900", Some("RTX 4090")),
+            ("86", Some("8.6")),
+            ("RTX A6000 Ada", None),
+            ("RTX 6090", None),
+            ("B100", None),
+        ] {
+            assert!(Gpu::parse(name, &data).is_err(), "{name}");
+            assert_eq!(suggestion(name, &data).as_deref(), meant, "{name}");
+        }
     }
 }

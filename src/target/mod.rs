@@ -19,7 +19,7 @@ pub use nodes::{
 pub use pasted::read_pasted;
 pub use proposal::Proposal;
 
-use crate::base::{Doubt, list, nearest, regex};
+use crate::base::{Doubt, list, regex};
 use crate::cuda::{CudaVersion, DriverRange};
 use crate::data::{CompatActivation, Data, DefaultDriver, Runtime};
 use crate::source::{Platform, PlatformChoice};
@@ -243,10 +243,14 @@ fn parse_runtime<'a>(name: Option<&str>, data: &'a Data) -> Result<&'a Runtime> 
         .with_context(|| {
             let names = || data.runtimes.iter().map(|runtime| runtime.name.as_str());
             let all = names().collect::<Vec<_>>().join(", ");
-            format!(
-                "unknown runtime `{name}`; did you mean `{}`? The runtimes are {all}",
-                nearest(name, names()).unwrap_or_default()
-            )
+            // Only a slip of the finger gets a guess: a name that merely looks alike is another runtime.
+            match names().find(|own| strsim::damerau_levenshtein(own, &wanted) == 1 && own.len() > 3) {
+                Some(meant) => format!("unknown runtime `{name}`; did you mean `{meant}`? The runtimes are {all}"),
+                None => format!(
+                    "unknown runtime `{name}`; name what puts the driver into the container: {all}. \
+                     Under containerd or CRI-O that is the cloud's name, or cdi with the GPU Operator"
+                ),
+            }
         })
 }
 

@@ -1,11 +1,11 @@
-//! A target from what people paste: `nvidia-smi` as a table, `-q`, `-L` or CSV, and `torch.utils.collect_env`.
+//! A target from what people paste: `nvidia-smi` as a table, `-q`, `-L`, XML or CSV, nodes, and `torch.utils.collect_env`.
 
 use anyhow::{Context, Result, bail, ensure};
 
 use itertools::Itertools;
 
 use super::{Gpu, TargetSpec};
-use crate::base::regex;
+use crate::base::{list, regex};
 use crate::data::Data;
 
 /// One target for each distinct GPU model in the text.
@@ -19,18 +19,25 @@ pub fn read_pasted(text: &str, data: &Data) -> Result<Vec<TargetSpec>> {
     let text = regex!(r"\x1b\[[0-9;]*m")
         .replace_all(text, "")
         .replace(['\u{a0}', '\t'], " ");
+    if regex!(r"(?m)^[ -]*kind: *(Node|List|NodeList) *$").is_match(&text) {
+        let nodes = serde_saphyr::from_str(&text)
+            .ok()
+            .context("it is not valid YAML; give `kubectl get nodes -o json`")?;
+        return super::nodes::read_nodes(&nodes, data);
+    }
+    ensure!(
+        !regex!(r"nvidia\.com/|cloud\.google\.com/|kubernetes\.io/").is_match(&text),
+        "it holds node labels in a form that could be misread; give `kubectl get nodes -o json`"
+    );
     let mut rows = labelled(&text);
     if rows.is_empty() {
-        rows = separated(&text, data);
+        ensure!(
+            !regex!("(?i)has failed because|failed to initialize nvml|command not found|no devices were found").is_match(&text),
+            "nvidia-smi itself failed on that node, so the fault is the host's; fix it there, or give --gpu and --driver"
+        );
+        rows = separated(&text, data)?;
     }
     if rows.is_empty() {
-        if regex!("(?i)has failed because|failed to initialize nvml|command not found|no devices were found")
-            .is_match(&text)
-        {
-            bail!(
-                "nvidia-smi itself failed on that node, so the fault is the host's; fix it there, or give --gpu and --driver"
-            );
-        }
         bail!(
             "it names no GPU and no driver; paste the output of `nvidia-smi`, or give --gpu and --driver"
         );
@@ -97,10 +104,10 @@ fn labelled(text: &str) -> Vec<Row> {
             .collect_vec()
     };
     let drivers = groups(regex!(
-        r#"(?i)(?:driver|KMD) version[" ]*:[" ]*([0-9]{3}\.[0-9.]*[0-9])"#
+        r#"(?i)(?:(?:driver|KMD) version[" ]*:[" ]*|<driver_version>)([0-9]{3}\.[0-9.]*[0-9])"#
     ));
     let names = groups(regex!(
-        r"(?im)product name *: *([^\r\n]+)|\bGPU [0-9]+ *: *([a-z][^(\r\n]*)|\| *[0-9]+ +([a-z][^|\r\n]*?) +(?:on|off|tcc|wddm) *\|"
+        r"(?im)product name *: *([^\r\n]+)|<product_name>([^<]+)|\bGPU [0-9]+ *: *([a-z][^(\r\n]*)|\| *[0-9]+ +([a-z][^|\r\n]*?) +(?:on|off|tcc|wddm) *\|"
     ));
     match &drivers[..] {
         [] | [_] if !names.is_empty() => names
@@ -139,12 +146,40 @@ fn labelled(text: &str) -> Vec<Row> {
 }
 
 /// CSV, with or without its header, and with its columns in any order.
-fn separated(text: &str, data: &Data) -> Vec<Row> {
+fn separated(text: &str, data: &Data) -> Result<Vec<Row>> {
+    let column = text.lines().find_map(|line| {
+        line.split(',')
+            .position(|cell| cell.trim() == "driver_version")
+    });
+    let has_other_header = column.is_none()
+        && regex!(r"(?m)^[a-z_., ]*\b(power|clocks|memory)\.[a-z_.]+ \[").is_match(text);
+    let drivers = |line: &str| -> Vec<String> {
+        let cells = match column {
+            Some(column) if line.contains(',') => line.split(',').nth(column).unwrap_or_default(),
+            _ if has_other_header => "",
+            _ => line,
+        };
+        let numbers = regex!(r"([0-9][0-9.]*[0-9])( *W\b)?").captures_iter(cells);
+        let without_unit = numbers
+            .filter(|found| found.get(2).is_none())
+            .map(|found| found[1].to_owned());
+        // A power limit without its unit looks like a driver, but no driver ends in 00.
+        without_unit
+            .filter(|number| {
+                regex!(r"^[3-9][0-9]{2}\.[0-9]{2,3}(\.[0-9]{2})?$").is_match(number)
+                    && !number.ends_with(".00")
+            })
+            .unique()
+            .collect()
+    };
+    if let Some(line) = text.lines().find(|line| drivers(line).len() > 1) {
+        bail!(
+            "{} could each be the driver; paste it with its header, or give --driver",
+            list(drivers(line))
+        );
+    }
     let row = |line: &str| {
-        let driver = regex!(
-            r"(?:^|[^0-9.])([3-9][0-9]{2}\.[0-9]{2,3}(?:\.[0-9]{2})?)(?: *$| *[^0-9. W]| +[^W])"
-        )
-        .captures(line);
+        let driver = drivers(line).pop();
         let capability =
             regex!(r#"(?:^|[ ,;|"'])((?:[3-9]|1[0-9])[.,][0-9])(?:$|[ ,;|"'])"#).captures(line);
         let cells = || {
@@ -164,7 +199,6 @@ fn separated(text: &str, data: &Data) -> Vec<Row> {
             })
         });
         let name = name.map(str::to_owned);
-        let driver = driver.map(|found| found[1].to_owned());
         let capability = capability.map(|found| found[1].replace(',', "."));
         (name.is_some() || driver.is_some()).then_some(Row {
             name,
@@ -177,5 +211,5 @@ fn separated(text: &str, data: &Data) -> Vec<Row> {
     if rows.iter().any(|row| row.driver.is_some()) {
         rows.retain(|row| row.driver.is_some());
     }
-    rows
+    Ok(rows)
 }

@@ -369,3 +369,65 @@ fn the_images_own_loader_cache_counts_where_the_runtime_does_not_rebuild_it() {
         ", , cloud-run",
     );
 }
+
+#[test]
+fn pasted_output_is_read_right_or_refused() {
+    let workspace = Workspace::with(&torch_image());
+    let node = "kind: Node\nmetadata:\n  labels:\n    nvidia.com/gpu.product: Tesla-T4\n    \
+                nvidia.com/cuda.driver-version.full: 550.54.15\n";
+    let cases = [
+        (
+            "power with a header",
+            "name, power.limit [W], driver_version\nTesla T4, 400.50, 550.54.15\n",
+            true,
+        ),
+        (
+            "power with no header",
+            "Tesla T4, 400.00, 550.54.15\n",
+            true,
+        ),
+        (
+            "XML",
+            "<driver_version>550.54.15</driver_version>\n<product_name>Tesla T4</product_name>\n",
+            true,
+        ),
+        ("a node as YAML", node, true),
+        (
+            "two numbers that could be drivers",
+            "Tesla T4, 412.37, 550.54.15\n",
+            false,
+        ),
+        (
+            "a failure that names a version",
+            "Failed to initialize NVML: mismatch\nNVML library version: 550.127\n",
+            false,
+        ),
+        (
+            "a described node",
+            "Labels: nvidia.com/gpu.product=Tesla-T4\n nvidia.com/cuda.driver.major=550\n",
+            false,
+        ),
+    ];
+    for (name, text, is_read) in cases {
+        let run = workspace
+            .write("pasted", text)
+            .run("image --target-from pasted");
+        assert_eq!(
+            run.stdout.contains("on T4, driver 550.54.15"),
+            is_read,
+            "{name}: {}",
+            run.stderr
+        );
+        assert_eq!(run.status == 2, !is_read, "{name}");
+    }
+}
+
+#[test]
+fn a_report_named_with_a_dash_is_standard_output() {
+    let workspace = Workspace::with(&torch_image());
+    assert_eq!(workspace.run("image -o json=-").json()["schema_version"], 1);
+    assert!(!workspace.path("-").exists());
+    workspace
+        .run("image -o json=- -o sarif=-")
+        .expect(2, &["only one report"]);
+}

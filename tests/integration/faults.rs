@@ -224,3 +224,33 @@ fn a_paging_loop_ends_the_scan() {
         .run(&format!("scan {}", leading_away.host))
         .expect(2, &["another host"]);
 }
+
+#[test]
+fn a_refused_range_starts_the_layer_over() {
+    let fault =
+        |request: &Request, earlier, is_layer: bool, backend: &str| match request.header("range") {
+            Some(_) => Some(answer(416, &[], "")),
+            None => (is_layer && earlier == 0).then(|| cut(request.forward(backend), 100)),
+        };
+    through(fault).map(|(run, _)| run.expect(1, &[]));
+}
+
+#[test]
+fn a_list_is_read_where_the_catalog_or_its_page_size_is_refused() {
+    let Some(registry) = Registry::start() else {
+        return;
+    };
+    registry.push("team/app:1", &torch_image());
+    let backend = registry.host.clone();
+    let harbor = Server::start(move |request, _| match request.path.as_str() {
+        path if path.contains("_catalog") => answer(401, &[], ""),
+        path if path.contains("?n=") => answer(400, &[], "PAGINATION_NUMBER_INVALID"),
+        path if path.starts_with("/api/v2.0/projects/team/repositories") => {
+            answer(200, &[], r#"[{"name": "team/app"}]"#)
+        }
+        _ => request.forward(&backend),
+    });
+    Workspace::new()
+        .run(&format!("scan {}/team --driver 470", harbor.host))
+        .expect(1, &["team/app:1"]);
+}

@@ -170,3 +170,59 @@ fn a_proxy_carries_every_request_except_those_to_loopback() {
     through("registry.test/app:1 --plain-http").expect(0, &["525.60.13"]);
     assert_eq!(proxy.fetches(&torch_image()), [1, 1]);
 }
+
+#[test]
+fn tags_share_a_login_and_a_known_one_costs_a_head() {
+    let Some(registry) = Registry::start() else {
+        return;
+    };
+    for tag in 1..=3 {
+        registry.push(
+            &format!("app:{tag}"),
+            &torch_image().env("TAG", &tag.to_string()),
+        );
+    }
+    let backend = registry.host.clone();
+    let front = Server::start(move |request, _| match request.header("authorization") {
+        _ if request.path.starts_with("/token") => {
+            answer(200, &[], r#"{"token": "t", "expires_in": 600}"#)
+        }
+        Some(_) => request.forward(&backend),
+        None => {
+            let challenge = format!(
+                r#"Bearer realm="http://{}/token""#,
+                request.header("host").unwrap()
+            );
+            answer(401, &[("WWW-Authenticate", &challenge)], "")
+        }
+    });
+    let host = &front.host;
+    let workspace = Workspace::new();
+    workspace.program(
+        "docker-credential-cloud",
+        r#"echo asked >>calls; echo '{"Username": "me", "Secret": "secret"}'"#,
+    );
+    workspace.write(
+        ".docker/config.json",
+        format!(r#"{{"credHelpers": {{"{host}": "cloud"}}}}"#),
+    );
+    let count = |method: &str, part: &str| {
+        let requests = front.requests.lock().unwrap();
+        requests
+            .iter()
+            .filter(|request| request.method == method && request.path.contains(part))
+            .count()
+    };
+    let command = format!("{host}/app:1 {host}/app:2 {host}/app:3 --cache-dir cache");
+    let first = workspace.run(&command).expect(0, &[]);
+    assert_eq!(
+        (workspace.read("calls").as_str(), count("GET", "/token")),
+        ("asked\n", 1)
+    );
+
+    let fetched = count("GET", "/app/");
+    assert_eq!(workspace.run(&command).stdout, first.stdout);
+    assert_eq!(count("GET", "/app/"), fetched);
+    registry.push("app:1", &torch_image().env("TAG", "moved"));
+    assert_ne!(workspace.run(&command).stdout, first.stdout);
+}

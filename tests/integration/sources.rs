@@ -197,7 +197,7 @@ fn the_local_engine_is_tried_first_and_read_once() {
     let workspace = Workspace::new();
     let image = torch_image();
     let script = format!(
-        "echo $1 >> calls\ncase $1$3 in imageapp) echo '[{{\"Id\": \"{}\"}}]';; save) cat saved.tar;; *) echo 'No such image' >&2; exit 1;; esac",
+        "[ $2 = --help ] && exec echo --platform\necho $@ >> calls\ncase $1$3 in imageapp) echo '[{{\"Id\": \"{}\"}}]';; save*) cat saved.tar;; *) echo 'No such image' >&2; exit 1;; esac",
         digest(&image.config_bytes())
     );
     workspace
@@ -211,6 +211,11 @@ fn the_local_engine_is_tried_first_and_read_once() {
         .run("podman:app --driver 470")
         .expect(1, &["the local podman engine"]);
     assert_eq!(workspace.read("calls").matches("save").count(), 1);
+    assert!(
+        workspace
+            .read("calls")
+            .contains("save --platform linux/amd64 sha256:")
+    );
     workspace
         .run("docker-daemon:gone")
         .expect(2, &["No such image"]);
@@ -224,6 +229,19 @@ fn the_local_engine_is_tried_first_and_read_once() {
     workspace
         .run("docker-daemon:app --no-cache")
         .expect(2, &["disk full"]);
+}
+
+#[test]
+fn an_engine_that_fails_is_the_error() {
+    let workspace = Workspace::new();
+    workspace.program(
+        "docker",
+        "echo 'Cannot connect to the Docker daemon' >&2; exit 1",
+    );
+    // An image ID is never looked for in a registry, so nothing is contacted even if this fails.
+    workspace
+        .run(&"a".repeat(64))
+        .expect(2, &["Cannot connect to the Docker daemon"]);
 }
 
 #[test]

@@ -1,124 +1,211 @@
-//! A layer's bytes from a registry, resumed where a connection breaks.
+//! A stretch of a blob over one connection, resumed where that breaks.
 
 use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow};
+use anyhow::anyhow;
 use bytes::{Buf, Bytes};
-use futures_util::StreamExt;
-use oci_client::client::{BlobResponse, SizedStream};
-use oci_client::errors::{OciDistributionError, OciErrorCode};
+use reqwest::{Response, StatusCode, Url, header};
 
 use super::connection::Connection;
-use super::retry::{Setback, is_transient, persist};
-use super::transport::describe;
+use super::retry::{Setback, persist};
+use super::transport::{describe, setback};
+use crate::host::lock;
 use crate::source::Layer;
 
-pub struct BlobReader<'a> {
-    connection: &'a Connection,
-    layer: Layer,
-    stream: Option<SizedStream>,
-    chunk: Bytes,
-    /// Bytes of the blob taken from streams so far.
-    received: u64,
-    /// Bytes that the current stream repeats, because the registry ignored the range.
-    repeated: u64,
+/// What all downloads of one blob share.
+pub struct Blob {
+    connection: Arc<Connection>,
+    path: String,
+    pub size: u64,
+    /// Where the registry redirected to, so that it is not asked again for each range.
+    signed: Mutex<Option<Url>>,
+    /// A server said to slow down.
+    pub is_throttled: AtomicBool,
 }
 
-impl<'a> BlobReader<'a> {
-    pub fn new(connection: &'a Connection, layer: &Layer) -> Self {
+impl Blob {
+    /// It is asked for by digest alone, never at an address that its descriptor lists.
+    pub fn new(connection: Arc<Connection>, layer: &Layer) -> Self {
         Self {
+            path: format!(
+                "{}/blobs/{}",
+                connection.reference.repository(),
+                layer.digest
+            ),
             connection,
-            layer: layer.clone(),
-            stream: None,
+            size: layer.size,
+            signed: Mutex::default(),
+            is_throttled: AtomicBool::new(false),
+        }
+    }
+
+    /// Any answer that holds bytes or refuses the range.
+    fn request(&self, range: Option<&Range<u64>>) -> Result<Response, Setback> {
+        let connection = &self.connection;
+        let own = connection.url(&self.path)?;
+        let signed = lock(&self.signed).clone();
+        let mut request = match &signed {
+            Some(url) => connection.transport.http.get(url.clone()),
+            None => connection
+                .auth()?
+                .apply(connection.transport.http.get(own.clone())),
+        };
+        if let Some(range) = range {
+            request = request.header(
+                header::RANGE,
+                format!("bytes={}-{}", range.start, range.end - 1),
+            );
+        }
+        let response = connection
+            .transport
+            .runtime
+            .block_on(async { request.send().await })
+            .map_err(|error| setback(connection.reference.resolve_registry(), error))?;
+
+        let status = response.status();
+        if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
+            let is_elsewhere = response.url().origin() != own.origin();
+            *lock(&self.signed) = is_elsewhere.then(|| response.url().clone());
+            return Ok(response);
+        }
+        let error = anyhow!(
+            "{} answered {status}",
+            response.url().host_str().unwrap_or_default()
+        );
+        if matches!(status.as_u16(), 429 | 503) {
+            self.is_throttled.store(true, Relaxed);
+        }
+        match Setback::of_status(error, status, response.headers()) {
+            // Storage services each have their own status for a signature that expired.
+            Setback::Final(error) if signed.is_some() => {
+                *lock(&self.signed) = None;
+                Err(Setback::transient(error))
+            }
+            Setback::Final(error) if matches!(status.as_u16(), 401 | 403) => {
+                connection.forget_login(None);
+                Err(Setback::transient(error))
+            }
+            other => Err(other),
+        }
+    }
+}
+
+/// What to do if the server does not serve a range.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WithoutRanges {
+    /// Take the whole blob, and drop what comes before the range.
+    StartOver,
+    GiveUp,
+}
+
+pub struct Download {
+    blob: Arc<Blob>,
+    /// What has not arrived yet.
+    wanted: Range<u64>,
+    without_ranges: WithoutRanges,
+    response: Option<Response>,
+    /// How many bytes of the response come before the wanted ones.
+    unwanted: u64,
+    chunk: Bytes,
+}
+
+impl Download {
+    pub fn new(blob: Arc<Blob>, wanted: Range<u64>, without_ranges: WithoutRanges) -> Self {
+        Self {
+            blob,
+            wanted,
+            without_ranges,
+            response: None,
+            unwanted: 0,
             chunk: Bytes::new(),
-            received: 0,
-            repeated: 0,
         }
     }
 
-    fn request(&mut self) -> Result<SizedStream, Setback> {
-        let runtime = &self.connection.transport.runtime;
-        let reference = &self.connection.reference;
-        let client = self.connection.blob_client().map_err(Setback::Final)?;
-        // Given only a digest, the client cannot go to the addresses that a descriptor may list.
-        let digest = self.layer.digest.as_str();
-        let response = match self.received {
-            0 => runtime
-                .block_on(client.pull_blob_stream(reference, digest))
-                .map(BlobResponse::Full),
-            offset => {
-                runtime.block_on(client.pull_blob_stream_partial(reference, digest, offset, None))
+    fn open(&mut self) -> Result<Response, Setback> {
+        let mut whole = None;
+        if self.wanted != (0..self.blob.size) {
+            match self.blob.request(Some(&self.wanted)) {
+                Ok(response) if starts_at(&response) == Some(self.wanted.start) => {
+                    self.unwanted = 0;
+                    return Ok(response);
+                }
+                Err(setback @ Setback::Transient(..)) => return Err(setback),
+                _ if self.without_ranges == WithoutRanges::GiveUp => {
+                    return Err(anyhow!("the server does not serve ranges").into());
+                }
+                other => {
+                    whole = other
+                        .ok()
+                        .filter(|response| response.status() == StatusCode::OK)
+                }
             }
-        };
-        let (stream, repeated) = match response.map_err(|error| self.classify(error))? {
-            BlobResponse::Full(stream) => (stream, self.received),
-            BlobResponse::Partial(stream) => (stream, 0),
-        };
-        self.repeated = repeated;
-        Ok(stream)
-    }
-
-    fn classify(&self, error: OciDistributionError) -> Setback {
-        let status = match &error {
-            OciDistributionError::UnauthorizedError { .. } => Some(401),
-            OciDistributionError::ServerError { code, .. } => Some(*code),
-            OciDistributionError::RequestError(cause) => {
-                cause.status().map(|status| status.as_u16())
-            }
-            OciDistributionError::RegistryError { envelope, .. } => {
-                Some(match envelope.errors.first().map(|error| &error.code) {
-                    Some(OciErrorCode::Toomanyrequests) => 429,
-                    Some(OciErrorCode::Unauthorized | OciErrorCode::Denied) => 401,
-                    _ => 404,
-                })
-            }
-            _ => None,
-        };
-        if let Some(401 | 403) = status {
-            self.connection.forget_login(None);
         }
-        let retry = status.is_none_or(|code| is_transient(code) || matches!(code, 401 | 403));
-        if retry {
-            Setback::transient(describe(error))
-        } else {
-            Setback::Final(describe(error))
+        let response = whole.map_or_else(|| self.blob.request(None), Ok)?;
+        if response.status() != StatusCode::OK {
+            return Err(anyhow!(
+                "the registry answered {} for a whole blob",
+                response.status()
+            )
+            .into());
         }
+        self.unwanted = self.wanted.start;
+        Ok(response)
     }
 
     fn next_chunk(&mut self) -> Result<Bytes, Setback> {
-        let mut stream = self.stream.take().map_or_else(|| self.request(), Ok)?;
+        let mut response = self.response.take().map_or_else(|| self.open(), Ok)?;
+        let runtime = &self.blob.connection.transport.runtime;
         loop {
-            let mut chunk = match self
-                .connection
-                .transport
-                .runtime
-                .block_on(stream.stream.next())
-            {
-                Some(Ok(chunk)) => chunk,
-                Some(Err(error)) => return Err(Setback::transient(describe(error))),
-                None => return Err(Setback::transient(anyhow!("the blob is truncated"))),
+            let mut chunk = match runtime.block_on(response.chunk()) {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => return Err(Setback::transient(anyhow!("the blob is truncated"))),
+                Err(error) => return Err(Setback::transient(describe(error))),
             };
-            let known = self.repeated.min(chunk.len() as u64);
-            self.repeated -= known;
-            chunk.advance(known as usize);
+            let dropped = self.unwanted.min(chunk.len() as u64);
+            self.unwanted -= dropped;
+            chunk.advance(dropped as usize);
+            chunk.truncate(
+                usize::try_from(self.wanted.end - self.wanted.start).unwrap_or(usize::MAX),
+            );
             if !chunk.is_empty() {
-                self.stream = Some(stream);
+                self.response = Some(response);
                 return Ok(chunk);
             }
         }
     }
 }
 
-impl Read for BlobReader<'_> {
+/// The offset of a partial answer's first byte.
+fn starts_at(response: &Response) -> Option<u64> {
+    if response.status() != StatusCode::PARTIAL_CONTENT {
+        return None;
+    }
+    let range = response
+        .headers()
+        .get(header::CONTENT_RANGE)?
+        .to_str()
+        .ok()?;
+    range
+        .strip_prefix("bytes ")?
+        .split_once('-')?
+        .0
+        .parse()
+        .ok()
+}
+
+impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.is_empty() && self.received < self.layer.size {
+        if self.chunk.is_empty() && !self.wanted.is_empty() {
             self.chunk = persist(|| self.next_chunk()).map_err(|error| {
                 io::Error::other(format!(
                     "the download failed after {} of {} bytes: {error:#}",
-                    self.received, self.layer.size
+                    self.wanted.start, self.blob.size
                 ))
             })?;
-            self.received += self.chunk.len() as u64;
+            self.wanted.start += self.chunk.len() as u64;
         }
         let count = buffer.len().min(self.chunk.len());
         self.chunk.copy_to_slice(&mut buffer[..count]);

@@ -1,18 +1,20 @@
 //! Requests to one repository: login and retries.
 
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
-use oci_client::secrets::RegistryAuth;
 use oci_spec::distribution::Reference;
 use reqwest::header::{self, HeaderMap};
 use reqwest::{Method, StatusCode, Url};
 
 use super::credentials;
-use super::login::{self, Challenge};
+use super::google::is_google;
+use super::login::{self, Auth, Challenge};
 use super::retry::{Setback, is_transient, persist};
-use super::transport::{Transport, describe, read_body, setback};
+use super::transport::{Transport, read_body, setback};
 use crate::base::shorten;
 use crate::host::lock;
 use crate::source::manifest::MAX_DOCUMENT;
@@ -27,18 +29,27 @@ pub struct Connection {
     /// The access to ask for, where the registry's challenge is not to decide.
     scope: Option<String>,
     limit: u64,
-    session: Mutex<Session>,
+    session: Arc<Mutex<Session>>,
 }
 
+#[derive(Default)]
 struct Session {
     /// The first challenge is kept: some registries answer an expired token with one that cannot be met.
     challenge: Option<Challenge>,
-    auth: RegistryAuth,
+    auth: Auth,
     renew_at: Option<Instant>,
     /// Says whose login was used, for an error message.
     login: String,
-    /// `oci-client` cannot replace credentials, so each token gets a client of its own.
-    blobs: Option<oci_client::Client>,
+}
+
+/// A host's sessions, by scope or else by repository, so that all tags of a repository share one token.
+#[derive(Default)]
+pub struct Sessions(Mutex<BTreeMap<String, Arc<Mutex<Session>>>>);
+
+impl Sessions {
+    fn of(&self, key: &str) -> Arc<Mutex<Session>> {
+        lock(&self.0).entry(key.into()).or_default().clone()
+    }
 }
 
 pub struct Answer {
@@ -49,34 +60,47 @@ pub struct Answer {
     is_foreign: bool,
 }
 
+/// An answer that is an error.
+#[derive(Debug)]
+pub struct Complaint {
+    host: String,
+    pub status: StatusCode,
+    said: String,
+}
+
+impl std::error::Error for Complaint {}
+
+impl fmt::Display for Complaint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, status, said } = self;
+        write!(
+            f,
+            "{host} answered {status}: {said}; try again later, or log in for a higher quota"
+        )
+    }
+}
+
+/// A request's content type and bytes.
+type Body<'a> = Option<(&'a str, &'a [u8])>;
+
 impl Connection {
     pub fn new(reference: &Reference, options: &SourceOptions) -> Result<Self> {
-        let session = Session {
-            challenge: None,
-            auth: RegistryAuth::Anonymous,
-            renew_at: None,
-            login: String::new(),
-            blobs: None,
-        };
-        let scope = reference
-            .repository()
-            .is_empty()
-            .then(|| "registry:catalog:*".into());
+        let transport = Transport::to(reference, options)?;
+        let repository = reference.repository();
         Ok(Self {
-            transport: Transport::to(reference, options)?,
+            session: transport.sessions.of(repository),
+            transport,
             reference: reference.clone(),
-            scope,
+            scope: repository.is_empty().then(|| "registry:catalog:*".into()),
             limit: MAX_DOCUMENT,
-            session: Mutex::new(session),
         })
     }
 
     pub fn pushing(self) -> Self {
+        let scope = format!("repository:{}:pull,push", self.reference.repository());
         Self {
-            scope: Some(format!(
-                "repository:{}:pull,push",
-                self.reference.repository()
-            )),
+            session: self.transport.sessions.of(&scope),
+            scope: Some(scope),
             ..self
         }
     }
@@ -86,20 +110,38 @@ impl Connection {
         Self { limit, ..self }
     }
 
-    /// The session, with a token that is not about to expire.
-    fn session(&self) -> Result<MutexGuard<'_, Session>> {
+    /// Sends the stored password itself, as a registry's own API wants it.
+    pub fn with_password(self) -> Self {
+        let found = credentials::find(&self.reference, &self.transport);
+        let auth = match found.credential {
+            Some(credentials::Credential::Password(user, password)) => Auth::Basic(user, password),
+            _ => Auth::Anonymous,
+        };
+        let session = Session {
+            auth,
+            login: found.description,
+            ..Session::default()
+        };
+        Self {
+            session: Arc::new(Mutex::new(session)),
+            ..self
+        }
+    }
+
+    /// What to send, renewed if it is about to expire.
+    pub fn auth(&self) -> Result<Auth> {
         let mut session = lock(&self.session);
         if let Some(challenge) = session.challenge.clone()
             && session.renew_at.is_some_and(|at| at <= Instant::now())
         {
             self.log_in(&challenge.asking_for(self.scope.as_deref()), &mut session)?;
         }
-        Ok(session)
+        Ok(session.auth.clone())
     }
 
     fn log_in(&self, challenge: &Challenge, session: &mut Session) -> Result<()> {
         let repository = self.reference.repository();
-        let found = credentials::find(self.reference.registry(), repository);
+        let found = credentials::find(&self.reference, &self.transport);
         session.login = found.description;
         let Transport {
             runtime,
@@ -119,7 +161,6 @@ impl Connection {
         let (auth, lifetime) = granted.ok_or_else(|| self.refusal(session))?;
         session.auth = auth;
         session.renew_at = lifetime.map(|time| Instant::now() + time.mul_f32(0.8));
-        session.blobs = None;
         Ok(())
     }
 
@@ -137,25 +178,13 @@ impl Connection {
             .filter(|name| !name.is_empty())
             .unwrap_or("its catalog");
         let command = if is_google(host) {
-            "gcloud auth configure-docker"
+            "gcloud auth login".into()
         } else {
-            "docker login"
+            format!("docker login {host}")
         };
         anyhow!(
-            "{host} refused access to {what} (unauthorized{login}); check the name, and log in with `{command} {host}`"
+            "{host} refused access to {what} (unauthorized{login}); check the name, and log in with `{command}`"
         )
-    }
-
-    pub fn blob_client(&self) -> Result<oci_client::Client> {
-        let mut session = self.session()?;
-        if let Some(client) = &session.blobs {
-            return Ok(client.clone());
-        }
-        let client = self.transport.blob_client()?;
-        self.transport.runtime.block_on(
-            client.store_auth_if_needed(self.reference.resolve_registry(), &session.auth),
-        );
-        Ok(session.blobs.insert(client).clone())
     }
 
     /// The address of a path below `/v2/`.
@@ -177,29 +206,43 @@ impl Connection {
             .transpose()
     }
 
+    /// What a tag or a digest names now, if a HEAD says so at once. Docker Hub does not count a HEAD as a pull.
+    pub fn digest_of(&self, name: &str) -> Option<Digest> {
+        let url = self
+            .url(&format!("{}/manifests/{name}", self.reference.repository()))
+            .ok()?;
+        let answer = self.logged_in(&Method::HEAD, &url, None).ok()?;
+        stated_digest(&answer.headers).filter(|_| answer.status.is_success())
+    }
+
     pub fn get(&self, url: &Url) -> Result<Option<Answer>> {
         self.send(Method::GET, url, None)
     }
 
-    /// `None` for "not found". The body comes with its content type.
-    pub fn send(
-        &self,
-        method: Method,
-        url: &Url,
-        body: Option<(&str, &[u8])>,
-    ) -> Result<Option<Answer>> {
-        let mut answer = persist(|| self.attempt(&method, url, body))?;
-        // A challenge from where a redirect led must not be answered with this registry's login.
-        if answer.status == StatusCode::UNAUTHORIZED && !answer.is_foreign {
-            self.forget_login(Challenge::parse(&answer.headers));
-            answer = persist(|| self.attempt(&method, url, body))?;
-        }
+    /// `None` for "not found".
+    pub fn send(&self, method: Method, url: &Url, body: Body<'_>) -> Result<Option<Answer>> {
+        let answer = persist(|| self.logged_in(&method, url, body))?;
         match answer.status.as_u16() {
             200..=202 => Ok(Some(answer)),
             404 => Ok(None),
-            401 | 403 => Err(self.refusal(&*self.session()?)),
+            401 | 403 => Err(self.refusal(&lock(&self.session))),
             _ => Err(self.complaint(&answer)),
         }
+    }
+
+    /// One attempt, and a second if the first meets a challenge.
+    fn logged_in(&self, method: &Method, url: &Url, body: Body<'_>) -> Result<Answer, Setback> {
+        let auth = self.auth()?;
+        let answer = self.attempt(method, url, body, &auth)?;
+        // A challenge from where a redirect led must not be answered with this registry's login.
+        if answer.status != StatusCode::UNAUTHORIZED || answer.is_foreign {
+            return Ok(answer);
+        }
+        // Another request may have logged in meanwhile.
+        if self.auth()? == auth {
+            self.forget_login(Challenge::parse(&answer.headers));
+        }
+        self.attempt(method, url, body, &self.auth()?)
     }
 
     /// Any answer but one that says to come back later.
@@ -207,55 +250,40 @@ impl Connection {
         &self,
         method: &Method,
         url: &Url,
-        body: Option<(&str, &[u8])>,
+        body: Body<'_>,
+        auth: &Auth,
     ) -> Result<Answer, Setback> {
-        let auth = self.session()?.auth.clone();
         let answer =
-            match self
-                .transport
+            self.transport
                 .runtime
-                .block_on(self.exchange(method.clone(), url, body, auth))
-            {
-                Ok(answer) => answer,
-                Err(error) => {
-                    return Err(match error.downcast() {
-                        Ok(error) => setback(self.reference.resolve_registry(), error),
-                        Err(other) => Setback::Final(describe(other)),
-                    });
-                }
-            };
+                .block_on(self.exchange(method.clone(), url, body, auth))?;
         // Docker Hub's pull quota lasts for hours.
-        if is_transient(answer.status.as_u16())
-            && !String::from_utf8_lossy(&answer.body).contains("pull rate limit")
-        {
-            let asked = answer
-                .headers
-                .get(header::RETRY_AFTER)
-                .and_then(|value| value.to_str().ok()?.parse().ok());
-            return Err(Setback::Transient(
+        let is_quota = || String::from_utf8_lossy(&answer.body).contains("pull rate limit");
+        if is_transient(answer.status) && !is_quota() {
+            return Err(Setback::of_status(
                 self.complaint(&answer),
-                asked.map(Duration::from_secs),
+                answer.status,
+                &answer.headers,
             ));
         }
         Ok(answer)
     }
 
     fn complaint(&self, answer: &Answer) -> anyhow::Error {
-        let host = self.reference.resolve_registry();
-        let said = shorten(&String::from_utf8_lossy(&answer.body), 200);
-        anyhow!(
-            "{host} answered {}: {said}; try again later, or log in for a higher quota",
-            answer.status
-        )
+        anyhow::Error::new(Complaint {
+            host: self.reference.resolve_registry().into(),
+            status: answer.status,
+            said: shorten(&String::from_utf8_lossy(&answer.body), 200),
+        })
     }
 
     async fn exchange(
         &self,
         method: Method,
         url: &Url,
-        body: Option<(&str, &[u8])>,
-        auth: RegistryAuth,
-    ) -> Result<Answer> {
+        body: Body<'_>,
+        auth: &Auth,
+    ) -> Result<Answer, Setback> {
         let mut request = self
             .transport
             .http
@@ -267,33 +295,32 @@ impl Connection {
                 .header(header::CONTENT_LENGTH, bytes.len())
                 .body(bytes.to_vec());
         }
-        let request = match auth {
-            RegistryAuth::Anonymous => request,
-            RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
-            RegistryAuth::Bearer(token) => request.bearer_auth(token),
-        };
-        let response = request.send().await?;
-        let status = response.status();
-        let headers = response.headers().clone();
-        let is_foreign = url.origin() != response.url().origin();
+        let sent = auth.apply(request).send().await;
+        let response = sent.map_err(|error| setback(self.reference.resolve_registry(), error))?;
         Ok(Answer {
-            status,
-            headers,
-            is_foreign,
+            status: response.status(),
+            headers: response.headers().clone(),
+            is_foreign: url.origin() != response.url().origin(),
             body: read_body(response, self.limit).await?,
         })
     }
 }
 
+fn stated_digest(headers: &HeaderMap) -> Option<Digest> {
+    headers
+        .get("docker-content-digest")?
+        .to_str()
+        .ok()?
+        .parse()
+        .ok()
+}
+
 fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
-    let stated = headers
-        .get("docker-content-digest")
-        .and_then(|value| value.to_str().ok()?.parse::<Digest>().ok());
     // A schema 1 digest leaves out the signature; such a manifest is refused later, with a better message.
     let is_signed = headers
         .get(header::CONTENT_TYPE)
         .is_some_and(|kind| kind.as_bytes().ends_with(b"prettyjws"));
-    if let Some(digest) = stated
+    if let Some(digest) = stated_digest(&headers)
         && !is_signed
     {
         digest
@@ -301,8 +328,4 @@ fn verified(Answer { headers, body, .. }: Answer) -> Result<Vec<u8>> {
             .context("the registry sent a corrupt manifest or configuration")?;
     }
     Ok(body)
-}
-
-pub fn is_google(host: &str) -> bool {
-    host.ends_with("gcr.io") || host.ends_with("-docker.pkg.dev")
 }

@@ -1,24 +1,25 @@
 //! The logins that Docker and Podman have stored, looked up in their order.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use oci_spec::distribution::Reference;
 use serde::Deserialize;
 
-use crate::base::{path, redact, shorten};
+use super::google::{Ambient, is_google};
+use super::helper::{self, Answers};
+use super::transport::Transport;
+use crate::base::path;
 use crate::host::read_file;
 
 const HUB_KEY: &str = "https://index.docker.io/v1/";
-const HELPER_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// It has no `Debug`, so that it cannot be printed by accident.
+#[derive(Clone)]
 pub enum Credential {
     Password(String, String),
     IdentityToken(String),
@@ -49,7 +50,7 @@ struct StoredLogin {
     registrytoken: String,
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
+pub fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name)
         .filter(|value| !value.is_empty())
         .map(PathBuf::from)
@@ -59,14 +60,23 @@ pub fn config_home() -> Option<PathBuf> {
     variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")))
 }
 
+fn podman_logins() -> Option<PathBuf> {
+    if let Some(folder) = variable("XDG_RUNTIME_DIR") {
+        return Some(folder.join("containers/auth.json"));
+    }
+    let user = fs::metadata("/proc/self").ok()?.uid();
+    Some(format!("/run/containers/{user}/auth.json").into())
+}
+
 /// A broken file or helper does not stop the search, since a public image needs no login at all.
-pub fn find(host: &str, repository: &str) -> Found {
+pub fn find(reference: &Reference, transport: &Transport) -> Found {
+    let host = reference.registry();
     let files = [
         variable("REGISTRY_AUTH_FILE"),
         variable("DOCKER_CONFIG")
             .or_else(|| Some(env::home_dir()?.join(".docker")))
             .map(|dir| dir.join("config.json")),
-        variable("XDG_RUNTIME_DIR").map(|dir| dir.join("containers/auth.json")),
+        podman_logins(),
         config_home().map(|dir| dir.join("containers/auth.json")),
     ];
     let inline = env::var("DOCKER_AUTH_CONFIG")
@@ -78,9 +88,21 @@ pub fn find(host: &str, repository: &str) -> Found {
         .flatten()
         .filter(|file| file.exists())
         .map(|file| (file.display().to_string(), read_file(&file)));
+    let from_files = inline.into_iter().chain(stored).map(|(place, text)| {
+        let found =
+            text.and_then(|text| look_up(&text, host, reference.repository(), &transport.answers));
+        (place, found)
+    });
+    let from_google = is_google(host)
+        .then_some("Google's default credentials")
+        .into_iter()
+        .map(|place| {
+            let ask = || Ambient::here().credential(&transport.runtime, &transport.http);
+            (place.to_owned(), transport.answers.of(place, ask))
+        });
     let mut description = ", and no login for it is stored".to_owned();
-    for (place, text) in inline.into_iter().chain(stored) {
-        match text.and_then(|text| look_up(&text, host, repository)) {
+    for (place, found) in from_files.chain(from_google) {
+        match found {
             Ok(None) => {}
             Ok(credential) => {
                 return Found {
@@ -115,7 +137,12 @@ fn normalize(key: &str) -> String {
     }
 }
 
-fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential>> {
+fn look_up(
+    text: &str,
+    host: &str,
+    repository: &str,
+    answers: &Answers,
+) -> Result<Option<Credential>> {
     // The parser's own message may quote a secret.
     let config: LoginFile =
         serde_json::from_str(text).map_err(|error| anyhow!("bad JSON at line {}", error.line()))?;
@@ -130,7 +157,10 @@ fn look_up(text: &str, host: &str, repository: &str) -> Result<Option<Credential
         .or(config.creds_store)
         .filter(|name| !name.is_empty())
     {
-        Some(helper) => ask_helper(&helper, if host == "docker.io" { HUB_KEY } else { &host }),
+        Some(name) => {
+            let server = if host == "docker.io" { HUB_KEY } else { &host };
+            answers.of(&name, || helper::ask(&name, server))
+        }
         None => Ok(None),
     };
     if let Ok(Some(_)) = helped {
@@ -176,56 +206,12 @@ impl StoredLogin {
     }
 }
 
-fn ask_helper(name: &str, server: &str) -> Result<Option<Credential>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Answer {
-        username: String,
-        secret: String,
-    }
-
-    let program = format!("docker-credential-{name}");
-    let child = Command::new(&program)
-        .arg("get")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn();
-    let mut child = child.with_context(|| format!("cannot run {program}"))?;
-    let (mut input, output) = child
-        .stdin
-        .take()
-        .zip(child.stdout.take())
-        .context("the helper's pipes are closed")?;
-    let _ = input.write_all(server.as_bytes());
-    drop(input);
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(io::read_to_string(output).unwrap_or_default()));
-    let Ok(said) = receiver.recv_timeout(HELPER_TIMEOUT) else {
-        let _ = child.kill().and_then(|()| child.wait());
-        bail!("{program} gave no answer in {} s", HELPER_TIMEOUT.as_secs());
-    };
-    if !child.wait()?.success() {
-        if said.contains("credentials not found") {
-            return Ok(None);
-        }
-        bail!("{program} failed: {}", redact(&shorten(&said, 200)));
-    }
-    let Answer { username, secret } = serde_json::from_str(&said)
-        .ok()
-        .with_context(|| format!("{program} did not answer in JSON"))?;
-    Ok(match username.as_str() {
-        _ if secret.is_empty() => None,
-        "<token>" => Some(Credential::IdentityToken(secret)),
-        _ => Some(Credential::Password(username, secret)),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn user(config: &str, host: &str, repository: &str) -> Option<String> {
-        match look_up(config, host, repository).unwrap()? {
+        match look_up(config, host, repository, &Answers::default()).unwrap()? {
             Credential::Password(user, password) => Some(format!("{user} {password}")),
             _ => None,
         }

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use oci_spec::distribution::Reference;
-use reqwest::{Url, header};
+use reqwest::{StatusCode, Url, header};
 use serde::Deserialize;
 
-use super::connection::{Connection, is_google};
+use super::connection::{Complaint, Connection};
+use super::google::is_google;
 use crate::base::{path, regex};
 use crate::source::SourceOptions;
 
 const MAX_NAMES: usize = 1_000_000;
 const MAX_DEPTH: usize = 16;
+const HARBOR_PAGE: usize = 100;
 
 #[derive(Default, Deserialize)]
 struct ListPage {
@@ -58,7 +60,8 @@ impl<'a> Catalog<'a> {
         let is_repository = own.is_ok_and(|listing| listing.is_some());
         let catalog = self
             .list("", "_catalog")
-            .and_then(|listing| listing.context("it has no catalog"));
+            .and_then(|listing| listing.context("it has no catalog"))
+            .or_else(|error| self.harbor_project(prefix).map_err(|_| error));
         let catalog = match catalog {
             Err(_) if is_repository => Names::default(),
             other => other.with_context(|| {
@@ -72,6 +75,47 @@ impl<'a> Catalog<'a> {
             .collect();
         names.extend(is_repository.then(|| prefix.to_owned()));
         Ok(names.into_iter().collect())
+    }
+
+    /// Harbor keeps its catalog from a project's robot accounts, but lists the project for them.
+    fn harbor_project(&self, prefix: &str) -> Result<Names> {
+        #[derive(Deserialize)]
+        struct Repository {
+            name: String,
+        }
+
+        let project = prefix.split('/').next().unwrap_or_default();
+        ensure!(!project.is_empty(), "no project is named");
+        let connection = self.connect(project)?.with_password();
+        let mut listing = Names::default();
+        for page in 1..=MAX_NAMES / HARBOR_PAGE {
+            let path = format!(
+                "/api/v2.0/projects/{project}/repositories?page_size={HARBOR_PAGE}&page={page}"
+            );
+            let answer = connection
+                .get(&connection.url("")?.join(&path)?)?
+                .context("it is not Harbor")?;
+            let repositories: Vec<Repository> = serde_json::from_slice(&answer.body)?;
+            let is_last = repositories.len() < HARBOR_PAGE;
+            let known = listing.names.len();
+            listing
+                .names
+                .extend(repositories.into_iter().map(|repository| repository.name));
+            if is_last {
+                return Ok(listing);
+            }
+            ensure!(listing.names.len() > known, "its pages run in a loop");
+        }
+        bail!("it lists over {MAX_NAMES} names")
+    }
+
+    fn connect(&self, repository: &str) -> Result<Connection> {
+        ensure!(
+            regex!(r"^([a-z0-9][a-z0-9._-]*(/|$))*$").is_match(repository),
+            "`{repository}` is not a repository's name"
+        );
+        let reference = Reference::with_tag(self.host.into(), repository.into(), String::new());
+        Connection::new(&reference, self.options)
     }
 
     fn walk(
@@ -115,14 +159,7 @@ impl<'a> Catalog<'a> {
 
     /// All the pages of one list; `None` if there is no such list.
     fn list(&self, repository: &str, path: &str) -> Result<Option<Names>> {
-        ensure!(
-            regex!(r"^([a-z0-9][a-z0-9._-]*(/|$))*$").is_match(repository),
-            "`{repository}` is not a repository's name"
-        );
-        let connection = Connection::new(
-            &Reference::with_tag(self.host.into(), repository.into(), String::new()),
-            self.options,
-        )?;
+        let connection = self.connect(repository)?;
         // Google's registries cut a list short with no link unless they are asked for more; others refuse more than 1000.
         let size = if is_google(self.host) { 10_000 } else { 1000 };
         let first = connection.url(&format!("{path}?n={size}"))?;
@@ -134,7 +171,15 @@ impl<'a> Catalog<'a> {
                 visited.insert(url.to_string()) && visited.len() < 10_000,
                 "the registry's pages of {path} run in a loop"
             );
-            let Some(answer) = connection.get(&url)? else {
+            let answer = match connection.get(&url) {
+                // Some refuse even that size, and page by their own.
+                Err(error) if url == first && is_bad_request(&error) => {
+                    url = connection.url(path)?;
+                    connection.get(&url)
+                }
+                other => other,
+            };
+            let Some(answer) = answer? else {
                 ensure!(visited.len() == 1, "a page of {path} is missing");
                 return Ok(None);
             };
@@ -162,6 +207,12 @@ impl<'a> Catalog<'a> {
             };
         }
     }
+}
+
+fn is_bad_request(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<Complaint>()
+        .is_some_and(|complaint| complaint.status == StatusCode::BAD_REQUEST)
 }
 
 fn next_page(url: &Url, headers: &header::HeaderMap) -> Result<Option<Url>> {

@@ -4,14 +4,32 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use http_auth::{ChallengeParser, ChallengeRef};
-use oci_client::secrets::RegistryAuth;
-use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
+use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
 
 use super::credentials::Credential;
 use super::retry::Setback;
-use super::transport::{describe, read_body, setback};
+use super::transport::{read_body, setback};
+
+/// What a request says of who sends it. It has no `Debug`, so that it cannot be printed by accident.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Auth {
+    #[default]
+    Anonymous,
+    Basic(String, String),
+    Bearer(String),
+}
+
+impl Auth {
+    pub fn apply(&self, request: RequestBuilder) -> RequestBuilder {
+        match self {
+            Self::Anonymous => request,
+            Self::Basic(user, password) => request.basic_auth(user, Some(password)),
+            Self::Bearer(token) => request.bearer_auth(token),
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Challenge {
@@ -77,16 +95,13 @@ pub async fn answer(
     repository: &str,
     credential: &Option<Credential>,
     plain_http: bool,
-) -> Result<Option<(RegistryAuth, Option<Duration>)>, Setback> {
+) -> Result<Option<(Auth, Option<Duration>)>, Setback> {
     let (realm, service, scope) = match (challenge, credential) {
         (_, Some(Credential::RegistryToken(token))) => {
-            return Ok(Some((RegistryAuth::Bearer(token.clone()), None)));
+            return Ok(Some((Auth::Bearer(token.clone()), None)));
         }
         (Challenge::Basic, Some(Credential::Password(user, password))) => {
-            return Ok(Some((
-                RegistryAuth::Basic(user.clone(), password.clone()),
-                None,
-            )));
+            return Ok(Some((Auth::Basic(user.clone(), password.clone()), None)));
         }
         (Challenge::Basic, _) => return Ok(None),
         (
@@ -135,21 +150,19 @@ pub async fn answer(
     if matches!(response.status().as_u16(), 400 | 401 | 403 | 404) {
         return Ok(None);
     }
-    if !response.status().is_success() {
-        return Err(Setback::transient(anyhow!(
-            "the token service at {host} answered {}; try again later",
-            response.status()
-        )));
+    let status = response.status();
+    if !status.is_success() {
+        let error = anyhow!("the token service at {host} answered {status}; try again later");
+        return Err(Setback::of_status(error, status, response.headers()));
     }
-    let grant: Option<Grant> =
-        serde_json::from_slice(&read_body(response, 1 << 20).await.map_err(describe)?).ok();
+    let grant: Option<Grant> = serde_json::from_slice(&read_body(response, 1 << 20).await?).ok();
     let granted = grant.and_then(|grant| {
         let token = grant
             .token
             .filter(|token| !token.is_empty())
             .or(grant.access_token)?;
         Some((
-            RegistryAuth::Bearer(token),
+            Auth::Bearer(token),
             Some(Duration::from_secs(
                 grant.expires_in.unwrap_or(60).max(1).into(),
             )),

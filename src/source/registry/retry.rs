@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Error, Result};
 use backon::{BlockingRetryable, ExponentialBuilder};
+use chrono::{DateTime, Utc};
+use reqwest::StatusCode;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 
 const ATTEMPTS: usize = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -21,6 +24,15 @@ impl Setback {
     pub fn transient(error: Error) -> Self {
         Self::Transient(error, None)
     }
+
+    /// What an answer that is no success amounts to.
+    pub fn of_status(error: Error, status: StatusCode, headers: &HeaderMap) -> Self {
+        if is_transient(status) {
+            Self::Transient(error, asked_pause(headers))
+        } else {
+            Self::Final(error)
+        }
+    }
 }
 
 impl From<Error> for Setback {
@@ -29,8 +41,18 @@ impl From<Error> for Setback {
     }
 }
 
-pub fn is_transient(status: u16) -> bool {
-    matches!(status, 408 | 429 | 499..=599)
+pub fn is_transient(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 499..=599)
+}
+
+/// `Retry-After` gives seconds or a date.
+fn asked_pause(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
+    if let Ok(seconds) = text.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = DateTime::parse_from_rfc2822(text).ok()?;
+    date.signed_duration_since(Utc::now()).to_std().ok()
 }
 
 /// Makes attempts, with pauses that double, until one works or fails for good.

@@ -1,4 +1,4 @@
-//! How one host is reached: scheme, trust and time limits. All its repositories share this.
+//! How one host is reached: scheme, trust, time limits and logins. All its repositories share this.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,12 +8,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
+
 use oci_spec::distribution::Reference;
 use reqwest::{Response, StatusCode};
 use tokio::runtime::Runtime;
 
+use super::connection::Sessions;
 use super::credentials;
+use super::helper::Answers;
 use super::retry::Setback;
 use crate::base::regex;
 use crate::host::read_file;
@@ -26,9 +28,8 @@ pub struct Transport {
     pub runtime: Runtime,
     pub http: reqwest::Client,
     pub plain_http: bool,
-    loopback: bool,
-    stall: Duration,
-    roots: Vec<Vec<u8>>,
+    pub sessions: Sessions,
+    pub answers: Answers,
 }
 
 #[derive(Clone, Default)]
@@ -62,11 +63,11 @@ impl Transport {
             .build()?;
         let loopback = is_loopback(host);
         let roots = extra_roots(reference.registry(), options)?;
-        let stall = options.stall_timeout;
+
         let mut builder = reqwest::Client::builder()
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(stall);
+            .read_timeout(options.stall_timeout);
         for pem in &roots {
             builder = builder.tls_certs_merge(reqwest::Certificate::from_pem_bundle(pem)?);
         }
@@ -91,44 +92,28 @@ impl Transport {
             runtime,
             http,
             plain_http,
-            loopback,
-            stall,
-            roots,
+            sessions: Sessions::default(),
+            answers: Answers::default(),
         })
-    }
-
-    pub fn blob_client(&self) -> Result<oci_client::Client> {
-        let root = |pem: &Vec<u8>| Certificate {
-            encoding: CertificateEncoding::Pem,
-            data: pem.clone(),
-        };
-        Ok(oci_client::Client::try_from(ClientConfig {
-            protocol: if self.plain_http {
-                ClientProtocol::Http
-            } else {
-                ClientProtocol::Https
-            },
-            extra_root_certificates: self.roots.iter().map(root).collect(),
-            connect_timeout: Some(CONNECT_TIMEOUT),
-            read_timeout: Some(self.stall),
-            user_agent: USER_AGENT,
-            // Its only way to ignore the environment's proxy is to name one that applies to no host.
-            http_proxy: self.loopback.then(|| "http://localhost".into()),
-            no_proxy: self.loopback.then(|| "*,0.0.0.0/0,::/0".into()),
-            ..ClientConfig::default()
-        })?)
     }
 }
 
-pub async fn read_body(mut response: Response, limit: u64) -> Result<Vec<u8>> {
+pub async fn read_body(mut response: Response, limit: u64) -> Result<Vec<u8>, Setback> {
+    let host = response.url().host_str().unwrap_or_default().to_owned();
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
+    while let Some(chunk) = response
+        .chunk()
+        .await
+        .map_err(|error| setback(&host, error))?
+    {
         body.extend_from_slice(&chunk);
-        ensure!(
-            body.len() as u64 <= limit,
-            "the registry's answer is over the {} MiB limit",
-            limit >> 20
-        );
+        if body.len() as u64 > limit {
+            return Err(anyhow!(
+                "the registry's answer is over the {} MiB limit",
+                limit >> 20
+            )
+            .into());
+        }
     }
     Ok(body)
 }

@@ -1,0 +1,125 @@
+//! A large blob as several ranges at once, read in order. Registries limit each connection, far below what inflating
+//! can take.
+//!
+//! A range is asked for only when an earlier one has been read. That bounds the memory, and it means that later ranges
+//! cannot keep a server's last connection from the one that is needed next.
+
+use std::collections::VecDeque;
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{self, JoinHandle};
+
+use tracing::{debug, info};
+
+use super::blob::{Blob, Download, WithoutRanges};
+
+const PART: u64 = 8 << 20;
+/// A smaller blob is over before more connections would pay.
+const SMALLEST_SPLIT: u64 = 4 * PART;
+const MOST_CONNECTIONS: usize = 8;
+/// After being throttled, this many parts must arrive before another connection is tried.
+const CALM_PARTS: usize = 16;
+
+pub fn open(blob: Blob) -> Box<dyn Read + Send> {
+    let blob = Arc::new(blob);
+    if blob.size < SMALLEST_SPLIT {
+        return Box::new(rest(&blob, 0));
+    }
+    Box::new(Ranges {
+        blob,
+        current: Box::new(io::empty()),
+        pending: VecDeque::new(),
+        asked: 0,
+        connections: 1,
+        calm_needed: 0,
+    })
+}
+
+fn rest(blob: &Arc<Blob>, start: u64) -> Download {
+    Download::new(blob.clone(), start..blob.size, WithoutRanges::StartOver)
+}
+
+struct Part {
+    start: u64,
+    thread: JoinHandle<io::Result<Vec<u8>>>,
+}
+
+struct Ranges {
+    blob: Arc<Blob>,
+    current: Box<dyn Read + Send>,
+    pending: VecDeque<Part>,
+    /// The end of the last range that was asked for.
+    asked: u64,
+    connections: usize,
+    calm_needed: usize,
+}
+
+impl Ranges {
+    fn ask_ahead(&mut self) -> io::Result<()> {
+        while self.pending.len() < self.connections && self.asked < self.blob.size {
+            let start = self.asked;
+            self.asked = self.blob.size.min(start + PART);
+            let mut bytes = vec![0; (self.asked - start) as usize];
+            let mut download =
+                Download::new(self.blob.clone(), start..self.asked, WithoutRanges::GiveUp);
+            let thread = thread::Builder::new()
+                .spawn(move || download.read_exact(&mut bytes).map(|()| bytes))?;
+            self.pending.push_back(Part { start, thread });
+        }
+        Ok(())
+    }
+
+    /// Adds a connection while the reader has to wait, and halves them when the server objects.
+    fn adapt(&mut self, had_to_wait: bool) {
+        let before = self.connections;
+        if self.blob.is_throttled.swap(false, Relaxed) {
+            self.connections = before.div_ceil(2);
+            self.calm_needed = CALM_PARTS;
+        } else if self.calm_needed > 0 {
+            self.calm_needed -= 1;
+        } else if had_to_wait {
+            self.connections = MOST_CONNECTIONS.min(before + 1);
+        }
+        if self.connections != before {
+            debug!("fetching {} ranges at once", self.connections);
+        }
+    }
+
+    /// Moves on to the next part. False at the end of the blob.
+    fn advance(&mut self) -> io::Result<bool> {
+        self.ask_ahead()?;
+        let Some(Part { start, thread }) = self.pending.pop_front() else {
+            return Ok(false);
+        };
+        let had_to_wait = !thread.is_finished();
+        match thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        {
+            Ok(bytes) => {
+                self.current = Box::new(Cursor::new(bytes));
+                self.adapt(had_to_wait);
+                self.ask_ahead()?;
+            }
+            Err(error) => {
+                info!("going on with one connection: {error}");
+                self.pending.clear();
+                self.asked = self.blob.size;
+                self.current = Box::new(rest(&self.blob, start));
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Read for Ranges {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.current.read(buffer)?;
+            if count > 0 || buffer.is_empty() || !self.advance()? {
+                return Ok(count);
+            }
+        }
+    }
+}
