@@ -5,6 +5,7 @@ mod hardware;
 mod knowledge;
 mod launcher;
 mod python;
+mod wheel;
 mod wheel_table;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ pub use hardware::{
 pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
 pub use python::{Enforced, PythonTables, Refusal, Runner, RunnerOperand, UserNeed, VendorApi};
+pub use wheel::{BuiltFor, Wheel};
 pub use wheel_table::{WheelRow, WheelTable};
 
 use crate::base::{Glob, Pattern, path};

@@ -12,6 +12,7 @@ mod reader;
 mod request;
 mod subject;
 mod text_kind;
+mod wheel;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -24,6 +25,7 @@ pub use outcome::{Headline, LayerSummary, Outcome, TargetName, Unread, Verdict, 
 pub use reader::Reader;
 pub use request::{Depth, LintRequest};
 pub use subject::Subject;
+pub use wheel::read as read_wheel;
 
 use self::judge::Judge;
 use crate::analysis::Analyses;

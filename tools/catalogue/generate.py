@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Brings rules/data/catalogue up to date: downloads each release that it lacks with pip, and has imagelint read it.
+
+Usage: generate.py IMAGELINT [PACKAGE...]
+
+One wheel is on the disk at a time. A run can be stopped and started again; to read a package anew, delete its file.
+"""
+
+import argparse
+import datetime
+import fnmatch
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+CATALOGUE = HERE.parent.parent / "rules/data/catalogue"
+PYTHON_MINORS = range(6, 15)
+# Wheels for one release differ only in their Python, so the one that is nearest to this is read.
+USUAL_MINOR = 11
+PLATFORMS = [
+    *(f"manylinux_2_{glibc}_x86_64" for glibc in range(39, 16, -1)),
+    *(f"manylinux{year}_x86_64" for year in ("2014", "2010", "1")),
+    "linux_x86_64",
+]
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Release:
+    name: str
+    version: str
+    pythons: list[int]
+
+
+def order(version: str) -> list[int]:
+    """Sorts final releases and their post-releases."""
+    release, _, post = version.partition(".post")
+    numbers = [int(number) for number in release.split(".")]
+    return [*numbers, *[0] * (4 - len(numbers)), int(post or -1)]
+
+
+def pip(minor: int, *arguments: str) -> "subprocess.CompletedProcess[str]":
+    options = ["--only-binary=:all:", f"--python-version=3.{minor}", *(f"--platform={tag}" for tag in PLATFORMS)]
+    command = [sys.executable, "-m", "pip", *arguments, "--no-cache-dir", *options]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def published(name: str, oldest: str) -> list[Release]:
+    pythons: dict[str, list[int]] = {}
+    for minor in PYTHON_MINORS:
+        answer = pip(minor, "index", "versions", name)
+        if answer.returncode != 0 and "No matching distribution" not in answer.stderr:
+            sys.exit(f"cannot list the releases of {name}: {answer.stderr}")
+        listed = re.search(r"^Available versions: (.*)", answer.stdout, re.MULTILINE)
+        for version in listed[1].split(", ") if listed else []:
+            if re.fullmatch(r"[0-9.]+(\.post[0-9]+)?", version) and order(version) >= order(oldest):
+                pythons.setdefault(version, []).append(minor)
+    return [Release(name, version, pythons[version]) for version in sorted(pythons, key=order, reverse=True)]
+
+
+def read(release: Release, imagelint: str) -> Row | None:
+    minor = min(release.pythons, key=lambda minor: abs(minor - USUAL_MINOR))
+    with tempfile.TemporaryDirectory() as folder:
+        answer = pip(minor, "download", "--no-deps", "--dest", folder, f"{release.name}==={release.version}")
+        if answer.returncode == 0:
+            command = [imagelint, "generate", "catalogue-row", *map(str, Path(folder).iterdir())]
+            answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    if answer.returncode != 0:
+        print(f"{release.name} {release.version} is left out: {answer.stderr.strip()[-300:]}", file=sys.stderr)
+        return None
+    row: Row = json.loads(answer.stdout)
+    return row
+
+
+def is_kept(requirement: str, patterns: list[str]) -> bool:
+    name = re.sub(r"[._]", "-", re.split(r"[^\w.-]", requirement)[0].lower())
+    return any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
+
+
+def for_this_platform(requirement: str) -> str:
+    """Drops a marker that only names the catalogue's own platform."""
+    term = r"""(platform_system ?== ?["']Linux["']|platform_machine ?== ?["']x86_64["'])"""
+    return re.sub(rf" ?; ?{term}( and {term})?$", "", requirement)
+
+
+def stored(name: str) -> dict[str, Row]:
+    file = CATALOGUE / f"{name}.jsonl"
+    lines = file.read_text().splitlines()[1:] if file.exists() else []
+    return {row["version"]: row for row in map(json.loads, lines)}
+
+
+def store(name: str, rows: dict[str, Row]) -> None:
+    """The first line dates the file, and each other is one release, the oldest first."""
+    head = {"source": "its wheels for Linux on x86-64, from pip's default index", "date": str(datetime.date.today())}
+    lines = [head, *(rows[version] for version in sorted(rows, key=order))]
+    CATALOGUE.mkdir(exist_ok=True)
+    partial = CATALOGUE / f"{name}.partial"
+    partial.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    partial.replace(CATALOGUE / f"{name}.jsonl")
+
+
+def by_urgency(releases: list[Release]) -> list[Release]:
+    """The last release of each minor comes first, so that a run that is stopped leaves only narrow gaps."""
+    seen: dict[tuple[str, int, int], int] = {}
+    ranked = []
+    for release in releases:
+        major, minor, *_ = order(release.version)
+        key = (release.name, major, minor)
+        seen[key] = seen.get(key, 0) + 1
+        ranked.append((seen[key], release))
+    return [release for _, release in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("imagelint")
+    parser.add_argument("packages", nargs="*")
+    arguments = parser.parse_args()
+    settings = tomllib.loads((HERE / "packages.toml").read_text())
+    oldest: dict[str, str] = settings["packages"]
+    patterns = [*oldest, *settings["requirements"]["keep"]]
+
+    releases = [release for name in arguments.packages or oldest for release in published(name, oldest[name])]
+    for release in by_urgency(releases):
+        rows = stored(release.name)
+        row = rows.get(release.version) or read(release, arguments.imagelint)
+        if row is None:
+            continue
+        requires = [for_this_platform(line) for line in row.pop("requires", []) if is_kept(line, patterns)]
+        row.pop("pythons", None)
+        rows[release.version] = {**row, "version": release.version, "pythons": release.pythons, "requires": requires}
+        store(release.name, rows)
+        print(release.name, release.version, row["built_for"], row.get("cuda", ""), row.get("code", ""), flush=True)
+
+
+if __name__ == "__main__":
+    main()
