@@ -1,15 +1,13 @@
 - id: imagelint
   name: imagelint
-  description: Lint Dockerfiles for GPU faults. pre-commit builds imagelint with cargo.
-  entry: imagelint
+  description: Lint the Dockerfiles that a change affects for GPU faults. pre-commit builds imagelint with cargo.
+  entry: imagelint hook files
   language: rust
-  types: [dockerfile]
   require_serial: true
 
 - id: imagelint-system
   name: imagelint
-  description: Lint Dockerfiles for GPU faults with an installed imagelint.
-  entry: imagelint
+  description: Lint the Dockerfiles that a change affects for GPU faults with an installed imagelint.
+  entry: imagelint hook files
   language: system
-  types: [dockerfile]
   require_serial: true

@@ -1,7 +1,7 @@
 id: driver-requirement-unmet
 group: driver
 severity: error
-needs: [image-or-base, driver]
+needs: [driver]
 summary: The container toolkit would refuse the image's NVIDIA_REQUIRE variables
 why: >-
   The toolkit's legacy hook tests NVIDIA_REQUIRE_* against the host before the container starts, and tests

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use crate::analysis::Analyses;
 use crate::base::decode;
-use crate::build::{BuildContext, BuildOptions, Dockerfile, Instruction};
+use crate::build::{BuildContext, BuildOptions, BuildSetting, Dockerfile};
 use crate::cuda::{CudaVersion, NodeTraits, Release, refusal};
 use crate::data::Data;
-use crate::image::{Base, Basis, Description, FileTree, Image};
+use crate::host::Entry;
+use crate::image::{Basis, Description, FileTree, Image};
 use crate::rules::Rules;
 use crate::runtime::Overrides;
 use crate::scan::{LayerFacts, Scanner};
@@ -18,15 +19,15 @@ static DATA: LazyLock<Data> = LazyLock::new(|| Data::built_in().expect("valid bu
 static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().expect("valid built-in rules"));
 const SITE: &str = "usr/lib/python3.6/site-packages";
 
-fn judge(basis: Basis<'_>, config: RunConfig, instructions: Vec<Instruction>) {
+fn judge(basis: Basis<'_>, description: &Description) {
     let spec = TargetSpec {
         gpu: Some("T4".into()),
         driver: Some("535".into()),
         ..TargetSpec::default()
     };
     let target = Target::new(&spec, &DATA).expect("a valid target");
-    let description = Description::new(Platform::new("linux", "amd64", None), config, instructions);
-    let image = Image::new(basis, &description, &DATA);
+
+    let image = Image::new(basis, description, &DATA);
     RULES.run(&Analyses::new(&image, &target, &Overrides::default(), &DATA).selected());
 }
 
@@ -41,8 +42,7 @@ pub fn layer(tar: &[u8]) {
     };
     judge(
         Basis::Layers(&FileTree::stack([&facts])),
-        config,
-        Vec::new(),
+        &Description::new(Platform::new("linux", "amd64", None), config, Vec::new()),
     );
 }
 
@@ -104,6 +104,17 @@ pub fn metadata(bytes: &[u8]) {
 struct Echo(String);
 
 impl BuildContext for Echo {
+    fn entry(&self, path: &str) -> Option<Entry> {
+        Some(if path.contains('.') {
+            Entry::File
+        } else {
+            Entry::Folder
+        })
+    }
+
+    fn names(&self, _: &str) -> Vec<String> {
+        vec!["requirements.txt".into()]
+    }
     fn read(&self, path: &str) -> Option<(String, String)> {
         Some((path.into(), self.0.clone()))
     }
@@ -116,17 +127,10 @@ pub fn dockerfile(bytes: &[u8]) {
         text: &context.0,
         context: &context,
     };
-    if let Ok(build) = dockerfile.build(
-        &BuildOptions::default(),
-        &Platform::new("linux", "amd64", None),
-        None,
-        &DATA,
-    ) {
-        judge(
-            Basis::Dockerfile(Base::Implied),
-            build.config,
-            build.instructions,
-        );
+    let options = BuildOptions::default();
+    let platform = Platform::new("linux", "amd64", None);
+    if let Ok(build) = dockerfile.build(&BuildSetting::new(&options, &platform, &DATA)) {
+        judge(Basis::Dockerfile(None), &Description::of_build(build));
     }
 }
 

@@ -1,31 +1,45 @@
-source: The requirements of the wheels; the projects' install pages and release notes
-date: 2026-12-25
+source: >-
+  The build scripts in pytorch/builder, for PyTorch's own indexes and conda channel up to 2.5; PyTorch's release notes
+  and users' error messages from then on; the install pages of TensorFlow and ONNX Runtime
+date: 2026-12-26
 
-# What a framework's amd64 wheels are built for. The first row that is not `index_only` is the default wheel, and one
-# with no `cuda` is for CPUs. `newest` is the last release that such a row covers, and `without` names toolkit libraries
-# that it does not use.
+# What the catalogue lacks: builds that pip's default index does not hold, and releases older than its own.
+#
+# rows: what a framework's amd64 wheels are built for. A row with no `cuda` is for CPUs.
+#   index_only: it is on the framework's own index for that CUDA, and is not the default wheel.
+#   newest: the last release that it covers. without: toolkit libraries that it does not use.
+#   unconfirmed: it raises no error.
+# conda_rows: the same for the framework's own conda channel.
+# companions: other packages that the framework's own indexes hold a build of.
 # system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
 wheels:
   - framework: torch
+    companions: [torchvision, torchaudio, xformers]
     rows:
       - { versions: ==0.4.0, cuda: "8.0", unconfirmed: true }
       - { versions: ">=0.4.1,<1.2", cuda: "9.0", newest: 1.1.0, unconfirmed: true }
       - { versions: ==1.2.*, cuda: "10.0", newest: 1.2.0 }
-      - { versions: ==1.3.*, cuda: "10.1", newest: 1.4.0 }
-      - { versions: ==1.4.*, cuda: "10.1", newest: 1.4.0, unconfirmed: true }
-      - { versions: ">=1.5,<1.13", cuda: "10.2", newest: 1.12.1, code: sm_37 sm_50 sm_60 sm_70, unconfirmed: true }
-      - { versions: ==1.13.*, cuda: "11.7", newest: 2.0.1, code: sm_37 sm_50 sm_60 sm_70 sm_75 sm_80 sm_86, unconfirmed: true }
-      - { versions: ==2.0.*, cuda: "11.7", newest: 2.0.1 }
-      - { versions: ">=2.1,<2.5", cuda: "12.1", newest: 2.4.1, code: &maxwell-to-hopper sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90 }
-      - { versions: ">=2.5,<2.7", cuda: "12.4", newest: 2.6.0, code: *maxwell-to-hopper }
-      - { versions: ==2.7.*, cuda: "12.6", newest: 2.7.1, code: *maxwell-to-hopper }
-      - { versions: ">=2.8,<2.11", cuda: "12.8", newest: 2.10.0, code: sm_70 sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
-      - { versions: ">=2.11,<2.15", cuda: "13.0", code: &turing-on sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
-      - { versions: ">=2.15,<2.17", cuda: "13.2", code: *turing-on }
-      - { versions: ">=2.6,<2.15", cuda: "12.6", index_only: true, code: *maxwell-to-hopper }
+      - { versions: ==1.3.*, cuda: "10.1", newest: 1.3.1 }
+      - { versions: ">=1.5,<1.9", cuda: "10.1", index_only: true }
+      - { versions: ==1.7.*, cuda: "11.0", index_only: true }
+      - { versions: ">=1.8,<1.11", cuda: "11.1", index_only: true, code: &to-ampere sm_37 sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 }
+      - { versions: ">=1.10,<1.13", cuda: "11.3", index_only: true, code: *to-ampere }
+      - { versions: ==1.11.*, cuda: "11.5", index_only: true, code: *to-ampere }
+      - { versions: ">=1.12,<2", cuda: "11.6", index_only: true, code: *to-ampere }
+      - { versions: ">=2,<2.8", cuda: "11.8", index_only: true, code: sm_37 sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90 }
+      - { versions: ">=2.1,<2.6", cuda: "12.1", index_only: true, code: &to-hopper sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90 }
+      - { versions: ">=2.4,<2.7", cuda: "12.4", index_only: true, code: *to-hopper }
+      - { versions: ">=2.6,<2.15", cuda: "12.6", index_only: true, code: *to-hopper }
       - { versions: ==2.7.*, cuda: "12.8", index_only: true, code: sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120 }
-      - { versions: ==2.11.*, cuda: "12.8", index_only: true, code: *turing-on }
-      - { versions: ">=2.4,<2.7", cuda: "12.4", index_only: true, code: *maxwell-to-hopper }
+      - { versions: ==2.11.*, cuda: "12.8", index_only: true, code: sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 }
+      - { versions: ">=2.8,<2.14", cuda: "12.9", index_only: true }
+      - { versions: ">=2.9", cuda: "13.0", index_only: true, code: sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120 }
+      - { versions: ">=2.12", cuda: "13.2", index_only: true }
+    conda_rows:
+      - { versions: ">=1.10,<1.13", cuda: "10.2", code: sm_37 sm_50 sm_60 sm_61 sm_70 sm_75 compute_37 }
+      - { versions: ">=2,<2.6", cuda: "11.8", code: sm_37 sm_50 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 sm_90 compute_37 }
+      - { versions: ">=1.8,<2.1", cuda: "11", code: sm_37 sm_50 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 compute_37 }
+      - { versions: ">=2.1,<2.6", cuda: "12", code: sm_50 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 sm_90 }
   - framework: tensorflow
     system_cuda: true
     rows:
@@ -37,27 +51,24 @@ wheels:
       - { versions: ">=1.13,<2.1", cuda: "10.0", cudnn: 7, newest: 2.0.4 }
       - { versions: ">=2.1,<2.4", cuda: "10.1", cudnn: 7, newest: 2.3.4 }
       - { versions: ==2.4.*, cuda: "11.0", cudnn: 8, newest: 2.4.4 }
-      - { versions: ">=2.5,<2.12", cuda: "11.2", cudnn: 8, newest: 2.11.1, code: &tf-11 sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
-      - { versions: ">=2.12,<2.15", cuda: "11.8", cudnn: 8, newest: 2.14.1, code: *tf-11 }
-      - { versions: ==2.15.*, cuda: "12.2", cudnn: 8 }
-      - { versions: ">=2.16,<2.18", cuda: "12.3", cudnn: 8 }
-      - { versions: ">=2.18,<2.22", cuda: "12.5", cudnn: 9, code: sm_60 sm_70 sm_80 sm_89 sm_90 compute_90 }
+      - { versions: ">=2.5,<2.12", cuda: "11.2", cudnn: 8, newest: 2.11.1, code: sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
   - framework: jax
     rows: [{}]
   - framework: onnxruntime
     system_cuda: true
     rows:
       - { distributions: [onnxruntime] }
-      - { versions: ">=1.2,<1.5", cuda: "10.1", cudnn: 7 }
-      - { versions: ">=1.5,<1.7", cuda: "10.2", cudnn: 8 }
-      - { versions: ">=1.7,<1.9", cuda: "11.0", cudnn: 8 }
-      - { versions: ">=1.9,<1.13", cuda: "11.4", cudnn: 8 }
-      - { versions: ">=1.13,<1.15", cuda: "11.6", cudnn: 8 }
-      - { versions: ">=1.15,<1.19", cuda: "11.8", cudnn: 8, newest: 1.18.1 }
-      - { versions: ">=1.19,<1.27", cuda: "12", cudnn: 9 }
-      - { versions: ">=1.27,<1.32", cuda: "13", cudnn: 9 }
-      - { versions: ==1.32.*, cuda: "13", without: [libcusolver] }
+      - { versions: ">=1.2,<1.5", cuda: "10.1", cudnn: 7, without: &no-solver [libcusolver] }
+      - { versions: ">=1.5,<1.7", cuda: "10.2", cudnn: 8, without: *no-solver }
+      - { versions: ">=1.7,<1.9", cuda: "11.0", cudnn: 8, without: *no-solver }
+      - { versions: ">=1.9,<1.13", cuda: "11.4", cudnn: 8, without: *no-solver }
+      - { versions: ">=1.13,<1.15", cuda: "11.6", cudnn: 8, without: *no-solver }
   - framework: cupy
+    system_cuda: true
+  - framework: ctranslate2
     system_cuda: true
   - framework: opencv
     system_libraries: [{ distributions: [opencv-python, opencv-contrib-python], library: libGL.so.1 }]
+
+# Packages that are built for CUDA in every release, and are not in the catalogue.
+always_for_cuda: [tensorrt, nvidia-tensorrt, sgl-kernel, sglang-kernel]

@@ -10,13 +10,18 @@ mod mismatch;
 mod rivals;
 mod selection;
 
+use std::sync::LazyLock;
+
 pub use facts::*;
 pub use selection::Selected;
 
+use crate::build::Contents;
 use crate::data::Data;
 use crate::image::Image;
 use crate::runtime::{Injection, Overrides, Started};
 use crate::target::Target;
+
+static NOTHING: LazyLock<Contents> = LazyLock::new(Contents::default);
 
 /// An analysis for each program that a container may run. There is at least one.
 pub struct Analyses<'a>(Vec<Analysis<'a>>);
@@ -29,9 +34,9 @@ impl<'a> Analyses<'a> {
         data: &'a Data,
     ) -> Self {
         let started = Started::new(image, target, overrides, data);
-        let mut all = match image.files() {
-            Some(files) => from_files::analyse(started, files, target),
-            None => from_build::analyse(started, target),
+        let mut all = match (image.files(), image.contents) {
+            (Some(files), _) => from_files::analyse(started, files, target),
+            (None, contents) => from_build::analyse(started, contents.unwrap_or(&NOTHING), target),
         };
         for analysis in &mut all {
             analysis.set_target(target);
@@ -41,6 +46,9 @@ impl<'a> Analyses<'a> {
 
     /// Moves them to another target, unless that would change what loads. Says whether it did.
     pub fn retarget(&mut self, target: &'a Target<'a>) -> bool {
+        if self.0.iter().any(|analysis| analysis.is_for_one_target) {
+            return false;
+        }
         let first = &self.0[0];
         let container = &first.container;
         let image = first.pulled_base.unwrap_or(container.image);

@@ -1,6 +1,6 @@
 //! Pairs an image's history with the Dockerfile that built it.
 
-use super::{Instruction, Reach};
+use super::Instruction;
 use crate::base::redact;
 
 fn is_same(recorded: &Instruction, written: &Instruction) -> bool {
@@ -19,9 +19,11 @@ fn is_same(recorded: &Instruction, written: &Instruction) -> bool {
 pub fn align(history: &mut [Instruction], dockerfile: &[Instruction]) -> usize {
     let mut written: Vec<&Instruction> = dockerfile
         .iter()
-        .filter(|it| it.reach == Reach::All && !it.is_implied)
+        .filter(|step| !step.is_in_helper_stage)
         .collect();
-    let (from, mut paired, mut base_end) = (written.first().copied(), 0, 0);
+    let from = written.first().copied();
+    let mut paired = 0;
+    let mut base_end = 0;
     for (index, recorded) in history.iter_mut().enumerate().rev() {
         if let Some(at) = written
             .iter()
@@ -29,11 +31,14 @@ pub fn align(history: &mut [Instruction], dockerfile: &[Instruction]) -> usize {
         {
             recorded.stand_for(written[at]);
             written.truncate(at);
-            (paired, base_end) = (paired + 1, index);
+            paired += 1;
+            base_end = index;
         }
     }
-    for (recorded, from) in history[..base_end].iter_mut().zip(from.into_iter().cycle()) {
-        recorded.stand_for(from);
+    if let Some(from) = from {
+        for recorded in &mut history[..base_end] {
+            recorded.stand_for(from);
+        }
     }
     paired
 }

@@ -1,38 +1,87 @@
-//! What building a Dockerfile would give, as far as its text tells.
+//! What building a Dockerfile would give, as far as its text and its context tell.
 
-use std::collections::BTreeMap;
+use anyhow::{Result, bail, ensure};
 
-use anyhow::{Context, Result, bail, ensure};
-
-use super::UNKNOWN;
-use super::included::BuildContext;
-use super::stage::{self, Stage};
-use super::syntax::{self, Statement, words};
-use super::words::Scope;
-use super::{Instruction, MAX_INSTRUCTION, Reach, Variables};
-use crate::base::{Doubt, list};
+use super::base::RealBase;
+use super::context::BuildContext;
+use super::files::Sources;
+use super::plan::{Plan, Planned, Role};
+use super::resolve::{Contents, Resolver, Step};
+use super::stage::{Stage, Surroundings};
+use super::syntax::{self, Statement};
+use super::{Instruction, MAX_INSTRUCTION, UNKNOWN, Variables};
+use crate::base::{path, regex};
 use crate::data::Data;
+use crate::package::Processor;
 use crate::source::{Platform, RunConfig};
 
 const MAX_STATEMENTS: usize = 5000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BuildOptions {
     pub arguments: Variables,
     pub stage: Option<String>,
 }
 
+/// All that a build depends on, besides its files.
+#[derive(Clone, Copy)]
+pub struct BuildSetting<'a> {
+    pub options: &'a BuildOptions,
+    pub platform: &'a Platform,
+    pub data: &'a Data,
+    /// It takes the place of what its name says.
+    pub real_base: Option<&'a RealBase>,
+    pub resolver: Option<&'a dyn Resolver>,
+}
+
+impl<'a> BuildSetting<'a> {
+    /// One that needs no network.
+    pub fn new(options: &'a BuildOptions, platform: &'a Platform, data: &'a Data) -> Self {
+        Self {
+            options,
+            platform,
+            data,
+            real_base: None,
+            resolver: None,
+        }
+    }
+
+    pub(super) fn step(&self, instruction: usize) -> Step<'a> {
+        Step {
+            instruction,
+            processor: Processor::of(&self.platform.architecture),
+            data: self.data,
+            resolver: self.resolver,
+        }
+    }
+
+    /// The values that an `ARG` takes in place of its default.
+    fn arguments(&self) -> Variables {
+        let mut given = self.options.arguments.clone();
+        for side in ["TARGET", "BUILD"] {
+            let platform = self.platform;
+            given
+                .entry(format!("{side}ARCH"))
+                .or_insert(platform.architecture.clone());
+            given
+                .entry(format!("{side}OS"))
+                .or_insert(platform.os.clone());
+            given
+                .entry(format!("{side}PLATFORM"))
+                .or_insert(platform.to_string());
+        }
+        given
+    }
+}
+
 pub struct Build {
-    /// The image that the final stage starts from.
-    pub base: String,
-    /// Its name, or its real configuration, tells what the base holds.
-    pub base_known: bool,
     pub platform: Platform,
     pub config: RunConfig,
     /// Those of every stage that gets built, in the order of the file.
     pub instructions: Vec<Instruction>,
-    /// The files and images that it takes packages from, and that could not be read.
-    pub unread_sources: Vec<Doubt>,
+    pub contents: Contents,
+    /// How many files it asks for that its context lacks.
+    pub misses: usize,
 }
 
 pub struct Dockerfile<'a> {
@@ -42,235 +91,154 @@ pub struct Dockerfile<'a> {
 }
 
 impl Dockerfile<'_> {
-    /// `pulled` is a base image's name and real configuration, which then stand in for what the name implies.
-    pub fn build(
-        &self,
-        options: &BuildOptions,
-        platform: &Platform,
-        pulled: Option<(&str, &RunConfig)>,
-        data: &Data,
-    ) -> Result<Build> {
+    pub fn build(&self, setting: &BuildSetting<'_>) -> Result<Build> {
         let statements = syntax::parse(self.name, self.text);
+        check_limits(&statements)?;
+        let given = setting.arguments();
+        let plan = Plan::new(&statements, &given, setting.options.stage.as_deref())?;
+        let sources = Sources::new(self.context, Processor::of(&setting.platform.architecture));
+        let mut stages: Vec<Option<Stage>> = Vec::new();
+        let mut instructions = Vec::new();
+        for (number, planned) in plan.stages.iter().enumerate() {
+            if planned.role == Role::Unused {
+                stages.push(None);
+                continue;
+            }
+            let around = |instruction: usize| Surroundings {
+                sources: &sources,
+                plan: &plan,
+                given: &given,
+                earlier: &stages,
+                step: setting.step(instruction),
+            };
+            let mut stage = begin(planned, setting, &around(instructions.len()));
+            for statement in planned.statements {
+                let mut instruction = stage.apply(statement, &around(instructions.len()));
+                instruction.is_in_helper_stage = planned.role == Role::Helper;
+                instructions.push(instruction);
+            }
+            if number + 1 == plan.stages.len() {
+                install_at_start(&mut stage, &mut instructions, around);
+                return Ok(finish(&stage, instructions, &sources, setting.platform));
+            }
+            sources
+                .stages
+                .borrow_mut()
+                .insert(number, stage.files.clone());
+            stages.push(Some(stage));
+        }
+        bail!("it has no stage to build")
+    }
+}
+
+fn check_limits(statements: &[Statement]) -> Result<()> {
+    ensure!(
+        statements.len() <= MAX_STATEMENTS,
+        "it has over {MAX_STATEMENTS} instructions"
+    );
+    for statement in statements {
+        let line = statement.lines.first().map_or(0, |line| line.number);
         ensure!(
-            statements.len() <= MAX_STATEMENTS,
-            "it has over {MAX_STATEMENTS} instructions"
+            statement.keyword != "RUN" || statement.script().len() <= MAX_INSTRUCTION,
+            "the RUN at line {line} is over the limit of 128 KiB"
         );
-        if let Some(long) = statements.iter().find(|statement| {
-            statement.keyword == "RUN" && statement.script().len() > MAX_INSTRUCTION
-        }) {
-            bail!(
-                "the RUN at line {} is over the limit of 128 KiB",
-                long.lines.first().map_or(0, |line| line.number)
-            );
-        }
-        let mut given = options.arguments.clone();
-        for (name, value) in [
-            ("TARGETARCH", platform.architecture.clone()),
-            ("TARGETOS", platform.os.clone()),
-            ("TARGETPLATFORM", platform.to_string()),
-        ] {
-            given.entry(name.into()).or_insert(value);
-        }
-        let mut global: Variables = given
-            .clone()
-            .into_iter()
-            .filter(|(name, _)| name.starts_with("TARGET"))
-            .collect();
-        let mut stages: Vec<Stage> = Vec::new();
-        for (number, statement) in statements.iter().enumerate() {
-            if statement.keyword == "FROM" {
-                stages.push(self.begin(
-                    number,
-                    statement,
-                    &Scope::new(global.clone()),
-                    &stages,
-                    pulled,
-                    data,
-                ));
-            }
-            if let Some(stage) = stages.last_mut() {
-                let instruction = stage.apply(statement, &given, &global, self.context);
-                stage.instructions.push((number, instruction));
-            } else if statement.keyword == "ARG" {
-                global.extend(stage::arguments(
-                    statement,
-                    &Scope::new(global.clone()),
-                    &given,
-                    &Variables::new(),
-                ));
-            }
-        }
-        let last = match &options.stage {
-            None => stages
-                .len()
-                .checked_sub(1)
-                .context("it has no FROM line, so it is not a Dockerfile")?,
-            Some(name) => match position(&stages, name) {
-                Some(index) => index,
-                None => bail!(
-                    "it has no stage named `{name}`; its stages are {}",
-                    list(stages.iter().filter_map(|it| it.name.as_ref()))
-                ),
-            },
-        };
-        Ok(finish(&stages[..=last], platform))
     }
-
-    fn begin(
-        &self,
-        number: usize,
-        from: &Statement,
-        scope: &Scope,
-        earlier: &[Stage],
-        pulled: Option<(&str, &RunConfig)>,
-        data: &Data,
-    ) -> Stage {
-        let words: Vec<String> = words(&from.rest).map(|word| scope.expand(word)).collect();
-        let (base, name) = (
-            words.first().cloned().unwrap_or_default(),
-            words.get(2).map(|name| name.to_ascii_lowercase()),
-        );
-        if let Some(parent) = position(earlier, &base) {
-            let mut stage = earlier[parent].clone();
-            stage.name = name;
-            return stage;
-        }
-        let mut stage = Stage::default();
-        (stage.name, stage.platform) = (
-            name,
-            from.flag("--platform")
-                .map(|platform| scope.expand(platform)),
-        );
-        if let Some((_, config)) = pulled.filter(|(name, _)| *name == base) {
-            stage.env = config.variables();
-            (stage.config, stage.base_known) = (config.clone(), true);
-        } else {
-            let mut implied = String::new();
-            for (row, found) in data
-                .base_images
-                .iter()
-                .filter_map(|row| Some((row, row.pattern.captures(&base)?)))
-            {
-                found.expand(&(row.implies.join("\n") + "\n"), &mut implied);
-                stage.base_known = true;
-            }
-            for statement in syntax::parse(self.name, &implied) {
-                let instruction = stage.apply(
-                    &statement,
-                    &Variables::new(),
-                    &Variables::new(),
-                    self.context,
-                );
-                stage.instructions.push((
-                    number,
-                    Instruction {
-                        lines: from.lines.clone(),
-                        is_implied: true,
-                        ..instruction
-                    },
-                ));
-            }
-        }
-        stage.base = base;
-        stage
-    }
+    Ok(())
 }
 
-fn position(stages: &[Stage], name: &str) -> Option<usize> {
-    let by_number = name.parse().ok().filter(|number| *number < stages.len());
-    stages
+fn begin(planned: &Planned<'_>, setting: &BuildSetting<'_>, around: &Surroundings<'_>) -> Stage {
+    if let Some(parent) = planned
+        .parent
+        .and_then(|parent| around.earlier[parent].as_ref())
+    {
+        return parent.clone();
+    }
+    let name = planned.base.replace(UNKNOWN, "?");
+    let mut stage = match setting.real_base {
+        Some(real) if real.name == name => Stage::on_real(real, &around.step),
+        _ => Stage::on_named(&name, around),
+    };
+    stage.platform = planned.platform.clone();
+    stage
+}
+
+/// `uv run` and `pixi run` install what the lock file says before they start the program.
+fn install_at_start<'s>(
+    stage: &mut Stage,
+    instructions: &mut [Instruction],
+    around: impl Fn(usize) -> Surroundings<'s>,
+) {
+    let words = stage
+        .entrypoint
         .iter()
-        .rposition(|stage| {
-            stage
-                .name
-                .as_ref()
-                .is_some_and(|own| own.eq_ignore_ascii_case(name))
-        })
-        .or(by_number)
-}
-
-fn unread_image(name: &str) -> Doubt {
-    Doubt::new(
-        name,
-        format!("what the build copies from the image `{name}` is not known"),
-        "lint the built image",
-    )
-}
-
-fn unread_file(file: &str) -> Doubt {
-    let why = format!("{file} could not be read from the build context, or the build edits it");
-    Doubt::new(
-        file,
-        why,
-        "give the folder that it is copied from with --context, or lint the built image",
-    )
-}
-
-/// The last of `stages` is the one that is built.
-fn finish(stages: &[Stage], platform: &Platform) -> Build {
-    let last = &stages[stages.len() - 1];
-    let mut reaches = BTreeMap::from([(stages.len() - 1, Reach::All)]);
-    let mut unread_sources = Vec::new();
-    let mut instructions: BTreeMap<(usize, usize), Instruction> = BTreeMap::new();
-
-    // A stage takes files only from earlier ones, so going backwards meets each with its final reach.
-    while let Some((index, reach)) = reaches.pop_last() {
-        for (name, part) in &stages[index].sources {
-            match position(&stages[..index], name) {
-                Some(source) => drop(
-                    reaches.insert(
-                        source,
-                        reach
-                            .min(*part)
-                            .max(reaches.get(&source).copied().unwrap_or(Reach::Nothing)),
-                    ),
-                ),
-                None if reach.min(*part) > Reach::Nothing => {
-                    unread_sources.push(unread_image(name))
-                }
-                None => {}
-            }
-        }
-        for (place, (number, instruction)) in stages[index].instructions.iter().enumerate() {
-            let kept = instructions
-                .entry((*number, place))
-                .or_insert_with(|| Instruction {
-                    reach,
-                    ..instruction.clone()
-                });
-            kept.reach = kept.reach.max(reach);
-        }
-        if reach > Reach::Nothing {
-            unread_sources.extend(stages[index].missing.iter().map(|file| unread_file(file)));
-            // A virtual environment takes nothing from the image that it is made in.
-            let makes_own = stages[index]
-                .instructions
-                .iter()
-                .any(|(_, step)| step.text.contains("venv"));
-            if stages[index].base != last.base && !stages[index].base_known && !makes_own {
-                unread_sources.push(unread_image(&stages[index].base));
-            }
-        }
+        .chain(&stage.cmd)
+        .map(String::as_str);
+    let text = shlex::try_join(words).unwrap_or_default();
+    let starts = |step: &Instruction| {
+        !step.is_in_helper_stage && matches!(step.keyword.as_str(), "ENTRYPOINT" | "CMD")
+    };
+    let Some(index) = instructions.iter().rposition(starts) else {
+        return;
+    };
+    if !regex!(r"\b(uv|pixi) run\b").is_match(&text) || text.len() > MAX_INSTRUCTION {
+        return;
     }
-    let base = last.base.replace(UNKNOWN, "?");
-    let env = last
-        .env
-        .iter()
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
+    let mut start = Instruction {
+        text,
+        variables: stage.env.clone(),
+        folder: stage.absolute("."),
+        ..Instruction::default()
+    };
+    stage.run(&mut start, stage.files.clone(), &around(index));
+    instructions[index].lines.extend(start.lines);
+}
+
+/// The text of the shell script that the container starts with, if it is in sight.
+fn entry_script(stage: &Stage, sources: &Sources<'_>) -> Option<String> {
+    let command = stage.entrypoint.iter().chain(&stage.cmd);
+    let script = command
+        .flat_map(|word| word.split_whitespace())
+        .find(|word| word.ends_with(".sh"))?;
+    let mut places = vec![stage.absolute(script)];
+    if !script.contains('/') {
+        let folders = stage.env.get("PATH")?.split(':');
+        places.extend(folders.map(|folder| path::clean(&format!("{folder}/{script}"))));
+    }
+    let open = |place: &String| sources.open(&sources.node(&stage.files, place, 0)?, place);
+    Some(places.iter().find_map(open)?.text)
+}
+
+fn finish(
+    stage: &Stage,
+    instructions: Vec<Instruction>,
+    sources: &Sources<'_>,
+    platform: &Platform,
+) -> Build {
+    let mut contents = stage.installation.contents(stage.base.clone());
+    contents.entry_script = entry_script(stage, sources);
+    contents.activated_at_login = stage.activated_at_login.clone();
+    let named = stage.platform.as_ref().and_then(|named| named.parse().ok());
     Build {
-        base,
-        base_known: last.base_known,
-        platform: last
-            .platform
-            .as_ref()
-            .and_then(|named| named.parse().ok())
-            .unwrap_or(platform.clone()),
+        platform: named.unwrap_or(platform.clone()),
         config: RunConfig {
-            env,
-            ..last.config.clone()
+            env: stage
+                .env
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect(),
+            entrypoint: stage.entrypoint.clone(),
+            cmd: stage.cmd.clone(),
+            user: stage.user.clone(),
+            working_dir: stage.working_dir.clone(),
+            labels: stage
+                .labels
+                .iter()
+                .map(|(name, value)| (name.clone(), Some(value.clone())))
+                .collect(),
+            ..RunConfig::default()
         },
-        instructions: instructions.into_values().collect(),
-        unread_sources,
+        instructions,
+        contents,
+        misses: sources.misses.get(),
     }
 }

@@ -1,93 +1,337 @@
-//! The files that a `RUN` sees, as far as the Dockerfile and its context tell.
+//! The files of a stage, as far as the Dockerfile and its context tell. Of any other, nothing is known.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use super::included::{BuildContext, Copied};
-use super::{SourceLine, UNKNOWN};
+use super::context::BuildContext;
+use super::formats::TextFile;
+use super::{Install, SourceLine, UNKNOWN};
 use crate::base::path;
+use crate::host::Entry;
+use crate::package::Processor;
 use crate::shell::{Access, Account, FileKind, Files};
 
-/// A file that the build copies in.
+/// Past these bounds for a whole build, files count as unknown.
+const MAX_LOOKS: usize = 20_000_000;
+const MAX_BYTES_READ: usize = 64 << 20;
+/// Copies of copies, from stage to stage.
+const MAX_DEPTH: usize = 64;
+
+/// What is known to be at a path.
 #[derive(Clone)]
-struct Supplied {
-    /// Its name in the context; `None` for a heredoc.
-    name: Option<String>,
-    text: String,
+pub enum Node {
+    /// The file with this path in the context.
+    InContext(String),
+    Written(Arc<str>),
+    Folder,
+    Link(String),
+    Missing,
+    /// The build has changed it in a way that is not known.
+    Changed,
 }
 
-/// The files of a build. All are unknown, except those that it copies in.
+/// Where files are copied from.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Context,
+    Stage(usize),
+}
+
+pub enum Change {
+    /// What is at or below `source` appears at or below `destination`.
+    Copied {
+        side: Side,
+        source: String,
+        destination: String,
+        /// The destination holds nothing else.
+        is_whole: bool,
+    },
+    Put {
+        path: String,
+        node: Node,
+    },
+    /// A program has run, and may have made any file.
+    ProgramRan,
+}
+
+/// The newest first. A stage shares them with the one that it starts from.
+pub type Changes = rpds::List<Change>;
+
+/// All that one build reads from.
 #[derive(Default)]
+pub struct Sources<'a> {
+    /// `None` for a history.
+    pub context: Option<&'a dyn BuildContext>,
+    pub processor: Processor,
+    /// The files of the stages that are finished, by their numbers.
+    pub stages: RefCell<HashMap<usize, Changes>>,
+    /// Where each line that the build has passed through the shell first stood, by its text.
+    pub first_lines: RefCell<HashMap<String, SourceLine>>,
+    /// What installing each wheel that the build has made or downloaded asks for, by its file's name.
+    pub wheels: RefCell<HashMap<String, Install>>,
+    /// How many files the build asked for that were not found.
+    pub misses: Cell<usize>,
+    looks: Cell<usize>,
+    bytes_read: Cell<usize>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(context: &'a dyn BuildContext, processor: Processor) -> Self {
+        Self {
+            context: Some(context),
+            processor,
+            ..Self::default()
+        }
+    }
+
+    pub fn note_miss(&self) {
+        self.misses.set(self.misses.get() + 1);
+    }
+
+    fn may_look(&self, depth: usize) -> bool {
+        self.looks.set(self.looks.get() + 1);
+        self.looks.get() <= MAX_LOOKS && depth <= MAX_DEPTH
+    }
+
+    fn changes_of(&self, stage: usize) -> Changes {
+        self.stages
+            .borrow()
+            .get(&stage)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn node_on(&self, side: Side, path: &str, depth: usize) -> Option<Node> {
+        match side {
+            Side::Context => Some(match self.context?.entry(path)? {
+                Entry::File => Node::InContext(path.into()),
+                Entry::Folder => Node::Folder,
+            }),
+            Side::Stage(stage) => {
+                let node = self.node(&self.changes_of(stage), path, depth + 1)?;
+                (!matches!(node, Node::Missing)).then_some(node)
+            }
+        }
+    }
+
+    /// `None` if nothing is known of the path.
+    pub fn node(&self, changes: &Changes, path: &str, depth: usize) -> Option<Node> {
+        let mut program_ran = false;
+        let mut otherwise = None;
+        for change in changes {
+            if !self.may_look(depth) {
+                return Some(Node::Changed);
+            }
+            match change {
+                Change::ProgramRan => program_ran = true,
+                Change::Put { path: put, node } => match (path::below(path, put), node) {
+                    (Some(_), Node::Missing) if program_ran => return otherwise,
+                    (Some(""), _) | (Some(_), Node::Missing | Node::Changed) => {
+                        return Some(node.clone());
+                    }
+                    (Some(_), _) => return otherwise,
+                    (None, Node::Missing) => {}
+                    (None, _) if path::below(put, path).is_some() => otherwise = Some(Node::Folder),
+                    (None, _) => {}
+                },
+                Change::Copied {
+                    side,
+                    source,
+                    destination,
+                    is_whole,
+                } => {
+                    let Some(rest) = path::below(path, destination) else {
+                        if path::below(destination, path).is_some() {
+                            return Some(Node::Folder);
+                        }
+                        continue;
+                    };
+                    let original = path::clean(&format!("{source}/{rest}"));
+                    if let Some(node) = self.node_on(*side, &original, depth) {
+                        return Some(node);
+                    }
+                    if *is_whole && !program_ran && otherwise.is_none() {
+                        otherwise = Some(Node::Missing);
+                    }
+                }
+            }
+        }
+        otherwise
+    }
+
+    pub fn names_on(&self, side: Side, folder: &str, depth: usize) -> Option<BTreeSet<String>> {
+        match side {
+            Side::Context => {
+                let context = self.context?;
+                (context.entry(folder)? == Entry::Folder)
+                    .then(|| context.names(folder).into_iter().collect())
+            }
+            Side::Stage(stage) => self.names(&self.changes_of(stage), folder, depth + 1),
+        }
+    }
+
+    /// The names that the build has put in a folder; `None` if it is not known to have put any there.
+    fn names(&self, changes: &Changes, folder: &str, depth: usize) -> Option<BTreeSet<String>> {
+        let mut names: Option<BTreeSet<String>> = None;
+        for change in changes {
+            if !self.may_look(depth) {
+                return None;
+            }
+            let changed = match change {
+                Change::ProgramRan => continue,
+                Change::Put { path, .. } => path,
+                Change::Copied {
+                    side,
+                    source,
+                    destination,
+                    ..
+                } => {
+                    if let Some(rest) = path::below(folder, destination)
+                        && let Some(copied) =
+                            self.names_on(*side, &path::clean(&format!("{source}/{rest}")), depth)
+                    {
+                        names.get_or_insert_default().extend(copied);
+                    }
+                    destination
+                }
+            };
+            if path::parent(changed) == folder && changed != "/" {
+                names
+                    .get_or_insert_default()
+                    .insert(path::name(changed).into());
+            }
+        }
+        let exists = |name: &String| {
+            !matches!(
+                self.node(changes, &path::join(folder, name), depth),
+                None | Some(Node::Missing)
+            )
+        };
+        Some(names?.into_iter().filter(exists).collect())
+    }
+
+    /// The text of a file at `path`.
+    pub fn open(&self, node: &Node, path: &str) -> Option<TextFile> {
+        if self.bytes_read.get() > MAX_BYTES_READ {
+            return None;
+        }
+        let file = match node {
+            Node::InContext(original) => {
+                let (name, text) = self.context?.read(original)?;
+                TextFile::new(path, Some(name), text)
+            }
+            Node::Written(text) => TextFile::new(path, None, text.to_string()),
+            _ => return None,
+        };
+        self.bytes_read.set(self.bytes_read.get() + file.text.len());
+        Some(file)
+    }
+}
+
+/// The files that one `RUN` starts with.
 pub struct BuildFiles<'a> {
-    context: Option<&'a dyn BuildContext>,
-    copies: &'a [Copied],
-    read: RefCell<BTreeMap<String, Option<Supplied>>>,
-    /// The lines of the files whose text a command has used.
+    pub sources: &'a Sources<'a>,
+    changes: RefCell<Changes>,
+    program_ran: Cell<bool>,
+    /// The lines of the files of the context that the shell has read.
     used: RefCell<Vec<SourceLine>>,
+    used_names: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> BuildFiles<'a> {
-    pub fn new(context: &'a dyn BuildContext, copies: &'a [Copied]) -> Self {
+    pub fn new(sources: &'a Sources<'a>, changes: Changes) -> Self {
         Self {
-            context: Some(context),
-            copies,
-            ..Self::default()
+            sources,
+            changes: RefCell::new(changes),
+            program_ran: Cell::new(false),
+            used: RefCell::default(),
+            used_names: RefCell::default(),
         }
+    }
+
+    pub fn node(&self, path: &str) -> Option<Node> {
+        self.sources.node(&self.changes.borrow(), path, 0)
+    }
+
+    pub fn note_program(&self) {
+        if !self.program_ran.replace(true) {
+            self.changes.borrow_mut().push_front_mut(Change::ProgramRan);
+        }
+    }
+
+    pub fn has_run_program(&self) -> bool {
+        self.program_ran.get()
     }
 
     pub fn into_used_lines(self) -> Vec<SourceLine> {
         self.used.into_inner()
     }
-
-    fn supplied(&self, file: &str) -> Option<Supplied> {
-        self.read
-            .borrow_mut()
-            .entry(file.into())
-            .or_insert_with(|| self.read_copy(file))
-            .clone()
-    }
-
-    fn read_copy(&self, file: &str) -> Option<Supplied> {
-        let context = self.context?;
-        let (name, text) = self
-            .copies
-            .iter()
-            .rev()
-            .find_map(|copy| copy.read(file, context))?;
-        // `COPY run.sh /app` more likely fills a folder than it makes a file.
-        let is_renamed = name
-            .as_ref()
-            .is_some_and(|name| path::name(name) != path::name(file));
-        (!is_renamed || path::name(file).contains('.')).then_some(Supplied { name, text })
-    }
 }
 
 impl Files for BuildFiles<'_> {
     fn kind(&self, path: &str) -> FileKind {
-        self.supplied(path)
-            .map_or(FileKind::Unknown, |file| FileKind::File {
-                is_empty: file.text.is_empty(),
-            })
+        match self.node(path) {
+            Some(node @ (Node::InContext(_) | Node::Written(_))) => {
+                let is_empty = matches!(&node, Node::Written(text) if text.is_empty());
+                FileKind::File { is_empty }
+            }
+            Some(Node::Folder) => FileKind::Folder,
+            Some(Node::Link(to)) => FileKind::Link(to),
+            Some(Node::Missing) => FileKind::Missing,
+            Some(Node::Changed) | None => FileKind::Unknown,
+        }
     }
 
-    fn names(&self, _: &str) -> Option<Vec<String>> {
-        None
+    fn names(&self, folder: &str) -> Option<Vec<String>> {
+        if is_base_folder(folder) {
+            return None;
+        }
+        let names = self.sources.names(&self.changes.borrow(), folder, 0)?;
+        Some(names.into_iter().collect())
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        let Supplied { name, text } = self.supplied(path)?;
-        let mut used = self.used.borrow_mut();
-        if let Some(name) = name.filter(|name| used.iter().all(|line| line.file != *name)) {
-            used.extend(SourceLine::all(&name, &text));
+        let file = self.sources.open(&self.node(path)?, path)?;
+        if let Some(name) = &file.name
+            && self.used_names.borrow_mut().insert(name.clone())
+        {
+            let lines = SourceLine::all(name, &file.text);
+            let by_text = lines.iter().map(|line| (line.text.clone(), line.clone()));
+            self.sources.first_lines.borrow_mut().extend(by_text);
+            self.used.borrow_mut().extend(lines);
         }
-        Some(text)
+        Some(file.text)
     }
 
     fn permits(&self, _: &str, _: &Account, _: Access) -> bool {
         true
     }
 
+    fn may_appear(&self, _: &str) -> bool {
+        true
+    }
+
     fn secret_marker(&self) -> Option<&'static str> {
         Some(UNKNOWN)
     }
+}
+
+/// Whether a folder is of those that a base image fills, so that a build never knows all that is in it.
+pub fn is_base_folder(folder: &str) -> bool {
+    let is_below = |top: &&str| path::below(folder, top).is_some();
+    matches!(folder, "/" | "/opt" | "/home" | "/root" | "/usr" | "/var")
+        || [
+            "/bin",
+            "/etc",
+            "/lib",
+            "/sbin",
+            "/usr/bin",
+            "/usr/lib",
+            "/usr/local",
+            "/usr/sbin",
+            "/var/lib",
+        ]
+        .iter()
+        .any(is_below)
 }

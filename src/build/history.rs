@@ -1,8 +1,30 @@
 //! An image's history as instructions, whichever builder wrote it.
 
-use super::{Instruction, Variables};
-use crate::base::regex;
-use crate::source::ImageConfig;
+use super::resolve::{Contents, Installation, Step};
+use super::{Base, Instruction, SharedVariables, Variables};
+use crate::base::{path, regex};
+use crate::data::Data;
+use crate::package::Processor;
+use crate::source::{ImageConfig, Platform};
+
+/// What a history installs, as far as its commands tell.
+pub fn contents_of_history(
+    instructions: &[Instruction],
+    platform: &Platform,
+    data: &Data,
+) -> Contents {
+    let mut installation = Installation::default();
+    for (index, instruction) in instructions.iter().enumerate() {
+        let step = Step {
+            instruction: index,
+            processor: Processor::of(&platform.architecture),
+            data,
+            resolver: None,
+        };
+        installation.run(&instruction.text, instruction.invocations(), &step);
+    }
+    installation.contents(Base::default())
+}
 
 pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
     // If the counts differ, any pairing of entries with layers would be a guess.
@@ -12,7 +34,9 @@ pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
         .filter(|entry| !entry.empty_layer)
         .count()
         == layers;
-    let (mut next_layer, mut variables) = (0.., Variables::new());
+    let mut next_layer = 0..;
+    let mut variables = SharedVariables::default();
+    let mut folder = "/".to_owned();
     let mut instructions = Vec::new();
     for entry in &config.history {
         let (keyword, text) = split(&entry.created_by);
@@ -21,21 +45,40 @@ pub fn read_history(config: &ImageConfig, layers: usize) -> Vec<Instruction> {
         } else {
             None
         };
-        if keyword == "ENV" || keyword == "ARG" {
-            variables.extend(unquoted_pairs(text));
+        let mut assigned = Variables::new();
+        match keyword {
+            "ENV" | "ARG" => assigned.extend(pairs(text)),
+            "WORKDIR" => folder = path::clean(&path::join(&folder, text)),
+            _ => {}
         }
-        let mut seen = variables.clone();
         let arguments = regex!(r"(?s)^(?:RUN )?\|[0-9]+ (.*?) \S*sh ").captures(&entry.created_by);
-        seen.extend(arguments.iter().flat_map(|found| unquoted_pairs(&found[1])));
+        assigned.extend(arguments.iter().flat_map(|found| unquoted_pairs(&found[1])));
+        let mut seen = variables.clone();
+        for (name, value) in &assigned {
+            seen.insert_mut(name.clone(), value.clone());
+        }
+        if keyword != "RUN" {
+            variables = seen.clone();
+        }
         instructions.push(Instruction {
             keyword: keyword.into(),
             text: text.into(),
             variables: seen,
+            folder: folder.clone(),
+            assigned,
             layer,
             ..Instruction::default()
         });
     }
     instructions
+}
+
+/// `A=1 B=2`, or the older `A 1`.
+fn pairs(text: &str) -> Vec<(String, String)> {
+    match text.split_once(' ') {
+        Some((name, value)) if !name.contains('=') => vec![(name.into(), value.into())],
+        _ => unquoted_pairs(text),
+    }
 }
 
 /// Builders write `A=1 B=two words` with no quotes.

@@ -1,30 +1,50 @@
-//! Build instructions, from a Dockerfile or an image's history, and what their commands install.
+//! Build instructions, from a Dockerfile or an image's history, and what they install.
+//!
+//! A `RUN` goes through the shell interpreter. `installers` turn each command into actions, with the help of the
+//! `formats` of the files that it names, and `resolve` applies those to the packages that the stage already has.
 
 mod align;
+mod bare;
+mod base;
+mod context;
+mod copy;
 mod dockerfile;
 mod files;
+mod formats;
+mod glob;
 mod history;
-mod included;
 mod install;
+mod installers;
+#[cfg(test)]
+mod oracle;
+mod plan;
 mod recognise;
+mod request;
+mod resolve;
 mod run;
 mod stage;
 mod syntax;
+mod view;
 mod words;
+mod wrappers;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use align::align;
-pub use dockerfile::{Build, BuildOptions, Dockerfile};
-pub use history::read_history;
-pub use included::BuildContext;
-pub use install::{Install, Request};
+pub use bare::PackageList;
+pub use base::{Base, CompatDriver, RealBase, RealPackage};
+pub use context::{BuildContext, IgnoreFile};
+pub use dockerfile::{Build, BuildOptions, BuildSetting, Dockerfile};
+pub use formats::ListFormat;
+pub use history::{contents_of_history, read_history};
+pub use install::{Effect, Gap, GapKind, Install};
 pub use recognise::why_no_dockerfile;
+pub use request::Request;
+pub use resolve::{Candidate, Contents, Installed, Question, Resolver, Supply};
 pub use run::Invocation;
 
-use self::files::BuildFiles;
-use crate::scan::Manager;
+use self::files::{BuildFiles, Changes, Sources};
 
 const MAX_INSTRUCTION: usize = 128 << 10;
 
@@ -33,28 +53,32 @@ pub const UNKNOWN: &str = "\u{fffd}";
 
 pub type Variables = BTreeMap<String, String>;
 
+/// Variables that share their memory with those they were made from, since each instruction keeps its own.
+pub type SharedVariables = rpds::RedBlackTreeMapSync<String, String>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Instruction {
     /// In capitals; empty for a history entry that no Dockerfile wrote.
     pub keyword: String,
     pub text: String,
     /// The `ENV` and `ARG` values in force.
-    pub variables: Variables,
+    variables: SharedVariables,
+    /// The working folder.
+    folder: String,
+    /// Those that it gives a value.
+    pub assigned: Variables,
     /// The layer that it made, counted from 0.
     pub layer: Option<usize>,
     /// Where it is written, if that is known: its own lines, then those of the files that it installs from.
     pub lines: Vec<SourceLine>,
-    /// What each of those files asks for, by the name that the command gives it.
-    pub included: BTreeMap<String, Vec<Install>>,
     /// The rules that comments turn off for it, each with its comment's line number.
     pub ignores: Vec<(String, usize)>,
-    pub reach: Reach,
-    /// It stands for what a base image's name implies.
-    pub is_implied: bool,
+    /// It belongs to a stage that the image only takes some files from.
+    pub is_in_helper_stage: bool,
     invocations: OnceLock<Arc<[Invocation]>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceLine {
     pub file: String,
     pub number: usize,
@@ -74,79 +98,47 @@ impl SourceLine {
     }
 }
 
-/// How much of what an instruction does gets into the final stage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    Nothing,
-    /// Its stage's Python environment is copied over.
-    PythonPackages,
-    #[default]
-    All,
-}
-
-impl Reach {
-    pub fn includes(self, manager: Manager) -> bool {
-        self == Self::All
-            || (self == Self::PythonPackages && matches!(manager, Manager::Pip | Manager::Conda))
-    }
-}
-
 impl Instruction {
-    pub fn invocations(&self) -> Vec<Invocation> {
-        self.interpreted("/", &BuildFiles::default()).to_vec()
-    }
-
-    /// Interprets a `RUN`, unless that has been done.
-    fn interpreted(&self, folder: &str, files: &BuildFiles<'_>) -> &[Invocation] {
+    /// The commands of a `RUN`. Those of a history are interpreted when they are first asked for.
+    pub fn invocations(&self) -> &[Invocation] {
         if self.keyword != "RUN" || self.text.len() > MAX_INSTRUCTION {
             return &[];
         }
-        self.invocations
-            .get_or_init(|| run::invocations(&self.text, &self.variables, folder, files).into())
+        self.invocations.get_or_init(|| {
+            let sources = Sources::default();
+            let files = BuildFiles::new(&sources, Changes::default());
+            run::interpret(&self.script(), &files).invocations.into()
+        })
     }
 
-    /// What one of its commands installs, with the files that it names read in.
-    pub fn installs_of(&self, invocation: &Invocation) -> Vec<Install> {
-        let Some(mut install) = Install::of(invocation) else {
-            return Vec::new();
-        };
-        let included = install
-            .files
-            .iter()
-            .filter_map(|file| self.included.get(file))
-            .flatten();
-        let (same, others): (Vec<_>, Vec<_>) =
-            included.partition(|more| more.manager == install.manager);
-        same.into_iter().for_each(|more| install.absorb(more));
-        [install]
-            .into_iter()
-            .chain(others.into_iter().map(|other| Install {
-                is_conditional: invocation.is_conditional,
-                ..other.clone()
-            }))
-            .collect()
+    fn script(&self) -> run::Script<'_> {
+        run::Script {
+            text: &self.text,
+            variables: &self.variables,
+            folder: if self.folder.is_empty() {
+                "/"
+            } else {
+                &self.folder
+            },
+            home: "/root",
+            activated: None,
+        }
     }
 
     /// Takes another's place in the source.
     pub fn stand_for(&mut self, written: &Self) {
-        (self.lines, self.ignores) = (written.lines.clone(), written.ignores.clone());
+        self.lines = written.lines.clone();
+        self.ignores = written.ignores.clone();
     }
 
-    /// Whether it gives `variable` a value.
+    /// Whether it gives a variable of the image its value.
     pub fn sets(&self, variable: &str) -> bool {
-        self.keyword == "ENV"
-            && self
-                .text
-                .split_whitespace()
-                .any(|word| word.split('=').next() == Some(variable))
+        self.keyword == "ENV" && self.assigned.contains_key(variable)
     }
 }
 
 impl std::fmt::Display for Instruction {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.lines.first().filter(|_| self.is_implied) {
-            Some(from) => f.write_str(from.text.trim()),
-            None => f.write_str(format!("{} {}", self.keyword, self.text).trim()),
-        }
+        f.write_str(format!("{} {}", self.keyword, self.text).trim())
     }
 }

@@ -3,13 +3,19 @@
 use std::cell::RefCell;
 
 use super::files::BuildFiles;
-use super::{UNKNOWN, Variables};
+use super::install::{Action, Install};
+use super::view::View;
+use super::wrappers::{self, Activation};
+use super::{SharedVariables, UNKNOWN, installers};
 use crate::base::{path, regex};
 use crate::shell::{
-    Access, Cause, Dialect, Flow, Intercepted, Interpreter, Job, Shape, Shell, Status, System,
-    Text, is_shell, is_standard_tool,
+    Access, Cause, Dialect, FileKind, Flow, Intercepted, Interpreter, Job, Overlay, OverlayEntry,
+    Shape, Shell, Status, System, Text, is_shell, is_standard_tool, merge_all,
 };
 
+/// Past this many variables, a script gets only those that it names or that an installer reads.
+const MAX_VARIABLES: usize = 200;
+const MAX_WRAPPERS: usize = 16;
 const MAX_INVOCATIONS: usize = 2048;
 /// A command that a path repeats more often is noted no further, so that a loop comes round to a state that it had.
 const MAX_REPEATS: usize = 2;
@@ -19,18 +25,49 @@ const MAX_REPEATS: usize = 2;
 pub struct Invocation {
     pub words: Vec<String>,
     /// The variables that the command sees.
-    pub variables: Variables,
+    pub variables: SharedVariables,
     pub folder: String,
     /// Only running the build would tell whether it runs.
     pub is_conditional: bool,
     /// The build goes on if it fails.
     pub may_fail: bool,
+    pub(super) actions: Vec<Action>,
 }
 
 impl Invocation {
     pub fn program(&self) -> &str {
         self.words.first().map_or("", |word| path::name(word))
     }
+
+    /// What it asks of package managers, with the files that it names read in.
+    pub fn installs(&self) -> impl Iterator<Item = &Install> {
+        self.actions.iter().filter_map(|action| match action {
+            Action::Install(install) => Some(&**install),
+            _ => None,
+        })
+    }
+}
+
+/// The text of a `RUN`, and the process that it starts in.
+pub struct Script<'s> {
+    pub text: &'s str,
+    pub variables: &'s SharedVariables,
+    pub folder: &'s str,
+    pub home: &'s str,
+    /// The prefix of the environment that its shell starts in.
+    pub activated: Option<&'s str>,
+}
+
+pub struct Interpreted {
+    /// In the order in which they first run.
+    pub invocations: Vec<Invocation>,
+    pub written: Overlay,
+}
+
+/// The words of a text that could be the names of variables.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+        .filter(|name| !name.is_empty())
 }
 
 /// Text for the installers, with [`UNKNOWN`] for each unknown piece. A variable that nothing sets counts as empty.
@@ -44,33 +81,24 @@ pub fn rendered(text: &Text) -> String {
     })
 }
 
-/// The commands of a script, in the order in which they first run.
-pub fn invocations(
-    script: &str,
-    variables: &Variables,
-    folder: &str,
-    files: &BuildFiles<'_>,
-) -> Vec<Invocation> {
-    let system = BuildSystem::default();
+pub fn interpret(script: &Script<'_>, files: &BuildFiles<'_>) -> Interpreted {
+    let system = BuildSystem {
+        files,
+        variables: script.variables,
+        found: RefCell::default(),
+    };
     let mut interpreter = Interpreter::new(files, &system);
     interpreter.unseen_variables = Some(Cause::new("the base image may set more variables"));
-    let mut process = Shell::new(folder);
-    for (name, value) in variables {
-        process.variables.export(name, interpreter.literal(value));
-    }
-    let mut paths = interpreter.run_shell(
-        "/bin/sh",
-        Dialect::Other,
-        &["-c".into(), script.into()],
-        process,
-    );
+    let process = first_process(script, &interpreter);
+    let arguments = ["-c".into(), script.text.into()];
+    let mut paths = interpreter.run_shell("/bin/sh", Dialect::Other, &arguments, process.clone());
     // A build that fails makes no image.
     if !paths.iter().all(|shell| shell.status.is_failure()) {
         paths.retain(|shell| !shell.status.is_failure());
     }
 
-    let mut found = system.0.take();
-    for (number, invocation) in found.iter_mut().enumerate() {
+    let mut invocations = system.found.take();
+    for (number, invocation) in invocations.iter_mut().enumerate() {
         invocation.is_conditional = paths
             .iter()
             .any(|shell| shell.events.seen.get(&number) != Some(&None));
@@ -79,75 +107,137 @@ pub fn invocations(
         .iter()
         .any(|shell| matches!(shell.flow, Flow::Lost(_)))
     {
-        let mut guessed = split_plainly(script, variables, folder);
-        guessed.retain(|guess| {
-            found
+        for words in split_plainly(script.text) {
+            if invocations
                 .iter()
-                .all(|invocation| invocation.words != guess.words)
-        });
-        found.extend(guessed);
-    }
-    found
-}
-
-/// A guess at the commands of a script that could not be followed to its end.
-fn split_plainly(script: &str, variables: &Variables, folder: &str) -> Vec<Invocation> {
-    let code = regex!(r"(?m)^\s*#.*$|\\\n").replace_all(script, " ");
-    let mut found = Vec::new();
-    for command in code.split(['\n', ';', '&', '|']).take(MAX_INVOCATIONS) {
-        let words = command
-            .split_whitespace()
-            .skip_while(|word| word.contains('='));
-        let plain = |word: &str| {
-            regex!(r"\$.*")
-                .replace(word.trim_matches(['"', '\'']), UNKNOWN)
-                .into_owned()
-        };
-        let words: Vec<String> = words.map(plain).collect();
-        if !words.is_empty() {
-            let variables = variables.clone();
-            found.push(Invocation {
+                .any(|invocation| invocation.words == words)
+            {
+                continue;
+            }
+            let mut view = View {
+                files,
+                interpreter: &interpreter,
+                process: &mut process.clone(),
+                output: None,
+            };
+            invocations.push(Invocation {
+                actions: installers::actions(&words, &mut view).unwrap_or_default(),
                 words,
-                variables,
-                folder: folder.into(),
+                variables: script.variables.clone(),
+                folder: script.folder.into(),
                 is_conditional: true,
                 may_fail: true,
             });
         }
     }
-    found
+    let written = merge_all(paths)
+        .map(|shell| shell.overlay)
+        .unwrap_or_default();
+    Interpreted {
+        invocations,
+        written,
+    }
+}
+
+fn first_process(script: &Script<'_>, interpreter: &Interpreter<'_>) -> Shell {
+    let variables = script.variables;
+    let mut names: Vec<&str> = Vec::new();
+    if variables.size() <= MAX_VARIABLES {
+        names.extend(variables.keys().map(String::as_str));
+    } else {
+        names.extend(names_in(script.text).chain(["HOME", "PATH", "VIRTUAL_ENV"]));
+        for prefix in ["CONDA_", "PIP_", "POETRY_", "UV_"] {
+            let later = variables
+                .range(prefix.to_owned()..)
+                .map(|(name, _)| name.as_str());
+            names.extend(
+                later
+                    .take_while(|name| name.starts_with(prefix))
+                    .take(MAX_VARIABLES),
+            );
+        }
+    }
+    let mut process = Shell::new(script.folder);
+    process.variables.export("HOME", script.home);
+    for name in names {
+        if let Some(value) = variables.get(name) {
+            process.variables.export(name, interpreter.literal(value));
+        }
+    }
+    match script.activated {
+        Some(prefix) if prefix.contains("/envs/") => Activation::Conda.enter(prefix, &mut process),
+        Some(prefix) => Activation::Venv.enter(prefix, &mut process),
+        None => {}
+    }
+    process
+}
+
+/// A guess at the commands of a script that could not be followed to its end.
+fn split_plainly(script: &str) -> Vec<Vec<String>> {
+    let code = regex!(r"(?m)^\s*#.*$|\\\n").replace_all(script, " ");
+    let plain = |word: &str| {
+        regex!(r"\$.*")
+            .replace(word.trim_matches(['"', '\'']), UNKNOWN)
+            .into_owned()
+    };
+    let mut commands = Vec::new();
+    for command in code.split(['\n', ';', '&', '|']).take(MAX_INVOCATIONS) {
+        let words = command
+            .split_whitespace()
+            .skip_while(|word| word.contains('='));
+        let words: Vec<String> = words.map(plain).collect();
+        if !words.is_empty() {
+            commands.push(words);
+        }
+    }
+    commands
+}
+
+fn plain_words(words: &[Text]) -> Vec<String> {
+    words
+        .iter()
+        .map(rendered)
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// Notes each command, and follows those that are scripts.
-#[derive(Default)]
-struct BuildSystem(RefCell<Vec<Invocation>>);
+struct BuildSystem<'s> {
+    files: &'s BuildFiles<'s>,
+    /// Those that the `RUN` starts with.
+    variables: &'s SharedVariables,
+    found: RefCell<Vec<Invocation>>,
+}
 
-impl BuildSystem {
-    fn note(&self, interpreter: &Interpreter<'_>, words: &[Text], process: &mut Shell) {
+impl BuildSystem<'_> {
+    fn note(
+        &self,
+        interpreter: &Interpreter<'_>,
+        words: &[Text],
+        actions: Vec<Action>,
+        process: &mut Shell,
+    ) {
         if process.job == Job::Substituted {
             return;
         }
+        let mut variables = self.variables.clone();
+        for (name, value) in process.variables.environment() {
+            let value = rendered(&value);
+            if variables.get(&name) != Some(&value) {
+                variables.insert_mut(name, value);
+            }
+        }
         let is_in_lenient_script = interpreter.script_path().is_some() && !process.stops_at_failure;
         let invocation = Invocation {
-            words: words
-                .iter()
-                .map(rendered)
-                .filter(|word| !word.is_empty())
-                .collect(),
-            variables: process
-                .variables
-                .environment()
-                .iter()
-                .map(|(name, value)| (name.clone(), rendered(value)))
-                .collect(),
+            words: plain_words(words),
+            variables,
             folder: rendered(&process.folder),
             is_conditional: false,
             may_fail: interpreter.provides_for_failure() || is_in_lenient_script,
+            actions,
         };
-        let mut all = self.0.borrow_mut();
-        let is_same = |number: &usize| {
-            all[*number].words == invocation.words && all[*number].folder == invocation.folder
-        };
+        let mut all = self.found.borrow_mut();
+        let is_same = |number: &usize| all[*number].is_same_command(&invocation);
         let same: Vec<usize> = (0..all.len()).filter(is_same).collect();
         // Another path may have run this very command already.
         match same
@@ -155,8 +245,10 @@ impl BuildSystem {
             .find(|number| !process.events.seen.contains_key(number))
         {
             Some(&number) => {
-                for (name, value) in invocation.variables {
-                    all[number].variables.entry(name).or_insert(value);
+                for (name, value) in process.variables.environment() {
+                    if !all[number].variables.contains_key(&name) {
+                        all[number].variables.insert_mut(name, rendered(&value));
+                    }
                 }
                 process.events.add(number);
             }
@@ -168,6 +260,70 @@ impl BuildSystem {
                 all.push(invocation);
             }
             None => {}
+        }
+    }
+
+    /// Strips the programs that only run another. One such as `uv run` installs first.
+    fn unwrap(
+        &self,
+        interpreter: &Interpreter<'_>,
+        words: &[Text],
+        process: &mut Shell,
+    ) -> Vec<Text> {
+        let mut words = words.to_vec();
+        for _ in 0..MAX_WRAPPERS {
+            if let Some(inner) = wrappers::inner(&words, process) {
+                words = inner;
+                continue;
+            }
+            let all: Vec<String> = words.iter().map(rendered).collect();
+            let mut view = View {
+                files: self.files,
+                interpreter,
+                process,
+                output: None,
+            };
+            let Some(runner) = installers::runner(&all, &mut view) else {
+                break;
+            };
+            let command = words.split_off(runner.own_words.min(words.len()));
+            self.note(interpreter, &words, runner.actions, process);
+            if let Some(prefix) = &runner.prefix {
+                Activation::Venv.enter(prefix, process);
+            }
+            words = command;
+        }
+        words
+    }
+
+    /// Runs a program that is neither a shell script nor one of the tools that the interpreter knows.
+    fn run_program(
+        &self,
+        interpreter: &Interpreter<'_>,
+        words: &[Text],
+        mut process: Shell,
+    ) -> Shell {
+        let plain = plain_words(words);
+        let mut view = View {
+            files: self.files,
+            interpreter,
+            process: &mut process,
+            output: None,
+        };
+        let actions = installers::actions(&plain, &mut view).unwrap_or_else(|| {
+            forget_what_may_change(&plain, &mut view);
+            Vec::new()
+        });
+        let output = view.output;
+        self.files.note_program();
+        self.note(interpreter, words, actions, &mut process);
+        let cause = interpreter.cause(format!("runs `{}`", path::name(words[0].known_end())));
+        match output {
+            Some(output) => {
+                process.print(&interpreter.literal(&output));
+                process.with_status(Status::LikelySuccess(cause))
+            }
+            None => process.unknown_result(cause),
         }
     }
 
@@ -193,14 +349,87 @@ impl BuildSystem {
     }
 }
 
-impl System for BuildSystem {
+impl Invocation {
+    /// Whether two paths through a script do the same here. The files that an installer reads may differ between them.
+    fn is_same_command(&self, other: &Self) -> bool {
+        let asked = |invocation: &Self| -> Vec<_> {
+            let installs = invocation.installs();
+            installs
+                .map(|install| {
+                    (
+                        install.requests.clone(),
+                        install.indexes.main.clone(),
+                        install.indexes.extra.clone(),
+                    )
+                })
+                .collect()
+        };
+        self.words == other.words && self.folder == other.folder && asked(self) == asked(other)
+    }
+}
+
+/// An unknown program may rewrite a list of packages that it is given, and fill any place that is empty.
+fn forget_what_may_change(words: &[String], view: &mut View<'_, '_>) {
+    let overlay = view.process.overlay.clone();
+    for (place, entry) in overlay.iter() {
+        let is_empty = || {
+            overlay
+                .iter()
+                .all(|(other, _)| path::parent(other) != place)
+        };
+        if *entry == OverlayEntry::Removed || (*entry == OverlayEntry::Folder && is_empty()) {
+            view.forget(place);
+        }
+    }
+    let only_reads = matches!(
+        words.first().map(|program| path::name(program)),
+        Some("dos2unix" | "diff" | "git")
+    );
+    for word in words.iter().skip(1) {
+        let is_list = regex!(r"\.(txt|in|toml|lock|ya?ml)$").is_match(word);
+        if is_list && !only_reads && matches!(view.kind(word), FileKind::File { .. }) {
+            view.forget(word);
+        }
+    }
+}
+
+/// The script in a file that a shell is given, or that is run by name, if its text is not known.
+fn unread_script(interpreter: &Interpreter<'_>, words: &[Text], process: &Shell) -> Option<Action> {
+    let mut operands = words
+        .iter()
+        .filter(|word| !word.known_start().starts_with('-'));
+    let first = operands.next()?;
+    let is_read_by_shell = is_shell(first.known_end()) || first.is("source") || first.is(".");
+    let script = if is_read_by_shell {
+        operands.next()?
+    } else {
+        first
+    };
+    let name = rendered(script);
+    // Installers of conda are saved under any name, but take the same options.
+    let is_conda_installer = words
+        .iter()
+        .any(|word| regex!("^-[a-z]*b[a-z]*$").is_match(word.known_start()));
+    let is_script = name.ends_with(".sh") && !name.contains("/profile.d/") && !is_conda_installer;
+    (is_script && !is_known_file(interpreter, script, process)).then_some(Action::RunScript(name))
+}
+
+impl System for BuildSystem<'_> {
+    fn machine(&self) -> Option<&str> {
+        let sources = self.files.sources;
+        sources
+            .context
+            .is_some()
+            .then(|| sources.processor.machine())
+    }
+
     fn run(
         &self,
         interpreter: &mut Interpreter<'_>,
         words: &[Text],
         mut process: Shell,
     ) -> Vec<Shell> {
-        let words = unwrap(words, &mut process);
+        let words = &self.unwrap(interpreter, words, &mut process)[..];
         let Some((program, arguments)) = words.split_first() else {
             return vec![process];
         };
@@ -209,17 +438,34 @@ impl System for BuildSystem {
             && arguments
                 .iter()
                 .any(|word| regex!("^-[a-z]*c$").is_match(word.known_start()));
-        if !is_inline {
-            self.note(interpreter, words, &mut process);
+        let script = shell_script(interpreter, program, &process);
+        let unread = if is_inline {
+            None
+        } else {
+            unread_script(interpreter, words, &process)
+        };
+        let is_followed = is_shell(name) || script.is_some() || is_standard_tool(name);
+        if unread.is_some() {
+            self.files.note_program();
+        }
+        if !is_inline && (is_followed || unread.is_some()) {
+            self.note(
+                interpreter,
+                words,
+                Vec::from_iter(unread.clone()),
+                &mut process,
+            );
         }
         let mut shells = if is_shell(name) {
             self.run_shell(interpreter, arguments, process)
-        } else if let Some(script) = shell_script(interpreter, program, &process) {
+        } else if let Some(script) = script {
             self.run_shell(interpreter, &[&[script], arguments].concat(), process)
         } else if is_standard_tool(name) {
             interpreter.run_tool(words, process)
+        } else if unread.is_some() {
+            vec![process.unknown_result(interpreter.cause("runs a script"))]
         } else {
-            vec![process.unknown_result(interpreter.cause(format!("runs `{name}`")))]
+            vec![self.run_program(interpreter, words, process)]
         };
         let is_test = matches!(
             name,
@@ -239,11 +485,17 @@ impl System for BuildSystem {
         words: &[Text],
         mut shell: Shell,
     ) -> Intercepted {
+        if wrappers::activate(words, &mut shell) {
+            return Intercepted::Yes(vec![shell.with_code(0)]);
+        }
         match words[0].known() {
-            Some("echo" | "printf") => self.note(interpreter, words, &mut shell),
+            Some("echo" | "printf") => self.note(interpreter, words, Vec::new(), &mut shell),
             Some("source" | ".")
                 if words.len() > 1 && !is_known_file(interpreter, &words[1], &shell) =>
             {
+                if let Some(unread) = unread_script(interpreter, words, &shell) {
+                    self.note(interpreter, words, vec![unread], &mut shell);
+                }
                 let cause = interpreter.cause("reads a script");
                 return Intercepted::Yes(vec![shell.with_status(Status::LikelySuccess(cause))]);
             }
@@ -255,7 +507,7 @@ impl System for BuildSystem {
 
 fn is_known_file(interpreter: &Interpreter<'_>, name: &Text, shell: &Shell) -> bool {
     let text = interpreter.read_file(&interpreter.sourced_path(name, shell), shell);
-    text.is_some_and(|text| !text.known_start().is_empty())
+    text.is_some_and(|text| text.is("") || !text.known_start().is_empty())
 }
 
 /// The path of a program that is a shell script whose text is known.
@@ -274,69 +526,33 @@ fn shell_script(interpreter: &Interpreter<'_>, program: &Text, process: &Shell) 
     is_script.then_some(file)
 }
 
-/// Strips the programs that only run another: `sudo -E env A=b pip ...`, `conda run -n x pip ...`.
-fn unwrap<'w>(mut words: &'w [Text], process: &mut Shell) -> &'w [Text] {
-    loop {
-        let names: Vec<&str> = words
-            .iter()
-            .take(2)
-            .map(|word| path::name(word.known().unwrap_or_default()))
-            .collect();
-        words = match names[..] {
-            ["sudo" | "env" | "time" | "nice" | "eatmydata", ..] => &words[1..],
-            ["conda" | "mamba" | "micromamba" | "uv" | "poetry", "run"] => &words[2..],
-            // `$SUDO apt-get ...`, where nothing sets the variable.
-            [_, _] if rendered(&words[0]).is_empty() => &words[1..],
-            _ => return words,
-        };
-        while let [word, rest @ ..] = words {
-            if word.known_start().starts_with('-') {
-                let takes_value = matches!(
-                    word.known_start(),
-                    "-n" | "--name" | "-p" | "--prefix" | "-u"
-                );
-                words = rest.get(usize::from(takes_value)..).unwrap_or_default();
-            } else if let Some((name, value)) = word.split_once('=') {
-                process.variables.export(name, value);
-                words = rest;
-            } else {
-                break;
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::build::included::{BuildContext, Copied};
+    use crate::build::files::{Change, Changes, Node, Sources};
 
     /// The commands, with `?` after each that may not run.
-    fn commands(script: &str) -> String {
-        let copies = [Copied::Heredoc {
-            destination: "/s.sh".into(),
-            text: "#!/bin/sh\ninner \"$1\"\n".into(),
-        }];
-        let found = invocations(
-            script,
-            &Variables::new(),
-            "/",
-            &BuildFiles::new(&EmptyContext, &copies),
-        );
+    fn commands(text: &str) -> String {
+        let node = Node::Written("#!/bin/sh\ninner \"$1\"\n".into());
+        let changes = Changes::new().push_front(Change::Put {
+            path: "/s.sh".into(),
+            node,
+        });
+        let variables = &SharedVariables::default();
+        let script = Script {
+            text,
+            variables,
+            folder: "/",
+            home: "/root",
+            activated: None,
+        };
+        let found = interpret(&script, &BuildFiles::new(&Sources::default(), changes)).invocations;
         found
             .iter()
             .map(|one| one.words.join(" ") + if one.is_conditional { "?" } else { "" })
             .join(", ")
-    }
-
-    struct EmptyContext;
-
-    impl BuildContext for EmptyContext {
-        fn read(&self, _: &str) -> Option<(String, String)> {
-            None
-        }
     }
 
     #[test]
@@ -357,6 +573,11 @@ mod tests {
             ("a check that stops the build", "[ -f x ] || exit 1; a", "a"),
             ("a loop", "for p in x y; do a $p; done", "a x, a y"),
             ("a retry", "for i in 1 2 3; do a && break; done", "a, a?"),
+            (
+                "wrappers",
+                "sudo -u x timeout -k 1 9 env A=b a; echo x | xargs -n 1 b",
+                "a, echo x, b x",
+            ),
             ("a function", r#"f() { a "$@"; }; f x"#, "a x"),
             (
                 "quoted text and a heredoc",

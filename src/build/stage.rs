@@ -1,242 +1,415 @@
 //! One stage of a build: its statements applied in turn.
 
-use super::files::BuildFiles;
-use super::included::{BuildContext, Copied, Includer};
-use super::syntax::{Statement, words};
-use super::words::Scope;
-use super::{Install, Instruction, Reach, Variables};
-use crate::base::{path, regex};
-use crate::source::RunConfig;
+use itertools::Itertools;
 
+use super::base::{Base, Described, RealBase};
+use super::copy::Destination;
+use super::files::{BuildFiles, Change, Changes, Node, Side, Sources};
+use super::plan::Plan;
+use super::resolve::{Installation, Step, activation_in};
+use super::run::{self, Invocation, Script};
+use super::syntax::{self, Statement, words};
+use super::view::known_part;
+use super::words::Scope;
+use super::wrappers::conda_prefix;
+use super::{Instruction, SharedVariables, SourceLine, Variables};
+use crate::base::{path, regex};
+use crate::shell::{DEFAULT_PATH, Overlay, OverlayEntry};
+
+/// A clone shares nearly all its memory with the original.
 #[derive(Clone, Default)]
 pub struct Stage {
-    pub name: Option<String>,
     /// The image at the root of its line of stages.
-    pub base: String,
-    pub base_known: bool,
+    pub base: Base,
     pub platform: Option<String>,
-    pub config: RunConfig,
-    pub env: Variables,
-    pub arguments: Variables,
-    /// Its own instructions and those that it inherits, each with its statement's number.
-    pub instructions: Vec<(usize, Instruction)>,
-    /// The stages that it takes files from, and how much of each it gets.
-    pub sources: Vec<(String, Reach)>,
-    pub missing: Vec<String>,
-    copies: Vec<Copied>,
-    /// The names of the files that `sed -i` has changed since they were copied.
-    edited: Vec<String>,
+    pub env: SharedVariables,
+    pub labels: SharedVariables,
+    /// `env`, with the arguments.
+    scope: Scope,
+    pub user: String,
+    pub working_dir: String,
+    pub entrypoint: Vec<String>,
+    pub cmd: Vec<String>,
+    /// The words of its `SHELL`.
+    shell: String,
+    /// The prefix of the environment that a shell's start-up file activates.
+    pub activated_at_login: Option<String>,
+    pub files: Changes,
+    pub installation: Installation,
+}
+
+/// What a statement is applied with.
+pub struct Surroundings<'s> {
+    pub sources: &'s Sources<'s>,
+    pub plan: &'s Plan<'s>,
+    /// The values that an `ARG` takes in place of its default.
+    pub given: &'s Variables,
+    /// By their numbers; `None` for those that are not built.
+    pub earlier: &'s [Option<Stage>],
+    pub step: Step<'s>,
+}
+
+impl Surroundings<'_> {
+    fn stage_named(&self, name: &str) -> Option<(usize, &Stage)> {
+        let number = self.plan.stage_before(self.earlier.len(), name)?;
+        Some((number, self.earlier[number].as_ref()?))
+    }
 }
 
 impl Stage {
-    fn variables(&self) -> Variables {
-        self.arguments
-            .clone()
-            .into_iter()
-            .chain(self.env.clone())
-            .collect()
+    /// One that starts from an image which is known by its name alone.
+    pub fn on_named(name: &str, around: &Surroundings<'_>) -> Self {
+        let described = Described::by_name(name, around.step.data);
+        let mut stage = Self {
+            base: described.base.clone(),
+            working_dir: described.working_dir.clone().unwrap_or_default(),
+            installation: Installation::of_described(&described, &around.step),
+            ..Self::default()
+        };
+        stage.set_variables([("PATH".into(), DEFAULT_PATH.into())].into());
+        stage.set_variables(described.env);
+        for statement in syntax::parse("", &described.instructions.join("\n")) {
+            stage.apply(&statement, around);
+        }
+        stage.installation.mark_as_base();
+        stage
     }
 
-    /// `given` holds the values that an `ARG` takes in place of its default, and `global` those for one with no default.
-    pub fn apply(
-        &mut self,
-        statement: &Statement,
-        given: &Variables,
-        global: &Variables,
-        context: &dyn BuildContext,
-    ) -> Instruction {
-        let scope = Scope::new(self.variables());
+    pub fn on_real(real: &RealBase, step: &Step<'_>) -> Self {
+        let variables = real.config.variables();
+        let toolkit = variables
+            .get("CUDA_VERSION")
+            .and_then(|version| version.parse().ok());
+        let labels = real.config.labels.iter();
+        let mut stage = Self {
+            base: Base {
+                name: real.name.clone(),
+                toolkit,
+                ..Base::default()
+            },
+            labels: labels
+                .map(|(name, value)| (name.clone(), value.clone().unwrap_or_default()))
+                .collect(),
+            user: real.config.user.clone(),
+            working_dir: real.config.working_dir.clone(),
+            entrypoint: real.config.entrypoint.clone(),
+            cmd: real.config.cmd.clone(),
+            installation: Installation::of_real(real, step),
+            ..Self::default()
+        };
+        stage.set_variables(variables);
+        stage.installation.mark_as_base();
+        stage
+    }
+
+    fn set_variables(&mut self, variables: Variables) {
+        for (name, value) in variables {
+            self.env.insert_mut(name.clone(), value.clone());
+            self.scope.0.insert_mut(name, value);
+        }
+    }
+
+    pub fn absolute(&self, file: &str) -> String {
+        path::clean(&path::join(&self.working_dir, file))
+    }
+
+    pub fn apply(&mut self, statement: &Statement, around: &Surroundings<'_>) -> Instruction {
         let mut instruction = Instruction {
             keyword: statement.keyword.clone(),
             text: statement.script(),
-            variables: self.variables(),
+            variables: self.scope.0.clone(),
+            folder: self.absolute("."),
             lines: statement.lines.clone(),
             ignores: statement.ignores.clone(),
             ..Instruction::default()
         };
-        let command = || {
-            statement
-                .exec_form()
-                .unwrap_or_else(|| vec!["/bin/sh".into(), "-c".into(), statement.rest.clone()])
-        };
+        let in_shell = || vec!["/bin/sh".into(), "-c".into(), statement.rest.clone()];
         match statement.keyword.as_str() {
-            "ARG" => self
-                .arguments
-                .extend(arguments(statement, &scope, given, global)),
-            "ENV" => self.env.extend(pairs(&statement.rest, &scope)),
-            "LABEL" => self.config.labels.extend(
-                pairs(&statement.rest, &scope)
-                    .into_iter()
-                    .map(|(name, value)| (name, Some(value))),
-            ),
-            "USER" => self.config.user = scope.expand(&statement.rest),
-            "WORKDIR" => self.config.working_dir = self.absolute(&scope.expand(&statement.rest)),
-            "ENTRYPOINT" => self.config.entrypoint = command(),
-            "CMD" => self.config.cmd = command(),
-            "COPY" | "ADD" => self.copy(statement, &scope),
-            "RUN" => self.include(statement, &scope, context, &mut instruction),
+            "ARG" => {
+                instruction.assigned =
+                    declared_arguments(statement, &self.scope, around.given, &around.plan.global);
+                for (name, value) in &instruction.assigned {
+                    self.scope.0.insert_mut(name.clone(), value.clone());
+                }
+            }
+            "ENV" => {
+                instruction.assigned = pairs(&statement.rest, &self.scope);
+                self.set_variables(instruction.assigned.clone());
+            }
+            "LABEL" => {
+                for (name, value) in pairs(&statement.rest, &self.scope) {
+                    self.labels.insert_mut(name, value);
+                }
+            }
+            "USER" => self.user = self.scope.expand(&statement.rest),
+            "WORKDIR" => self.working_dir = self.absolute(&self.scope.expand(&statement.rest)),
+            "ENTRYPOINT" => self.entrypoint = statement.exec_form().unwrap_or_else(in_shell),
+            "CMD" => self.cmd = statement.exec_form().unwrap_or_else(in_shell),
+            "SHELL" => self.shell = statement.exec_form().unwrap_or_default().join(" "),
+            "COPY" | "ADD" => self.copy(statement, around),
+            "RUN" => {
+                let invocations =
+                    self.run(&mut instruction, self.mounted(statement, around), around);
+                instruction.invocations.get_or_init(|| invocations.into());
+            }
             _ => {}
         }
         instruction
     }
 
-    fn absolute(&self, path: &str) -> String {
-        path::clean(&path::join(&self.config.working_dir, path))
-    }
-
-    fn copy(&mut self, statement: &Statement, scope: &Scope) {
-        let operands = statement.exec_form().unwrap_or_else(|| {
-            words(&statement.rest)
-                .map(|word| scope.expand(word))
-                .collect()
-        });
-        let Some((destination, sources)) = operands.split_last() else {
+    fn copy(&mut self, statement: &Statement, around: &Surroundings<'_>) {
+        let written = statement
+            .exec_form()
+            .unwrap_or_else(|| words(&statement.rest).map(str::to_owned).collect());
+        let operands = written
+            .iter()
+            .map(|word| self.scope.expand(word))
+            .collect_vec();
+        let Some((last, patterns)) = operands.split_last() else {
             return;
         };
-        let destination = self.absolute(destination);
-        if let Some(from) = statement.flag("--from") {
-            let is_environment = |source: &String| {
-                regex!(r"(?i)env|conda|mamba|-packages|/python|\.local|^/(usr(/local)?(/lib)?|install|opt)/?$")
-                    .is_match(source)
+        let destination = Destination {
+            path: self.absolute(last),
+            is_folder: patterns.len() > 1 || last.ends_with('/') || path::name(last) == ".",
+            keeps_parents: statement.flags.iter().any(|flag| flag == "--parents"),
+            is_fresh: self.base.doubt.is_none(),
+        };
+        for (name, text) in &statement.heredocs {
+            let path = if destination.is_folder {
+                path::join(&destination.path, name)
+            } else {
+                destination.path.clone()
             };
-            let reach = match () {
-                () if sources.iter().any(|source| source == "/") => Reach::All,
-                () if sources.iter().any(is_environment) => Reach::PythonPackages,
-                () => Reach::Nothing,
+            let is_quoted = regex!(r#"<<-?["']"#).is_match(&statement.rest);
+            let text = if is_quoted {
+                text.clone()
+            } else {
+                self.filled(text)
             };
-            self.sources.push((scope.expand(from), reach));
-        } else if let [(_, text)] = &statement.heredocs[..] {
-            self.copies.push(Copied::Heredoc {
-                destination,
-                text: text.clone(),
+            self.files.push_front_mut(Change::Put {
+                path,
+                node: Node::Written(text.into()),
             });
-        } else {
-            self.copies
-                .extend(sources.iter().map(|source| Copied::FromContext {
-                    source: source.clone(),
-                    destination: destination.clone(),
-                }));
+        }
+        let from = statement.flag("--from").map(|name| self.scope.expand(name));
+        let from = from
+            .filter(|name| !name.is_empty())
+            .or_else(|| Some(around.plan.global.expand(statement.flag("--from")?)));
+        for pattern in patterns.iter().filter(|pattern| !pattern.starts_with("<<")) {
+            let Some(from) = &from else {
+                if !pattern.contains("://") && !pattern.starts_with("git@") {
+                    destination.copy(Side::Context, pattern, &mut self.files, around.sources);
+                }
+                continue;
+            };
+            let source = path::clean(pattern);
+            match around.stage_named(from) {
+                Some((number, stage)) => {
+                    destination.copy(
+                        Side::Stage(number),
+                        pattern,
+                        &mut self.files,
+                        around.sources,
+                    );
+                    self.installation.copy_from(
+                        &stage.installation,
+                        &source,
+                        &destination.path,
+                        &around.step,
+                    );
+                }
+                None => {
+                    let image = Self::on_named(from, around).installation;
+                    self.installation
+                        .copy_from(&image, &source, &destination.path, &around.step);
+                }
+            }
         }
     }
 
-    /// Reads the files that a `RUN` installs from.
-    fn include(
-        &mut self,
-        statement: &Statement,
-        scope: &Scope,
-        context: &dyn BuildContext,
-        instruction: &mut Instruction,
-    ) {
-        let mut copies = self.copies.clone();
-        for mount in statement
-            .flags
-            .iter()
-            .filter_map(|flag| flag.strip_prefix("--mount="))
-            .map(|mount| scope.expand(mount))
-        {
+    /// The text of a heredoc, with the values of the variables that it names.
+    fn filled(&self, text: &str) -> String {
+        let value = |found: &regex::Captures<'_>| {
+            let name = found[0].trim_matches(['$', '{', '}']);
+            self.scope
+                .0
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| found[0].to_owned())
+        };
+        let mut filled = String::new();
+        for line in text.split_inclusive('\n') {
+            if filled.len() > super::MAX_INSTRUCTION {
+                return super::UNKNOWN.into();
+            }
+            filled += &regex!(r"\$\{\w+\}|\$\w+").replacen(line, 16, value);
+        }
+        filled
+    }
+
+    /// The files that a `RUN` sees, with its bind mounts.
+    fn mounted(&self, statement: &Statement, around: &Surroundings<'_>) -> Changes {
+        let mut files = self.files.clone();
+        for mount in statement.mounts().map(|mount| self.scope.expand(mount)) {
             let field = |names: &[&str]| {
-                mount
-                    .split(',')
-                    .filter_map(|it| it.split_once('='))
+                let mut fields = mount.split(',').filter_map(|field| field.split_once('='));
+                fields
                     .find(|(name, _)| names.contains(name))
                     .map(|(_, value)| value)
             };
-            if let Some(from) = field(&["from"]) {
-                self.sources.push((from.into(), Reach::Nothing));
-            } else if let Some(target) = field(&["target", "dst", "destination"])
-                .filter(|_| field(&["type"]).is_none_or(|kind| kind == "bind"))
-            {
-                copies.push(Copied::FromContext {
-                    source: field(&["source", "src"]).unwrap_or(".").into(),
-                    destination: self.absolute(target),
+            let Some(target) = field(&["target", "dst", "destination"]) else {
+                continue;
+            };
+            let destination = self.absolute(target);
+            let source = path::clean(field(&["source", "src"]).unwrap_or("."));
+            let side = match (field(&["type"]).unwrap_or("bind"), field(&["from"])) {
+                ("bind", None) => Some(Side::Context),
+                ("bind", Some(name)) => around
+                    .stage_named(name)
+                    .map(|(number, _)| Side::Stage(number)),
+                ("secret", _) => {
+                    files.push_front_mut(Change::Put {
+                        path: destination,
+                        node: Node::Changed,
+                    });
+                    continue;
+                }
+                _ => None,
+            };
+            if let Some(side) = side {
+                if matches!(side, Side::Context)
+                    && around.sources.node_on(side, &source, 0).is_none()
+                {
+                    around.sources.note_miss();
+                }
+                files.push_front_mut(Change::Copied {
+                    side,
+                    source,
+                    destination,
+                    is_whole: false,
                 });
             }
         }
-        let mut includer = Includer {
-            context,
-            copies: &copies,
-            lines: Vec::new(),
-            missing: Vec::new(),
-            seen: Vec::new(),
-        };
-        let files = BuildFiles::new(context, &copies);
-        for invocation in instruction
-            .interpreted(&self.absolute("."), &files)
-            .to_vec()
+        files
+    }
+
+    /// The prefix of the environment that the shell of a `RUN` starts in.
+    fn activated(&self, script: &str) -> Option<String> {
+        if let Some(found) = regex!(r"(?:conda|mamba) run .*?(?:-n|--name|-p|--prefix)[ =](\S+)")
+            .captures(&self.shell)
         {
-            if invocation.program() == "sed"
-                && invocation.words.iter().any(|word| word.starts_with("-i"))
-            {
-                self.edited.extend(
-                    invocation
-                        .words
-                        .iter()
-                        .map(|word| path::name(word).to_owned()),
-                );
-            }
-            let Some(install) = Install::of(&invocation) else {
-                continue;
-            };
-            for file in &install.files {
-                if self.edited.iter().any(|name| name == path::name(file)) {
-                    includer.missing.push(file.clone());
-                    continue;
-                }
-                let installs =
-                    includer.read(install.manager, &path::join(&invocation.folder, file));
-                instruction
-                    .included
-                    .entry(file.clone())
-                    .or_default()
-                    .extend(installs);
-            }
+            return Some(conda_prefix(&self.scope.expand(&found[1]), "/"));
         }
+        let logs_in =
+            regex!(r"sh(?: +-\S+)* +(?:--login|-[a-z]*[li][a-z]*)\b|(?:source|\.) +\S*bashrc");
+        if logs_in.is_match(&self.shell) || logs_in.is_match(script) {
+            return self.activated_at_login.clone();
+        }
+        None
+    }
+
+    /// Interprets the text of an instruction, and applies what it writes and installs.
+    pub fn run(
+        &mut self,
+        instruction: &mut Instruction,
+        files: Changes,
+        around: &Surroundings<'_>,
+    ) -> Vec<Invocation> {
+        let home = match self.user.split(':').next().unwrap_or_default() {
+            "" | "root" | "0" => "/root".to_owned(),
+            user => format!("/home/{user}"),
+        };
+        let activated = self.activated(&instruction.text);
+        let script = Script {
+            home: &home,
+            activated: activated.as_deref(),
+            ..instruction.script()
+        };
+        let files = BuildFiles::new(around.sources, files);
+        let interpreted = run::interpret(&script, &files);
+        if files.has_run_program() {
+            self.files.push_front_mut(Change::ProgramRan);
+        }
+        self.keep(&interpreted.written);
+        let invocations = interpreted.invocations;
+        self.installation
+            .run(&instruction.text, &invocations, &around.step);
+
+        let requests = invocations
+            .iter()
+            .flat_map(Invocation::installs)
+            .flat_map(|install| &install.requests);
+        let asking: Vec<&SourceLine> = requests
+            .filter_map(|request| request.line.as_ref())
+            .unique()
+            .collect();
         instruction.lines.extend(files.into_used_lines());
-        instruction.lines.extend(includer.lines);
-        self.missing.extend(includer.missing);
+        instruction.lines.extend(asking.into_iter().cloned());
+        invocations
+    }
+
+    /// Keeps what a `RUN` has written for those that follow.
+    fn keep(&mut self, written: &Overlay) {
+        for (path, entry) in written.iter() {
+            let node = match entry {
+                OverlayEntry::File { text, .. } => {
+                    known_part(text).map_or(Node::Changed, |text| Node::Written(text.into()))
+                }
+                OverlayEntry::Folder => Node::Folder,
+                OverlayEntry::Link(to) => Node::Link(to.clone()),
+                OverlayEntry::Removed => Node::Missing,
+                OverlayEntry::Unknown(_) => Node::Changed,
+            };
+            if let Node::Written(text) = &node
+                && regex!(r"bashrc$|profile($|\.d/)").is_match(path)
+                && let Some(prefix) = activation_in(text, &self.working_dir)
+            {
+                self.activated_at_login = Some(prefix);
+            }
+            self.files.push_front_mut(Change::Put {
+                path: path.into(),
+                node,
+            });
+        }
     }
 }
 
-pub fn arguments(
+/// `given` holds the values that an `ARG` takes in place of its default, and `global` those for one with no default.
+pub fn declared_arguments(
     statement: &Statement,
     scope: &Scope,
     given: &Variables,
-    global: &Variables,
+    global: &Scope,
 ) -> Variables {
-    let argument = |word: &str| {
-        let (name, default) = word.split_once('=').map_or((word, None), |(name, value)| {
-            (name, Some(scope.expand(value)))
-        });
-        Some((
-            name.to_owned(),
-            given
-                .get(name)
-                .cloned()
-                .or(default)
-                .or(global.get(name).cloned())?,
-        ))
-    };
-    words(&statement.rest).filter_map(argument).collect()
+    let mut declared = Variables::new();
+    for word in words(&statement.rest) {
+        let (name, default) = match word.split_once('=') {
+            Some((name, value)) => (name, Some(scope.expand(value))),
+            None => (word, None),
+        };
+        if let Some(value) = given
+            .get(name)
+            .cloned()
+            .or(default)
+            .or(global.0.get(name).cloned())
+        {
+            declared.insert(name.into(), value);
+        }
+    }
+    declared
 }
 
 /// `A=1 B="two words"`, or the older `A two words`.
-fn pairs(text: &str, scope: &Scope) -> Vec<(String, String)> {
+fn pairs(text: &str, scope: &Scope) -> Variables {
     let all: Vec<&str> = words(text).collect();
-    match all.split_first() {
-        Some((name, value)) if !name.contains('=') => {
-            vec![(
-                (*name).into(),
-                value
-                    .iter()
-                    .map(|word| scope.expand(word))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )]
-        }
-        _ => all
-            .iter()
-            .filter_map(|word| word.split_once('='))
-            .map(|(name, value)| (scope.expand(name), scope.expand(value)))
-            .collect(),
+    if let Some((name, value)) = all.split_first()
+        && !name.contains('=')
+    {
+        let value = value.iter().map(|word| scope.expand(word)).join(" ");
+        return [((*name).into(), value)].into();
     }
+    let assignments = all.iter().filter_map(|word| word.split_once('='));
+    assignments
+        .map(|(name, value)| (scope.expand(name), scope.expand(value)))
+        .collect()
 }

@@ -25,6 +25,21 @@ impl Statement {
             .find_map(|flag| flag.strip_prefix(name)?.strip_prefix('='))
     }
 
+    /// The fields of each `--mount`.
+    pub fn mounts(&self) -> impl Iterator<Item = &str> {
+        self.flags
+            .iter()
+            .filter_map(|flag| flag.strip_prefix("--mount="))
+    }
+
+    /// The stages or images that it copies or mounts files from.
+    pub fn stages_named(&self) -> impl Iterator<Item = &str> {
+        let fields = self.mounts().flat_map(|mount| mount.split(','));
+        fields
+            .filter_map(|field| field.strip_prefix("from="))
+            .chain(self.flag("--from"))
+    }
+
     /// The words of the exec form, `["a", "b"]`.
     pub fn exec_form(&self) -> Option<Vec<String>> {
         serde_json::from_str(&self.rest).ok()
@@ -80,8 +95,10 @@ pub fn parse(file: &str, text: &str) -> Vec<Statement> {
     let directive =
         regex!(r"(?i)\A(?:[ \t]*#[ \t]*\w+[ \t]*=.*\n)*?[ \t]*#[ \t]*escape[ \t]*=[ \t]*`");
     let escape = if directive.is_match(text) { '`' } else { '\\' };
-    let (mut lines, mut statements) = (SourceLine::all(file, text).into_iter(), Vec::new());
-    let (mut statement, mut joined) = (Statement::default(), String::new());
+    let mut lines = SourceLine::all(file, text).into_iter();
+    let mut statements = Vec::new();
+    let mut statement = Statement::default();
+    let mut joined = String::new();
     while let Some(line) = lines.next() {
         statement.ignores.extend(ignores(&line));
         let code = line.text.trim_end();
@@ -120,10 +137,12 @@ fn finish(
         statement.flags.push(flag.to_owned());
         rest = rest.trim_start().strip_prefix(flag).unwrap_or_default();
     }
-    (statement.keyword, statement.rest) = (keyword.to_ascii_uppercase(), rest.trim().to_owned());
-    let takes_heredocs = matches!(statement.keyword.as_str(), "RUN" | "COPY" | "ADD");
+    statement.keyword = keyword.to_ascii_uppercase();
+    statement.rest = rest.trim().to_owned();
+    if !matches!(statement.keyword.as_str(), "RUN" | "COPY" | "ADD") {
+        return statement;
+    }
     let markers = words(rest)
-        .filter(|_| takes_heredocs)
         .filter_map(|word| regex!(r#"^[0-9]*<<(-?)["']?([A-Za-z_][\w.-]*)["']?$"#).captures(word));
     for marker in markers {
         let mut body = String::new();

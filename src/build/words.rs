@@ -1,28 +1,27 @@
 //! Expands the words of `ENV`, `COPY`, `FROM` and the other instructions that no shell reads.
 
-use super::Variables;
-use super::files::BuildFiles;
-use super::run::rendered;
+use super::SharedVariables;
+use super::files::{BuildFiles, Changes, Sources};
+use super::run::{names_in, rendered};
 use crate::shell::{Intercepted, Interpreter, Shell, System, Text};
 
 /// The `ARG` and `ENV` values in force.
-pub struct Scope(Variables);
+#[derive(Clone, Default)]
+pub struct Scope(pub SharedVariables);
 
 impl Scope {
-    pub fn new(variables: Variables) -> Self {
-        Self(variables)
-    }
-
     pub fn expand(&self, word: &str) -> String {
-        let files = BuildFiles::default();
+        if !word.contains(['$', '"', '\'', '\\', '~']) {
+            return word.to_owned();
+        }
+        let sources = Sources::default();
+        let files = BuildFiles::new(&sources, Changes::default());
         let mut interpreter = Interpreter::new(&files, &NoCommands);
         let mut shell = Shell::new("/");
-        for (name, value) in self
-            .0
-            .iter()
-            .filter(|(name, _)| word.contains(name.as_str()) || *name == "HOME")
-        {
-            shell.variables.export(name, interpreter.literal(value));
+        for name in names_in(word).chain(["HOME"]) {
+            if let Some(value) = self.0.get(name) {
+                shell.variables.export(name, interpreter.literal(value));
+            }
         }
         let expanded = interpreter.expand_to_text(word, &mut shell);
         rendered(&expanded.unwrap_or_else(|_| {

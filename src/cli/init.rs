@@ -27,6 +27,10 @@ fail_on: error
 # ignore:
 #   - { rule: library-missing, package: some-package, reason: its plug-in is never used, expires: 2099-12-31 }
 
+# How a Dockerfile is built, and where it runs. `targets: []` marks a service that needs no GPU.
+# dockerfiles:
+#   - { path: train/Dockerfile, context: ., stage: runtime, targets: [training] }
+
 # Images that the pre-push hook lints besides the changed Dockerfiles.
 # images: [app:latest]
 ";

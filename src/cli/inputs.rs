@@ -2,9 +2,11 @@
 
 use anyhow::{Result, ensure};
 
+use super::output;
 use crate::engine::{Engine, Input, Outcome};
 use crate::host::isolate;
 use crate::kubernetes;
+use crate::repository::Linter;
 use crate::target::{Proposal, TargetSpec};
 
 /// One outcome for each input and target, or for each container and target. An input that cannot be read is incomplete.
@@ -29,6 +31,11 @@ pub fn compare(
         }
         outcomes
     };
+    let linter = Linter {
+        engine,
+        targets: &targets[..specs.len()],
+        proposed: &targets[specs.len()..],
+    };
     let lint_one = |name: &str| match Input::recognise(name)? {
         Input::Objects(text) => kubernetes::lint(engine, name, &text, specs, proposal),
         input => {
@@ -36,12 +43,21 @@ pub fn compare(
                 proposal.is_none() || specs != [TargetSpec::default()],
                 "a what-if needs a current target; give --gpu and --driver, or --target"
             );
-            Ok(marked(engine.lint(
-                name,
-                &input,
-                &targets,
-                &engine.request.overrides,
-            )))
+            let linted = match input {
+                Input::Dockerfile(dockerfile) => linter.dockerfile(dockerfile)?,
+                Input::Folder => linter.folder(name)?,
+                Input::Services(text) => linter.services(name, &text)?,
+                input => {
+                    return Ok(marked(engine.lint(
+                        name,
+                        &input,
+                        &targets,
+                        &engine.request.overrides,
+                    )));
+                }
+            };
+            output::warn(&linted.warnings);
+            Ok(linted.outcomes)
         }
     };
     let mut outcomes = Vec::new();

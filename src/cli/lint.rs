@@ -14,7 +14,8 @@ use crate::report::{Format, Report};
 #[derive(Args)]
 pub struct Arguments {
     /// A registry reference, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE, docker-daemon:REF, podman:REF,
-    /// - for standard input, or the path of an archive, a layout, a Dockerfile or Kubernetes objects
+    /// "-" for standard input, or the path of an archive, a layout, a Dockerfile, a folder of them, a compose or bake
+    /// file, a lock or requirements file, a wheel, or Kubernetes objects
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<String>,
     #[command(flatten)]

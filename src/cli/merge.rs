@@ -11,6 +11,7 @@ use crate::base::decode;
 use crate::config::{self, Config};
 use crate::engine::Verdict;
 use crate::fleet::{self, ShardReport};
+use crate::host::Disk;
 use crate::report::{Report, json};
 
 #[derive(Args)]
@@ -32,7 +33,7 @@ pub fn run(
         output,
     }: &Arguments,
 ) -> Result<Verdict> {
-    let config = Config::load(config::discover().as_deref())?;
+    let config = Config::load(config::discover(&Disk).as_deref(), &Disk)?;
     let mut report = merged(&files(reports))?;
     if *strict || config.policy.is_strict {
         for outcome in &mut report.results {

@@ -12,8 +12,9 @@ use super::targets::TargetArguments;
 use crate::build::BuildOptions;
 use crate::config::{self, Baseline, Config};
 use crate::data::Data;
-use crate::engine::{Depth, Engine, LayerReader, LintRequest, Reader};
+use crate::engine::{Depth, Engine, LayerReader, LintRequest, Reader, Uv};
 use crate::finding::Severity;
+use crate::host::{Disk, Tree};
 use crate::runtime::Overrides;
 use crate::scan::Scanner;
 use crate::source::{Artifacts, Platform, PlatformChoice, SourceOptions, Transports};
@@ -40,12 +41,15 @@ pub struct Options {
     /// Lint this stage instead of the last
     #[arg(long, value_name = "NAME", help_heading = "Dockerfiles")]
     stage: Option<String>,
-    /// The build context [default: the Dockerfile's folder, then the working one]
+    /// The build context [default: the Dockerfile's folder, or one above it that has what it copies]
     #[arg(long, value_name = "DIR", help_heading = "Dockerfiles")]
     context: Option<PathBuf>,
     /// Read the real base image, instead of going by its name
     #[arg(long, help_heading = "Dockerfiles")]
     pull_base: bool,
+    /// Ask uv what unpinned requirements resolve to today; this uses the network
+    #[arg(long, help_heading = "Dockerfiles")]
+    resolve: bool,
     /// Point an image's findings at the lines of the Dockerfile that built it
     #[arg(long, value_name = "FILE", help_heading = "Dockerfiles")]
     dockerfile: Option<PathBuf>,
@@ -143,10 +147,19 @@ pub struct Setup {
 
 impl Options {
     pub fn resolve(&self, purpose: Purpose) -> Result<Setup> {
+        self.resolve_in(&Disk, purpose)
+    }
+
+    /// With the config as it is in a tree.
+    pub fn resolve_in(&self, tree: &dyn Tree, purpose: Purpose) -> Result<Setup> {
+        let shown = |path: &PathBuf| path.display().to_string();
         let file = if self.no_config {
             None
         } else {
-            self.config.clone().or_else(config::discover)
+            self.config
+                .as_ref()
+                .map(shown)
+                .or_else(|| config::discover(tree))
         };
         let Config {
             data,
@@ -155,16 +168,32 @@ impl Options {
             mut policy,
             baseline,
             images,
-        } = Config::load(file.as_deref())?;
+            mut dockerfiles,
+            mut files,
+        } = Config::load(file.as_deref(), tree)?;
         let specs = self.target.resolve(&targets, &data)?;
         policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
         policy.is_strict |= self.strict;
-        if let Some(file) = self.baseline.as_ref().or(baseline.as_ref())
+        if let Some(file) = self.baseline.as_ref().map(shown).or(baseline)
             && !purpose.ignores_baseline
         {
-            policy.baseline = Some(Baseline::read(file)?);
+            policy.baseline = Some(Baseline::read(&file, tree)?);
+            files.push(file);
         }
-        let request = self.request(&purpose)?;
+        // Targets from the flags replace the config's, for each Dockerfile that has any.
+        if specs
+            .iter()
+            .any(|spec| targets.iter().all(|named| named.name != spec.name))
+        {
+            for setting in &mut dockerfiles {
+                setting.targets.take_if(|names| !names.is_empty());
+            }
+        }
+        let request = LintRequest {
+            dockerfiles,
+            config_files: files,
+            ..self.request(&purpose)?
+        };
         let engine = Engine {
             reader: self.reader(&data, purpose.scratch)?,
             data,
@@ -208,6 +237,7 @@ impl Options {
         Ok(Reader {
             source,
             layers: LayerReader::new(scanner, cache, self.jobs),
+            resolver: self.resolve.then(Uv::default),
         })
     }
 
@@ -226,6 +256,8 @@ impl Options {
             },
             context: self.context.clone(),
             dockerfile: self.dockerfile.clone(),
+            dockerfiles: Vec::new(),
+            config_files: Vec::new(),
             pulls_base: self.pull_base,
             depth: if self.quick {
                 Depth::History

@@ -1,14 +1,13 @@
 //! The findings that a project already had, so that only new ones fail.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::base::regex;
 use crate::finding::{Finding, Severity};
-use crate::host::read_file;
+use crate::host::Tree;
 
 const VERSION: u32 = 1;
 
@@ -70,18 +69,16 @@ impl Baseline {
         }
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        let text = read_file(path).context("make the baseline with --write-baseline")?;
-        let document: serde_json::Value = serde_json::from_str(&text)
-            .with_context(|| format!("{} is not a baseline", path.display()))?;
+    pub fn read(file: &str, tree: &dyn Tree) -> Result<Self> {
+        let text = super::read(file, tree).context("make the baseline with --write-baseline")?;
+        let document: serde_json::Value =
+            serde_json::from_str(&text).with_context(|| format!("{file} is not a baseline"))?;
         let version = document["baseline_version"].as_u64();
         ensure!(
             version <= Some(VERSION.into()),
-            "{} was written by a newer imagelint; upgrade this one",
-            path.display()
+            "{file} was written by a newer imagelint; upgrade this one"
         );
-        serde_json::from_value(document)
-            .with_context(|| format!("{} is not a baseline", path.display()))
+        serde_json::from_value(document).with_context(|| format!("{file} is not a baseline"))
     }
 
     /// A finding that has become graver is new.

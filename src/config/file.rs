@@ -42,6 +42,10 @@ pub struct ConfigFile {
     /// Who owns an image or a workload: the first of these labels that it has. `namespace` stands for a pod's.
     #[schemars(extend("type" = ["string", "array", "null"]), with = "Option<Vec<String>>")]
     pub owner: Glob,
+    /// How Dockerfiles are built, and the targets that each is for. A file with several entries is linted for each.
+    #[serde(deserialize_with = "or_default")]
+    #[schemars(with = "Option<Vec<DockerfileEntry>>")]
+    pub dockerfiles: Vec<Spanned<DockerfileEntry>>,
     /// Images that the pre-push hook lints.
     #[serde(deserialize_with = "or_default")]
     #[schemars(with = "Option<Vec<String>>")]
@@ -72,6 +76,26 @@ pub struct Pool {
     pub platform: Option<String>,
     /// The network between its nodes.
     pub fabric: Option<Fabric>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DockerfileEntry {
+    /// The Dockerfile. `*` matches any text.
+    pub path: String,
+    /// The folder that it copies from.
+    pub context: Option<String>,
+    /// Its build arguments.
+    #[serde(default, deserialize_with = "or_default")]
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    pub args: BTreeMap<String, String>,
+    /// The stage that is built, if it is not the last.
+    pub stage: Option<String>,
+    /// The names of the targets that it runs on; an empty list if it needs no GPU.
+    pub targets: Option<Vec<String>>,
+    /// Lint it only when it is named on the command line.
+    #[serde(default)]
+    pub skip: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]

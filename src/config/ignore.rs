@@ -37,10 +37,12 @@ impl Ignore {
         );
         ensure!(!reason.trim().is_empty(), "an ignore needs a reason");
         let last_day = expires.as_ref().map(|text| {
-            let date = text
-                .parse::<NaiveDate>()
-                .ok()
-                .filter(|_| text.find('-') == Some(4));
+            let has_full_year = text.find('-') == Some(4);
+            let date = if has_full_year {
+                text.parse::<NaiveDate>().ok()
+            } else {
+                None
+            };
             date.with_context(|| format!("`{text}` is not a date; write it as YYYY-MM-DD"))
         });
         let is_expired = last_day
@@ -105,8 +107,11 @@ impl Ignore {
         has_run: impl Fn(Option<&str>) -> bool,
         targets: &[Target<'_>],
     ) -> Option<String> {
-        let (place, reason) = (&self.place, &self.entry.reason);
-        if let Some(day) = self.entry.expires.as_ref().filter(|_| self.is_expired) {
+        let place = &self.place;
+        let reason = &self.entry.reason;
+        if self.is_expired
+            && let Some(day) = &self.entry.expires
+        {
             return Some(format!("{place}: this ignore expired on {day} ({reason})"));
         }
         let had_chance =

@@ -1,17 +1,19 @@
 //! `.imagelint.yaml`, ignores and baselines.
 
 mod baseline;
+mod dockerfiles;
 mod file;
 mod ignore;
 mod policy;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_saphyr::Spanned;
 
 pub use baseline::Baseline;
+pub use dockerfiles::DockerfileSetting;
 pub use file::schema;
 pub use policy::Policy;
 
@@ -20,7 +22,7 @@ use self::ignore::Ignore;
 use crate::base::nearest;
 use crate::data::{Data, from_yaml};
 use crate::finding::Severity;
-use crate::host::read_file;
+use crate::host::{Disk, Entry, Tree, folder_of, joined};
 use crate::rules::Rules;
 use crate::target::{Target, TargetSpec};
 
@@ -33,40 +35,68 @@ pub struct Config {
     pub targets: Vec<TargetSpec>,
     /// Its baseline is not read yet, since a run may be about to write it.
     pub policy: Policy,
-    pub baseline: Option<PathBuf>,
+    pub baseline: Option<String>,
     pub images: Vec<String>,
+    pub dockerfiles: Vec<DockerfileSetting>,
+    /// Those that it was read from.
+    pub files: Vec<String>,
 }
 
 /// The nearest config at or above the working folder, within its repository.
-pub fn discover() -> Option<PathBuf> {
-    let mut folder = PathBuf::new();
+pub fn discover(tree: &dyn Tree) -> Option<String> {
+    let mut folder = String::new();
     for _ in std::env::current_dir().ok()?.ancestors() {
-        let found = [FILE_NAME, ".imagelint.yml"]
-            .into_iter()
-            .map(|name| folder.join(name))
-            .find(|file| file.exists());
-        if found.is_some() || folder.join(".git").exists() {
+        let names = [FILE_NAME, ".imagelint.yml"].map(|name| joined(&folder, name));
+        let in_tree = |tree: &dyn Tree| {
+            names
+                .iter()
+                .find(|file| tree.entry(file).is_some())
+                .cloned()
+        };
+        let found = in_tree(tree).or_else(|| in_tree(&Disk));
+        if found.is_some() || Disk.entry(&joined(&folder, ".git")).is_some() {
             return found;
         }
-        folder.push("..");
+        folder = joined(&folder, "..");
     }
     None
 }
 
+/// The tree that has a path. What a commit lacks may be on the disk, kept out of git.
+fn holder<'t>(path: &str, tree: &'t dyn Tree) -> &'t dyn Tree {
+    if tree.entry(path).is_some() {
+        tree
+    } else {
+        &Disk
+    }
+}
+
+fn read(file: &str, tree: &dyn Tree) -> Result<String> {
+    holder(file, tree).text(file)
+}
+
 impl Config {
-    pub fn load(path: Option<&Path>) -> Result<Self> {
-        let written = Written::read(path)?;
+    pub fn load(path: Option<&str>, tree: &dyn Tree) -> Result<Self> {
+        let written = Written::read(path, tree)?;
         let data = written.data()?;
         let rules = written.rules(&data)?;
+        let targets = written.targets(&data)?;
+        let mut dockerfiles = Vec::new();
+        for entry in &written.file.dockerfiles {
+            let setting = DockerfileSetting::new(&entry.value, &written.folder, &targets);
+            dockerfiles.push(setting.with_context(|| written.place(entry))?);
+        }
         Ok(Self {
-            targets: written.targets(&data)?,
+            targets,
             policy: written.policy(&rules)?,
             baseline: written
                 .file
                 .baseline
                 .as_ref()
-                .map(|baseline| written.folder.join(baseline)),
+                .map(|baseline| joined(&written.folder, baseline)),
             images: written.file.images,
+            dockerfiles,
+            files: written.files.take(),
             data,
             rules,
         })
@@ -74,25 +104,53 @@ impl Config {
 }
 
 /// A config file, and where it lies.
-#[derive(Default)]
-struct Written {
+struct Written<'t> {
     file: ConfigFile,
     name: String,
-    folder: PathBuf,
+    folder: String,
+    tree: &'t dyn Tree,
+    /// Those that have been read.
+    files: RefCell<Vec<String>>,
 }
 
-impl Written {
-    fn read(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else {
-            return Ok(Self::default());
+impl<'t> Written<'t> {
+    fn read(path: Option<&str>, tree: &'t dyn Tree) -> Result<Self> {
+        let file: Option<ConfigFile> = match path {
+            Some(path) => from_yaml(path, &read(path, tree)?)?,
+            None => None,
         };
-        let name = path.display().to_string();
-        let file: Option<ConfigFile> = from_yaml(&name, &read_file(path)?)?;
         Ok(Self {
             file: file.unwrap_or_default(),
-            name,
-            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
+            name: path.unwrap_or_default().into(),
+            folder: path.map(folder_of).unwrap_or_default(),
+            tree,
+            files: RefCell::new(path.iter().map(|path| joined("", path)).collect()),
         })
+    }
+
+    /// Reads a file that it names, or each YAML file in such a folder.
+    fn each_file(
+        &self,
+        listed: &str,
+        mut take: impl FnMut(&str, &str) -> Result<()>,
+    ) -> Result<()> {
+        let path = joined(&self.folder, listed);
+        let tree = holder(&path, self.tree);
+        let mut files = vec![path.clone()];
+        if tree.entry(&path) == Some(Entry::Folder) {
+            files = tree
+                .names(&path)
+                .iter()
+                .map(|name| joined(&path, name))
+                .collect();
+            files.retain(|file| file.ends_with(".yaml") || file.ends_with(".yml"));
+            ensure!(!files.is_empty(), "{path} holds no YAML file");
+        }
+        for file in files {
+            take(&file, &tree.text(&file)?)?;
+            self.files.borrow_mut().push(file);
+        }
+        Ok(())
     }
 
     /// The file and line of a value.
@@ -103,10 +161,8 @@ impl Written {
     fn data(&self) -> Result<Data> {
         let mut data = Data::built_in()?;
         for listed in &self.file.data {
-            each_file(&self.folder.join(&listed.value), |name, text| {
-                data.extend(name, text)
-            })
-            .with_context(|| self.place(listed))?;
+            self.each_file(&listed.value, |name, text| data.extend(name, text))
+                .with_context(|| self.place(listed))?;
         }
         Ok(data)
     }
@@ -114,10 +170,8 @@ impl Written {
     fn rules(&self, data: &Data) -> Result<Rules> {
         let mut rules = Rules::built_in()?;
         for listed in &self.file.custom_rules {
-            each_file(&self.folder.join(&listed.value), |name, text| {
-                rules.extend(name, text, data)
-            })
-            .with_context(|| self.place(listed))?;
+            self.each_file(&listed.value, |name, text| rules.extend(name, text, data))
+                .with_context(|| self.place(listed))?;
         }
         Ok(rules)
     }
@@ -173,27 +227,6 @@ fn check_rule_exists(id: &str, rules: &Rules) -> Result<()> {
     if rules.page(id).is_none() {
         let guess = nearest(id, rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
         bail!("there is no rule `{id}`; did you mean `{guess}`?");
-    }
-    Ok(())
-}
-
-/// Reads a file, or each YAML file in a folder.
-fn each_file(path: &Path, mut take: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
-    let mut files = vec![path.to_owned()];
-    if path.is_dir() {
-        files = path
-            .read_dir()?
-            .map(|entry| Ok(entry?.path()))
-            .collect::<Result<_>>()?;
-        files.retain(|file| {
-            file.extension()
-                .is_some_and(|end| end == "yaml" || end == "yml")
-        });
-        files.sort();
-        ensure!(!files.is_empty(), "{} holds no YAML file", path.display());
-    }
-    for file in files {
-        take(&file.display().to_string(), &read_file(&file)?)?;
     }
     Ok(())
 }

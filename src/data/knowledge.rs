@@ -58,13 +58,6 @@ pub struct SystemPackages {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct BaseImage {
-    pub pattern: Pattern,
-    pub implies: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct KnownError {
     pub pattern: Pattern,
     pub means: String,

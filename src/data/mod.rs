@@ -1,5 +1,7 @@
 //! The tables in `rules/data/`, typed and validated.
 
+mod base_image;
+mod catalogue;
 mod framework;
 mod hardware;
 mod knowledge;
@@ -15,16 +17,18 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use base_image::{BaseImage, CompatSwitch};
+pub use catalogue::Catalogue;
 pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck};
 pub use hardware::{
     Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow,
     LinuxFamily, Runtime,
 };
-pub use knowledge::{BaseImage, KnownError, Libraries, SystemKind, SystemPackages};
+pub use knowledge::{KnownError, Libraries, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
 pub use python::{Enforced, PythonTables, Refusal, Runner, RunnerOperand, UserNeed, VendorApi};
 pub use wheel::{BuiltFor, Wheel};
-pub use wheel_table::{WheelRow, WheelTable};
+pub use wheel_table::WheelTable;
 
 use crate::base::{Glob, Pattern, path};
 use crate::cuda::{CudaVersion, DriverVersion, PtxIsa};
@@ -55,7 +59,10 @@ pub struct Data {
     pub errors: Vec<KnownError>,
     pub base_images: Vec<BaseImage>,
     wheels: Vec<WheelTable>,
+    pub always_for_cuda: Glob,
     pub brings: BTreeMap<String, Glob>,
+    pub pins: BTreeMap<String, Glob>,
+    pub other_indexes: Vec<Pattern>,
     pub source_extensions: Vec<Pattern>,
     pub tool_installers: Vec<Pattern>,
 }
@@ -120,7 +127,12 @@ impl Data {
 
     /// Adds a user's file.
     pub fn extend(&mut self, name: &str, text: &str) -> Result<()> {
-        let file: Self = from_yaml(name, text)?;
+        let mut file: Self = from_yaml(name, text)?;
+        file.wheels
+            .extend(file.frameworks.iter_mut().filter_map(WheelTable::take_from));
+        for table in &mut file.wheels {
+            table.is_users = true;
+        }
         file.patterns()
             .try_for_each(Pattern::check)
             .with_context(|| name.to_owned())?;
@@ -147,13 +159,14 @@ impl Data {
         labels
             .chain(exports)
             .chain(rows)
-            .chain(self.base_images.iter().map(|row| &row.pattern))
+            .chain(self.base_images.iter().flat_map(|row| &row.pattern))
+            .chain(&self.other_indexes)
             .chain(&self.source_extensions)
             .chain(&self.tool_installers)
     }
 
     /// Adds a file's rows. One with the key of an existing row replaces it.
-    fn merge(&mut self, mut file: Self) {
+    fn merge(&mut self, file: Self) {
         fn by_key<T, K: PartialEq>(rows: &mut Vec<T>, new: Vec<T>, key: impl Fn(&T) -> K) {
             for row in new {
                 match rows.iter().position(|old| key(old) == key(&row)) {
@@ -171,8 +184,6 @@ impl Data {
             row.name.clone()
         });
         by_key(&mut self.runtimes, file.runtimes, |row| row.name.clone());
-        file.wheels
-            .extend(file.frameworks.iter_mut().filter_map(WheelTable::take_from));
         by_key(&mut self.wheels, file.wheels, |row| row.framework.clone());
         by_key(&mut self.frameworks, file.frameworks, |row| {
             row.name.clone()
@@ -190,7 +201,10 @@ impl Data {
         });
         self.errors.extend(file.errors);
         self.base_images.extend(file.base_images);
+        self.always_for_cuda.0.extend(file.always_for_cuda.0);
         self.brings.extend(file.brings);
+        self.pins.extend(file.pins);
+        self.other_indexes.extend(file.other_indexes);
         self.source_extensions.extend(file.source_extensions);
         self.tool_installers.extend(file.tool_installers);
     }
@@ -199,6 +213,10 @@ impl Data {
         ensure!(
             self.cuda.is_sorted_by_key(|row| row.branch),
             "CUDA releases must rise with their driver branches"
+        );
+        ensure!(
+            self.base_images.iter().all(|row| row.pattern.is_some()),
+            "a base image needs a pattern"
         );
         for gpu in &self.gpus {
             let model = gpu.models.first().context("a GPU needs a model name")?;

@@ -12,7 +12,6 @@ pub enum BuiltFor {
     Cuda,
     Cpu,
     OtherVendor,
-    Unknown,
 }
 
 /// One build of one release.
@@ -32,6 +31,14 @@ pub struct Wheel {
     pub gpu_libraries: Vec<String>,
     /// Its `Requires-Dist` lines. The catalogue keeps those about GPU packages.
     pub requires: Vec<String>,
+    /// It comes from a typed row that no source confirms.
+    pub is_unconfirmed: bool,
+}
+
+impl Wheel {
+    pub fn runs_on(&self, python_minor: u32) -> bool {
+        self.pythons.is_empty() || self.pythons.contains(&python_minor)
+    }
 }
 
 /// A line of the catalogue.
@@ -76,6 +83,7 @@ impl TryFrom<Row> for Wheel {
             import_libraries: row.import_libraries,
             gpu_libraries: row.gpu_libraries,
             requires: row.requires,
+            is_unconfirmed: false,
         })
     }
 }

@@ -1,10 +1,10 @@
-//! What is typed about a framework's wheels. `rules/data/wheels.yaml` explains each field.
+//! Finds a wheel in the catalogue, or among the typed rows that `rules/data/wheels.yaml` explains.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Data, Framework};
+use super::{BuiltFor, Catalogue, Data, Framework, Wheel};
 use crate::base::Glob;
 use crate::cuda::{CodeSet, CudaVersion};
 use crate::package::{PackageVersion, VersionRange};
@@ -13,27 +13,34 @@ use crate::package::{PackageVersion, VersionRange};
 #[serde(default, deny_unknown_fields)]
 pub struct WheelTable {
     pub framework: String,
-    pub rows: Vec<WheelRow>,
+    rows: Vec<WheelRow>,
+    /// The builds of the framework's own conda channel.
+    conda_rows: Vec<WheelRow>,
+    /// The packages that the framework's own indexes hold a build of, beside it.
+    companions: Glob,
     pub system_cuda: bool,
     pub system_libraries: Vec<SystemLibrary>,
+    /// It is from a user's file, so its rows come before the catalogue.
+    #[serde(skip)]
+    pub(super) is_users: bool,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WheelRow {
     #[serde(default)]
-    pub versions: VersionRange,
-    pub distributions: Option<Glob>,
-    pub cuda: Option<CudaVersion>,
-    pub cudnn: Option<u32>,
+    versions: VersionRange,
+    distributions: Option<Glob>,
+    cuda: Option<CudaVersion>,
+    cudnn: Option<u32>,
     #[serde(default)]
-    pub without: Vec<String>,
+    without: Vec<String>,
     #[serde(default)]
-    pub index_only: bool,
-    pub code: Option<CodeSet>,
-    pub newest: Option<String>,
+    index_only: bool,
+    code: Option<CodeSet>,
+    newest: Option<String>,
     #[serde(default)]
-    pub unconfirmed: bool,
+    unconfirmed: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -51,6 +58,7 @@ impl WheelTable {
             rows: std::mem::take(&mut framework.wheels),
             system_cuda: framework.system_cuda,
             system_libraries: std::mem::take(&mut framework.system_libraries),
+            ..Self::default()
         };
         let is_empty =
             table.rows.is_empty() && !table.system_cuda && table.system_libraries.is_empty();
@@ -62,29 +70,79 @@ impl WheelTable {
         self.rows.iter().any(|row| row.cuda.is_none())
     }
 
-    /// The rows about one of the framework's distributions.
-    pub fn wheels_named(&self, name: &str) -> Vec<&WheelRow> {
-        let is_about = |row: &&WheelRow| {
-            row.distributions
-                .as_ref()
-                .is_none_or(|names| names.matches(name))
-        };
-        self.rows.iter().filter(is_about).collect()
+    /// Whether a distribution has typed rows, and every default wheel that they tell of is for CUDA.
+    pub fn is_always_for_cuda(&self, name: &str) -> bool {
+        let mut rows = self
+            .rows
+            .iter()
+            .filter(|row| row.is_about(name) && !row.index_only)
+            .peekable();
+        rows.peek().is_some() && rows.all(|row| row.cuda.is_some())
+    }
+
+    /// The GPU code of a build from the framework's own conda channel.
+    pub fn conda_code(
+        &self,
+        version: Option<&PackageVersion>,
+        cuda: CudaVersion,
+    ) -> Option<&CodeSet> {
+        let mut rows = self.conda_rows.iter();
+        let row =
+            rows.find(|row| row.is_for(cuda) && row.versions.admits(version) == Some(true))?;
+        row.code.as_ref()
     }
 
     /// The rows that are known to hold for a release.
-    pub fn wheels_of(&self, name: &str, version: Option<&PackageVersion>) -> Vec<&WheelRow> {
-        let mut rows = self.wheels_named(name);
-        rows.retain(|row| row.versions.admits(version) == Some(true));
-        rows
-    }
-
-    pub fn default_wheel(&self, name: &str, version: Option<&PackageVersion>) -> Option<&WheelRow> {
-        self.wheels_of(name, version)
-            .into_iter()
-            .find(|row| !row.index_only)
+    fn rows_of(
+        &self,
+        name: &str,
+        version: Option<&PackageVersion>,
+    ) -> impl Iterator<Item = &WheelRow> {
+        let rows = self.rows.iter();
+        rows.filter(move |row| row.is_about(name) && row.versions.admits(version) == Some(true))
     }
 }
+
+impl WheelRow {
+    fn is_about(&self, name: &str) -> bool {
+        self.distributions
+            .as_ref()
+            .is_none_or(|names| names.matches(name))
+    }
+
+    fn is_for(&self, cuda: CudaVersion) -> bool {
+        self.cuda.is_some_and(|own| own.agrees(cuda))
+    }
+
+    fn wheel(&self, version: Option<&PackageVersion>, table: &WheelTable, data: &Data) -> Wheel {
+        let mut gpu_libraries = Vec::new();
+        if table.system_cuda
+            && let Some(cuda) = self.cuda
+        {
+            gpu_libraries = data.main_libraries(cuda);
+            gpu_libraries.extend(self.cudnn.map(|major| format!("libcudnn.so.{major}")));
+            gpu_libraries
+                .retain(|name| !self.without.iter().any(|unused| name.starts_with(unused)));
+        }
+        Wheel {
+            version: version.cloned().unwrap_or_else(|| PackageVersion::new("")),
+            pythons: Vec::new(),
+            built_for: if self.cuda.is_some() {
+                BuiltFor::Cuda
+            } else {
+                BuiltFor::Cpu
+            },
+            cuda: self.cuda,
+            code: self.code.clone(),
+            import_libraries: Vec::new(),
+            gpu_libraries,
+            requires: Vec::new(),
+            is_unconfirmed: self.unconfirmed,
+        }
+    }
+}
+
+static EMPTY: LazyLock<WheelTable> = LazyLock::new(WheelTable::default);
 
 impl Data {
     /// Whether a framework is published for several CUDA releases under one name, so that the index decides.
@@ -94,10 +152,105 @@ impl Data {
     }
 
     pub fn wheel_table(&self, framework: &Framework) -> &WheelTable {
-        static EMPTY: LazyLock<WheelTable> = LazyLock::new(WheelTable::default);
         self.wheels
             .iter()
             .find(|table| table.framework == framework.name)
             .unwrap_or(&EMPTY)
+    }
+
+    fn table_of(&self, distribution: &str) -> &WheelTable {
+        self.framework_of(distribution)
+            .map_or(&EMPTY, |known| self.wheel_table(known))
+    }
+
+    /// The framework whose own indexes hold builds of a distribution: itself, or the one that it is a companion of.
+    pub fn indexed_with<'n>(&'n self, distribution: &'n str) -> Option<&'n str> {
+        if self
+            .table_of(distribution)
+            .rows
+            .iter()
+            .any(|row| row.index_only)
+        {
+            return Some(distribution);
+        }
+        let table = self
+            .wheels
+            .iter()
+            .find(|table| table.companions.matches(distribution))?;
+        Some(&table.framework)
+    }
+
+    /// Whether the rows tell of a distribution's own index for a CUDA release.
+    pub fn has_index_for(&self, name: &str, cuda: CudaVersion) -> bool {
+        self.table_of(name)
+            .rows
+            .iter()
+            .any(|row| row.index_only && row.is_for(cuda))
+    }
+
+    /// The wheel of a release on the default index. With no version, what holds of every release.
+    pub fn default_wheel(&self, name: &str, version: Option<&PackageVersion>) -> Option<Wheel> {
+        let table = self.table_of(name);
+        let row = table.rows_of(name, version).find(|row| !row.index_only);
+        let read = version.and_then(|version| Catalogue::wheel(name, version));
+        match row {
+            Some(row) if table.is_users || read.is_none() => Some(row.wheel(version, table, self)),
+            _ => read
+                .cloned()
+                .or_else(|| Catalogue::wheel_like(name, version?)),
+        }
+    }
+
+    /// The wheel of a release that is built for a CUDA release, on whichever index.
+    pub fn wheel_for(
+        &self,
+        name: &str,
+        version: Option<&PackageVersion>,
+        cuda: CudaVersion,
+    ) -> Option<Wheel> {
+        let default = self.default_wheel(name, version);
+        if default
+            .as_ref()
+            .is_some_and(|wheel| wheel.cuda.is_some_and(|own| own.agrees(cuda)))
+        {
+            return default;
+        }
+        let table = self.table_of(name);
+        let row = table.rows_of(name, version).find(|row| row.is_for(cuda))?;
+        Some(row.wheel(version, table, self))
+    }
+
+    /// The last release whose default wheel is built for a CUDA release that passes a test.
+    pub fn newest_release_for(
+        &self,
+        name: &str,
+        suits: impl Fn(CudaVersion) -> bool,
+    ) -> Option<&str> {
+        let table = self.table_of(name);
+        let mut rows = table
+            .rows
+            .iter()
+            .filter(|row| row.is_about(name) && !row.index_only);
+        let row = rows.rfind(|row| row.cuda.is_some_and(&suits));
+        let typed = row.and_then(|row| row.newest.as_deref());
+        let wheels = Catalogue::of(name).map_or(&[][..], |catalogue| &catalogue.wheels);
+        match wheels.iter().rfind(|wheel| wheel.cuda.is_some_and(&suits)) {
+            Some(wheel) if !table.is_users => Some(wheel.version.as_str()),
+            _ => typed,
+        }
+    }
+
+    /// The sonames of the toolkit's libraries that nearly all GPU work needs.
+    pub fn main_libraries(&self, cuda: CudaVersion) -> Vec<String> {
+        let soname = |library: &str| {
+            Some(format!(
+                "lib{library}.so.{}",
+                self.soname_suffix(library, cuda)?
+            ))
+        };
+        ["cudart", "cublas", "cusolver"]
+            .into_iter()
+            .filter_map(soname)
+            .collect()
     }
 }

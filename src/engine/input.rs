@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::text_kind::looks_like;
 use crate::base::{decode, regex};
-use crate::build::{BuildContext, why_no_dockerfile};
-use crate::host::{MAX_FILE, read_dump};
+use crate::build::{BuildOptions, ListFormat, why_no_dockerfile};
+use crate::host::{Disk, MAX_FILE, Tree, joined, read_dump, read_file};
 use crate::source::{Compression, Locator};
 
 /// The size of a tar header.
@@ -17,13 +18,38 @@ const SNIFFED: usize = 512;
 
 pub enum Input {
     Image(Locator),
-    /// With no context of its own, it gets the one on disk.
-    Dockerfile {
-        text: String,
-        context: Option<Box<dyn BuildContext + Sync>>,
-    },
+    Dockerfile(DockerfileInput),
+    /// A lock file, a requirements file or a project.
+    Packages(ListFormat, String),
+    Wheel,
+    /// One that is no image, and may hold Dockerfiles.
+    Folder,
+    /// A compose or bake file.
+    Services(String),
     /// Kubernetes objects.
     Objects(String),
+}
+
+/// A Dockerfile, and how the repository says to build it. The command line comes before that.
+#[derive(Clone)]
+pub struct DockerfileInput {
+    pub file: String,
+    pub text: String,
+    pub tree: Arc<dyn Tree>,
+    pub context: Option<String>,
+    pub options: BuildOptions,
+}
+
+impl DockerfileInput {
+    pub fn on_disk(name: &str, text: String) -> Self {
+        Self {
+            file: joined("", name),
+            text,
+            tree: Arc::new(Disk),
+            context: None,
+            options: BuildOptions::default(),
+        }
+    }
 }
 
 /// A tar header always holds zero bytes, which decoded text never does.
@@ -47,17 +73,29 @@ fn holds_text(name: &str) -> Result<bool> {
         && starts_as_text(BufReader::new(File::open(name).context("cannot open it")?))?)
 }
 
+/// An OCI layout or an unpacked `docker save`. A project may have files of the same names.
+fn holds_image(folder: &Path) -> bool {
+    let mentions =
+        |file: &str, key: &str| read_file(&folder.join(file)).is_ok_and(|text| text.contains(key));
+    folder.join("oci-layout").exists()
+        || mentions("manifest.json", r#""Layers""#)
+        || mentions("index.json", r#""manifests""#)
+}
+
 impl Input {
     pub fn recognise(name: &str) -> Result<Self> {
         let path = Path::new(name);
         if holds_text(name)? {
             return Self::of_text(name, read_dump(path)?);
         }
-        if path.join("Dockerfile").is_file() && !path.join("index.json").exists() {
-            bail!(
-                "it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image"
-            );
+        if path.is_file() && name.to_ascii_lowercase().ends_with(".whl") {
+            return Ok(Self::Wheel);
         }
+        if path.is_dir() && !holds_image(path) {
+            return Ok(Self::Folder);
+        }
+        let is_empty = path.is_file() && path.metadata().is_ok_and(|file| file.len() == 0);
+        ensure!(!is_empty, "it is not an image or a Dockerfile: it is empty");
         Locator::parse(name).map(Self::Image)
     }
 
@@ -71,13 +109,18 @@ impl Input {
             return Ok(Self::Objects(text));
         }
         let Some(why) = why_no_dockerfile(&text) else {
-            return Ok(Self::Dockerfile {
-                text,
-                context: None,
-            });
+            return Ok(Self::Dockerfile(DockerfileInput::on_disk(name, text)));
         };
         if holds_objects(&text) {
             return Ok(Self::Objects(text));
+        }
+        if regex!(r#"(?m)^["']?services["']?\s*:|^\s*target\s+"[^"]*"\s*\{"#).is_match(&text)
+            || name.contains("docker-bake")
+        {
+            return Ok(Self::Services(text));
+        }
+        if let Some(format) = ListFormat::of(name, &text) {
+            return Ok(Self::Packages(format, text));
         }
         let kind = looks_like(name, &text)
             .map_or("holds text".into(), |kind| format!("looks like {kind}"));

@@ -176,10 +176,9 @@ impl LayerReader {
                 .context("it is missing from the archive")?
                 .map_err(|error| anyhow!(error))?;
             digests.verify(&layer.digest)?;
-            self.cache
-                .iter()
-                .filter(|_| is_new)
-                .for_each(|cache| cache.put_shared(layer.digest.as_str(), &*facts));
+            if is_new && let Some(cache) = &self.cache {
+                cache.put_shared(layer.digest.as_str(), &*facts);
+            }
             Ok(facts)
         };
         let facts: Vec<Result<Facts>> = manifest.layers.iter().zip(passed).map(verified).collect();

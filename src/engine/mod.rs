@@ -1,7 +1,8 @@
 //! From an input to its results. What the process has, what was asked for and the project's policy are kept apart.
 
+mod builds;
 mod comments;
-mod folder;
+mod context;
 mod input;
 mod judge;
 mod layers;
@@ -10,6 +11,7 @@ mod matrix_table;
 mod outcome;
 mod reader;
 mod request;
+mod resolver;
 mod subject;
 mod text_kind;
 mod wheel;
@@ -17,18 +19,20 @@ mod wheel;
 use anyhow::Result;
 use itertools::Itertools;
 
-pub use input::Input;
+pub use input::{DockerfileInput, Input};
 pub use layers::LayerReader;
 pub use matrix::SLOW;
 pub use matrix_table::{Cell, Matrix, MatrixRow, NodeState};
 pub use outcome::{Headline, LayerSummary, Outcome, TargetName, Unread, Verdict, WorkloadSummary};
 pub use reader::Reader;
 pub use request::{Depth, LintRequest};
+pub use resolver::Uv;
 pub use subject::Subject;
 pub use wheel::read as read_wheel;
 
 use self::judge::Judge;
 use crate::analysis::Analyses;
+use crate::build::BuildSetting;
 use crate::config::Policy;
 use crate::data::Data;
 use crate::host::isolate;
@@ -122,6 +126,31 @@ impl Engine {
 
     pub fn analyse<'a>(&'a self, image: &'a Image<'a>, target: &'a Target<'a>) -> Analyses<'a> {
         Analyses::new(image, target, &self.request.overrides, &self.data)
+    }
+
+    /// Whether a Dockerfile's own text and files show that it is meant for a GPU.
+    pub fn is_for_gpus(&self, dockerfile: &DockerfileInput, target: &Target<'_>) -> Result<bool> {
+        let platform = target.platform_choice().platform;
+        let build = dockerfile.build(
+            &self.request,
+            BuildSetting::new(&self.request.build, &platform, &self.data),
+        )?;
+        let subject = builds::subject(&dockerfile.file, "Dockerfile", build, None);
+        let any_gpu = Target::new(
+            &TargetSpec {
+                runtime: Some("cdi".into()),
+                ..TargetSpec::default()
+            },
+            &self.data,
+        )?;
+        Ok(subject.with_image(&self.data, |image| {
+            let analyses = self.analyse(image, &any_gpu);
+            analyses
+                .selected()
+                .analyses
+                .iter()
+                .any(|analysis| builds::shows_gpu_work(analysis))
+        }))
     }
 
     /// With the runtime of `like`. The rows are `gpus`, or else the usual GPUs that go with the image's CPU.

@@ -5,14 +5,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use tracing::info;
 
-use super::folder::ContextFolders;
-use super::input::Input;
+use super::builds;
+use super::input::{DockerfileInput, Input};
 use super::layers::{Facts, LayerReader};
 use super::outcome::{LayerSummary, Unread};
 use super::request::{Depth, LintRequest};
+use super::resolver::Uv;
 use super::subject::{Material, Subject};
 use crate::base::{printable, shorten};
-use crate::build::{Build, BuildContext, Dockerfile, align, read_history};
+use crate::build::{Build, BuildSetting, Resolver, align, read_history};
 use crate::data::Data;
 use crate::host::read_file;
 use crate::image::Description;
@@ -23,6 +24,8 @@ use crate::source::{
 pub struct Reader {
     pub source: SourceOptions,
     pub layers: LayerReader,
+    /// Set if unpinned requirements are to be resolved.
+    pub resolver: Option<Uv>,
 }
 
 impl Reader {
@@ -44,6 +47,10 @@ impl Reader {
         request: &LintRequest,
         data: &Data,
     ) -> Result<Subject> {
+        let setting = BuildSetting {
+            resolver: self.resolver.as_ref().map(|uv| uv as &dyn Resolver),
+            ..BuildSetting::new(&request.build, &platform.platform, data)
+        };
         match input {
             Input::Image(locator) => {
                 let mut subject = self.read_image(name, locator, platform, request.depth)?;
@@ -52,21 +59,16 @@ impl Reader {
                 }
                 Ok(subject)
             }
-            Input::Dockerfile { text, context } => {
-                let on_disk = ContextFolders::of(Path::new(name), request.context.as_deref());
-                let context = context
-                    .as_deref()
-                    .map_or(&on_disk as &dyn BuildContext, |context| context);
-                self.read_dockerfile(
-                    &Dockerfile {
-                        name: name.trim_start_matches("./"),
-                        text,
-                        context,
-                    },
-                    platform,
-                    request,
-                    data,
-                )
+            Input::Dockerfile(dockerfile) => {
+                self.read_dockerfile(name, dockerfile, request, setting)
+            }
+            Input::Packages(format, text) => Ok(builds::of_list(name, *format, text, &setting)),
+            Input::Wheel => builds::of_wheel(name, &setting),
+            Input::Folder => bail!(
+                "it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image"
+            ),
+            Input::Services(_) => {
+                bail!("it is a compose or bake file; name one Dockerfile or image")
             }
             Input::Objects(_) => bail!("it holds Kubernetes objects; name one image"),
         }
@@ -157,41 +159,29 @@ impl Reader {
 
     fn read_dockerfile(
         &self,
-        dockerfile: &Dockerfile<'_>,
-        choice: &PlatformChoice,
+        name: &str,
+        dockerfile: &DockerfileInput,
         request: &LintRequest,
-        data: &Data,
+        setting: BuildSetting<'_>,
     ) -> Result<Subject> {
-        let mut build = dockerfile.build(&request.build, &choice.platform, None, data)?;
-        let material = if request.pulls_base && build.base != "scratch" {
-            let name = build.base.clone();
-            let base = self
-                .pull_base(&build, request.depth)
-                .with_context(|| format!("cannot read the base image `{name}`"))?;
-            build = dockerfile.build(
-                &request.build,
-                &choice.platform,
-                Some((&name, &base.description.config)),
-                data,
-            )?;
-            Material::PulledBase(Box::new(base))
-        } else if build.base_known {
-            Material::ImpliedBase
-        } else {
-            Material::UnknownBase(build.base)
-        };
-        let mut description = Description::new(build.platform, build.config, build.instructions);
-        description.unread_sources = build.unread_sources;
-        Ok(Subject {
-            input: dockerfile.name.into(),
-            source: "Dockerfile".into(),
-            digest: None,
-            description,
-            layers: Vec::new(),
-            assumptions: Vec::new(),
-            unread: Vec::new(),
-            material,
-        })
+        let name = name.trim_start_matches("./");
+        let build = dockerfile.build(request, setting)?;
+        let base_name = &build.contents.base.name;
+        if !request.pulls_base || base_name == "scratch" {
+            return Ok(builds::subject(name, "Dockerfile", build, None));
+        }
+        let base = self
+            .pull_base(&build, request.depth)
+            .with_context(|| format!("cannot read the base image `{base_name}`"))?;
+        let real_base = Some(&builds::real_base(&base, setting.data));
+        let build = dockerfile.build(
+            request,
+            BuildSetting {
+                real_base,
+                ..setting
+            },
+        )?;
+        Ok(builds::subject(name, "Dockerfile", build, Some(base)))
     }
 
     fn pull_base(&self, build: &Build, depth: Depth) -> Result<Subject> {
@@ -200,8 +190,8 @@ impl Reader {
             required: false,
         };
         self.read_image(
-            &build.base,
-            &Locator::reference(&build.base)?,
+            &build.contents.base.name,
+            &Locator::reference(&build.contents.base.name)?,
             &choice,
             depth,
         )?
@@ -225,15 +215,9 @@ fn summarise(index: usize, layer: &Layer, description: &Description) -> LayerSum
 /// Gives an image's history the lines of the Dockerfile that built it.
 fn point_at(file: &Path, subject: &mut Subject, request: &LintRequest, data: &Data) -> Result<()> {
     let name = file.display().to_string();
-    let text = read_file(file)?;
-    let context = ContextFolders::of(file, request.context.as_deref());
-    let dockerfile = Dockerfile {
-        name: name.trim_start_matches("./"),
-        text: &text,
-        context: &context,
-    };
-    let build = dockerfile
-        .build(&request.build, &subject.description.platform, None, data)
+    let setting = BuildSetting::new(&request.build, &subject.description.platform, data);
+    let build = DockerfileInput::on_disk(&name, read_file(file)?)
+        .build(request, setting)
         .with_context(|| name.clone())?;
     if align(&mut subject.description.instructions, &build.instructions) == 0 {
         subject.assumptions.push(format!(

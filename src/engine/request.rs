@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::build::BuildOptions;
+use crate::config::DockerfileSetting;
 use crate::runtime::Overrides;
 
 /// How much of an image is read.
@@ -20,6 +21,10 @@ pub struct LintRequest {
     pub context: Option<PathBuf>,
     /// The Dockerfile that images were built from.
     pub dockerfile: Option<PathBuf>,
+    /// What the config says of each Dockerfile.
+    pub dockerfiles: Vec<DockerfileSetting>,
+    /// The config, and the files that it names.
+    pub config_files: Vec<String>,
     pub pulls_base: bool,
     pub depth: Depth,
     /// The first result of each input is to hold its matrix.

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::layers::Facts;
 use super::outcome::{LayerSummary, Unread};
 use crate::data::Data;
-use crate::image::{Base, Basis, Description, FileTree, Image};
+use crate::image::{Basis, Description, FileTree, Image};
 use crate::runtime::Mount;
 
 pub struct Subject {
@@ -25,11 +25,8 @@ pub struct Subject {
 pub(super) enum Material {
     Layers(Vec<Facts>),
     History,
-    /// A Dockerfile whose base image's name implies what that holds.
-    ImpliedBase,
-    /// A Dockerfile, and the name of a base image that may hold anything.
-    UnknownBase(String),
-    PulledBase(Box<Subject>),
+    /// With its base image, if that was read.
+    Dockerfile(Option<Box<Subject>>),
 }
 
 impl Subject {
@@ -46,10 +43,10 @@ impl Subject {
         look: impl FnOnce(&Image<'_>) -> T,
     ) -> T {
         let pulled = match &self.material {
-            Material::PulledBase(base) => Some(base),
+            Material::Dockerfile(base) => base.as_deref(),
             _ => None,
         };
-        let read = pulled.map_or(self, |base| base);
+        let read = pulled.unwrap_or(self);
         let files = match &read.material {
             Material::Layers(facts) => {
                 let mut files = FileTree::stack(facts.iter().map(|facts| &**facts));
@@ -62,14 +59,13 @@ impl Subject {
         };
         let basis = match (&read.material, &files) {
             (_, Some(files)) => Basis::Layers(files),
-            (Material::ImpliedBase, _) => Basis::Dockerfile(Base::Implied),
-            (Material::UnknownBase(name), _) => Basis::Dockerfile(Base::Unknown(name)),
+            (Material::Dockerfile(_), _) => Basis::Dockerfile(None),
             _ => Basis::History,
         };
         let image = Image::new(basis, &read.description, data);
         match pulled {
             Some(_) => look(&Image::new(
-                Basis::Dockerfile(Base::Pulled(&image)),
+                Basis::Dockerfile(Some(&image)),
                 &self.description,
                 data,
             )),

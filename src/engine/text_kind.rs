@@ -11,7 +11,6 @@ pub fn looks_like(name: &str, text: &str) -> Option<&'static str> {
         .and_then(|extension| extension.to_str())
         .unwrap_or_default();
     let kind = match extension.to_ascii_lowercase().as_str() {
-        _ if regex!(r"(?m)^services:\s*$").is_match(text) => "a compose file",
         "py" => "Python source",
         "md" | "rst" => "a document",
         "sh" | "bash" => "a shell script",

@@ -51,7 +51,7 @@ impl Location {
             &secrets.hide(&instruction.to_string()),
             MAX_INSTRUCTION,
         )));
-        if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), secrets) {
+        if let Some((line, excerpt)) = point_into(instruction, origin, secrets) {
             location.file = Some(printable(&line.file));
             location.line = Some(line.number);
             location.excerpt = Some(excerpt);
@@ -74,17 +74,18 @@ impl Excerpt {
 /// Finds the word among the lines that an instruction was written on; failing that, marks its first line.
 fn point_into<'i>(
     instruction: &'i Instruction,
-    word: Option<&str>,
+    origin: &'i Origin,
     secrets: &Secrets,
 ) -> Option<(&'i SourceLine, Excerpt)> {
+    let lines = match &origin.line {
+        Some(line) => std::slice::from_ref(line),
+        None => &instruction.lines,
+    };
+    let word = origin.word.as_deref();
     // A word that was built from variables is not in the text, but the name that it starts with may be.
     let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
     for wanted in [word, name].into_iter().flatten() {
-        for line in instruction
-            .lines
-            .iter()
-            .filter(|line| line.text.contains(wanted))
-        {
+        for line in lines.iter().filter(|line| line.text.contains(wanted)) {
             let text = secrets.safe(&line.text);
             if !text.trim_start().starts_with('#')
                 && let Some(span) = whole_word(&text, wanted)
@@ -93,7 +94,7 @@ fn point_into<'i>(
             }
         }
     }
-    let first = instruction.lines.first()?;
+    let first = lines.first()?;
     let text = secrets.safe(&first.text);
     let end = text.trim_end_matches([' ', '\\']).len();
     Some((first, Excerpt::new(text, 0..end)))

@@ -4,8 +4,10 @@ mod files;
 mod git;
 mod panics;
 mod threads;
+mod tree;
 
 pub use files::{MAX_FILE, TEMPORARY, read_dump, read_file, write_whole};
 pub use git::git;
 pub use panics::{isolate, log_panics};
 pub use threads::{lock, parallel};
+pub use tree::{Disk, Entry, Tree, folder_of, joined};

@@ -1,7 +1,7 @@
 //! Layers stacked into one image: its files, history and packages.
 
 mod declared;
-mod environments;
+
 mod file;
 mod installed;
 mod origin;
@@ -10,18 +10,18 @@ mod stack;
 mod tree;
 
 use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-pub use environments::Environments;
 pub use file::File;
 pub use origin::Origin;
-pub use package::{FlavourLabel, Package};
+pub use package::Package;
 pub use tree::{FileTree, Identity, Lookup};
 
 use self::tree::NodeId;
-use crate::base::{Doubt, Secrets};
-use crate::build::{Instruction, Reach};
+use crate::base::Secrets;
+use crate::build::{Build, Contents, Instruction, contents_of_history};
 use crate::data::Data;
 use crate::scan::Manager;
 use crate::source::{Platform, RunConfig};
@@ -32,18 +32,8 @@ pub enum Basis<'a> {
     Layers(&'a FileTree<'a>),
     /// Its configuration and history only.
     History,
-    /// It is not built yet.
-    Dockerfile(Base<'a>),
-}
-
-/// What is known of the image that a Dockerfile starts from.
-#[derive(Clone, Copy)]
-pub enum Base<'a> {
-    /// Its name implies all that matters in it.
-    Implied,
-    Pulled(&'a Image<'a>),
-    /// Only its name.
-    Unknown(&'a str),
+    /// It is not built yet. This is its base image, if that was read.
+    Dockerfile(Option<&'a Image<'a>>),
 }
 
 /// What an image says of itself, apart from its files.
@@ -51,8 +41,8 @@ pub struct Description {
     pub platform: Platform,
     pub config: RunConfig,
     pub instructions: Vec<Instruction>,
-    /// The files and images that a build takes packages from, and that could not be read.
-    pub unread_sources: Vec<Doubt>,
+    /// What its instructions install. For a history, that is worked out only if no layer is read.
+    pub contents: OnceLock<Contents>,
     pub secrets: Secrets,
     /// When it was built.
     pub created: Option<String>,
@@ -63,15 +53,22 @@ impl Description {
         let mut secrets = Secrets::default();
         secrets.add_variables(&config.variables());
         for instruction in &instructions {
-            secrets.add_variables(&instruction.variables);
+            secrets.add_variables(&instruction.assigned);
         }
         Self {
             platform,
             config,
             instructions,
-            unread_sources: Vec::new(),
+            contents: OnceLock::new(),
             secrets,
             created: None,
+        }
+    }
+
+    pub fn of_build(build: Build) -> Self {
+        Self {
+            contents: build.contents.into(),
+            ..Self::new(build.platform, build.config, build.instructions)
         }
     }
 }
@@ -81,7 +78,8 @@ pub struct Image<'a> {
     pub platform: &'a Platform,
     pub config: &'a RunConfig,
     pub instructions: &'a [Instruction],
-    pub unread_sources: &'a [Doubt],
+    /// `None` if its layers were read.
+    pub contents: Option<&'a Contents>,
     pub secrets: &'a Secrets,
     /// Those that its files show, or else those that its instructions ask for.
     pub packages: Vec<Package<'a>>,
@@ -94,20 +92,24 @@ impl<'a> Image<'a> {
             platform,
             config,
             instructions,
-            unread_sources,
+            contents,
             secrets,
             ..
         } = description;
-        let packages = match basis {
-            Basis::Layers(files) => installed::packages(files, data),
-            Basis::History | Basis::Dockerfile(_) => declared::packages(instructions, data),
+        let (packages, contents) = match basis {
+            Basis::Layers(files) => (installed::packages(files, data), None),
+            Basis::History | Basis::Dockerfile(_) => {
+                let contents =
+                    contents.get_or_init(|| contents_of_history(instructions, platform, data));
+                (declared::packages(contents), Some(contents))
+            }
         };
         Self {
             basis,
             platform,
             config,
             instructions,
-            unread_sources,
+            contents,
             secrets,
             packages,
             owners: OnceCell::new(),
@@ -127,20 +129,12 @@ impl<'a> Image<'a> {
         self.instructions
             .iter()
             .enumerate()
-            .filter(|(_, instruction)| instruction.reach == Reach::All)
+            .filter(|(_, instruction)| !instruction.is_in_helper_stage)
     }
 
     /// Every package that an instruction asks for, in order.
     pub fn requested(&self) -> Vec<Package<'a>> {
         declared::requests(self.instructions)
-    }
-
-    /// Whether a package is there only because the base image's name implies it.
-    pub fn is_implied(&self, package: &Package<'_>) -> bool {
-        package
-            .origin
-            .instruction
-            .is_some_and(|index| self.instructions[index].is_implied)
     }
 
     /// The last instruction that set a variable. In a Dockerfile, one that none sets comes with the base image.

@@ -1,5 +1,7 @@
 //! Where something in an image came from.
 
+use crate::build::SourceLine;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub path: Option<String>,
@@ -9,6 +11,8 @@ pub struct Origin {
     pub instruction: Option<usize>,
     /// The word of that instruction that matters.
     pub word: Option<String>,
+    /// The line that holds that word, if it is in a file that the instruction reads.
+    pub line: Option<SourceLine>,
 }
 
 impl Origin {

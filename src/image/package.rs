@@ -5,7 +5,8 @@ use std::fmt;
 use super::file::File;
 use super::origin::Origin;
 use crate::base::path;
-use crate::package::{Flavour, PackageName, PackageSource, PackageVersion, Requirement};
+use crate::build::Installed;
+use crate::package::{FlavourLabel, PackageName, PackageSource, PackageVersion, Requirement};
 use crate::scan::{Listed, Manager};
 
 pub struct Package<'a> {
@@ -17,30 +18,13 @@ pub struct Package<'a> {
     /// conda's build string.
     pub build: Option<String>,
     pub source: PackageSource,
-    /// The extras that an instruction asks for.
-    pub extras: Vec<String>,
-    /// The virtual or conda environment that an instruction installs it into; `None` for the default one.
-    pub environment: Option<String>,
+    /// What a build says of it, where no files were read.
+    pub declared: Option<&'a Installed>,
     pub requires: &'a [String],
     /// The folder that its listed files are relative to: `site-packages`, a conda prefix or the root.
     pub root: Option<File<'a>>,
     pub metadata: Option<File<'a>>,
     pub listed: &'a [Listed],
-}
-
-/// A flavour, and the text that names it.
-pub struct FlavourLabel {
-    pub flavour: Flavour,
-    pub text: String,
-}
-
-impl FlavourLabel {
-    pub fn read(text: &str) -> Option<Self> {
-        Some(Self {
-            flavour: Flavour::in_text(text)?,
-            text: text.to_owned(),
-        })
-    }
 }
 
 impl<'a> Package<'a> {
@@ -53,8 +37,7 @@ impl<'a> Package<'a> {
             origin,
             build: None,
             source: PackageSource::Default,
-            extras: Vec::new(),
-            environment: None,
+            declared: None,
             requires: &[],
             root: None,
             metadata: None,
@@ -94,6 +77,11 @@ impl<'a> Package<'a> {
         deleted.map(|file| path::join(&root.path(), file)).collect()
     }
 
+    /// Whether it is known to come with a Dockerfile's base image.
+    pub fn is_in_base(&self) -> bool {
+        self.declared.is_some_and(|declared| declared.is_in_base)
+    }
+
     pub fn is_between_releases(&self) -> bool {
         self.version
             .as_ref()
@@ -109,6 +97,15 @@ impl<'a> Package<'a> {
 
     /// The first of its labels that names a flavour.
     pub fn flavour(&self) -> Option<FlavourLabel> {
+        if let Some(declared) = self.declared {
+            return declared
+                .releases
+                .newest()
+                .supply
+                .label()
+                .cloned()
+                .or_else(|| FlavourLabel::read(&self.name));
+        }
         let local = self.version.as_ref().and_then(PackageVersion::local);
         let source = self.source.label();
         let labels = [

@@ -28,3 +28,19 @@ impl Flavour {
             .then_some(Self::Cpu)
     }
 }
+
+/// A flavour, and the text that names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FlavourLabel {
+    pub flavour: Flavour,
+    pub text: String,
+}
+
+impl FlavourLabel {
+    pub fn read(text: &str) -> Option<Self> {
+        Some(Self {
+            flavour: Flavour::in_text(text)?,
+            text: text.to_owned(),
+        })
+    }
+}

@@ -2,12 +2,14 @@
 
 mod flavour;
 mod name;
+mod pythons;
 mod requirement;
 mod source;
 mod version;
 
-pub use flavour::Flavour;
-pub use name::PackageName;
+pub use flavour::{Flavour, FlavourLabel};
+pub use name::{NamedFor, PackageName};
+pub use pythons::{Processor, Pythons};
 pub use requirement::Requirement;
 pub use source::PackageSource;
 pub use version::{PackageVersion, VersionRange};

@@ -9,8 +9,6 @@ pub enum PackageSource {
     Address(String),
     /// Indexes and pages of links, besides the usual one or in its place.
     Indexes(Vec<String>),
-    /// Only running the build would tell.
-    Unknown,
 }
 
 impl PackageSource {
@@ -19,7 +17,7 @@ impl PackageSource {
         match self {
             Self::Address(address) => Some(address.clone()),
             Self::Indexes(indexes) => Some(indexes.join(" ")),
-            Self::Default | Self::Unknown => None,
+            Self::Default => None,
         }
     }
 }

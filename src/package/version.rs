@@ -37,6 +37,11 @@ impl PackageVersion {
             .map_or(self.as_str(), |(public, _)| public)
     }
 
+    /// The version as Python's installers order it, less its local label.
+    pub fn pep440(&self) -> Option<Version> {
+        self.public().parse().ok()
+    }
+
     /// The local label with its plus sign: `+cu124`.
     pub fn local(&self) -> Option<&str> {
         self.0.find('+').map(|plus| &self.0[plus..])
@@ -80,12 +85,6 @@ impl VersionRange {
     pub fn admits_or_newest(&self, version: Option<&PackageVersion>) -> bool {
         self.admits(version)
             .unwrap_or_else(|| self.contains(&Release(vec![u32::MAX])))
-    }
-
-    /// Whether a release is newer than every release that the range names.
-    pub fn is_behind(&self, release: &Release) -> bool {
-        let version = Version::new(release.0.iter().copied().map(u64::from));
-        !self.contains(release) && self.0.iter().all(|bound| *bound.version() <= version)
     }
 }
 

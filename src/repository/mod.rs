@@ -1,171 +1,232 @@
-//! Lints what a push changes, as it is in the pushed commits.
+//! Lints a repository: the Dockerfiles in a folder, in a compose or bake file, or those that a change affects.
 
+mod bake;
 mod commit;
+mod compose;
+mod files;
+mod plan;
+mod push;
+mod service;
+mod watched;
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use anyhow::Result;
-use itertools::Itertools;
+use anyhow::{Result, ensure};
 
-use self::commit::Commit;
-use crate::base::{path, regex};
-use crate::build::{BuildContext, Dockerfile, why_no_dockerfile};
-use crate::engine::{Engine, Input, Outcome};
-use crate::host::{git, isolate};
-use crate::target::Target;
+pub use commit::Commit;
+pub use files::in_folder;
+pub use push::updates;
+pub use watched::Changed;
 
-/// One ref of a push, by its commits here and there.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Update {
-    local: String,
-    remote: String,
-}
+use self::plan::{Flaw, Job, Plan};
+use self::watched::Watched;
+use crate::base::regex;
+use crate::engine::{DockerfileInput, Engine, Input, Outcome, Verdict};
+use crate::host::{Disk, Tree, isolate, joined};
+use crate::target::{Target, TargetSpec};
 
-/// What comes of linting a push.
 #[derive(Default)]
-pub struct Pushed {
+pub struct Linted {
     pub outcomes: Vec<Outcome>,
-    /// About changed files that have a Dockerfile's name, but are none.
+    /// About files that were passed over.
     pub warnings: Vec<String>,
 }
 
-/// Reads the lines `LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID` that git gives a pre-push hook, leaving out deletions.
-pub fn updates(lines: &str) -> Vec<Update> {
-    let mut updates = Vec::new();
-    for line in lines.lines() {
-        // The first field may hold spaces.
-        if let [remote, _, local, _] = line.rsplitn(4, ' ').collect_vec()[..]
-            && local.bytes().any(|digit| digit != b'0')
-        {
-            updates.push(Update {
-                local: local.into(),
-                remote: remote.into(),
-            });
-        }
+pub struct Linter<'l> {
+    pub engine: &'l Engine,
+    pub targets: &'l [Target<'l>],
+    /// Those of a what-if.
+    pub proposed: &'l [Target<'l>],
+}
+
+/// A job, and what a first look at it shows.
+struct Surveyed<'j> {
+    job: &'j Job,
+    is_for_gpus: bool,
+    read: Arc<Watched>,
+}
+
+impl Linter<'_> {
+    fn plan<'p>(&'p self, tree: &'p Arc<dyn Tree>) -> Plan<'p> {
+        Plan::new(tree, &self.engine.request.dockerfiles)
     }
-    updates.into_iter().unique().collect()
-}
 
-pub fn lint(engine: &Engine, updates: &[Update], targets: &[Target<'_>]) -> Result<Pushed> {
-    let mut pushed = Pushed::default();
-    for update in updates {
-        // A tag may name something that is no commit.
-        if git(&["cat-file", "-e", &format!("{}^{{commit}}", update.local)]).is_ok() {
-            lint_update(engine, update, targets, &mut pushed)?;
-        }
-    }
-    Ok(pushed)
-}
-
-/// The paths that a git command lists.
-fn paths(arguments: &[&str]) -> Result<BTreeSet<String>> {
-    let listed = git(arguments)?;
-    Ok(String::from_utf8_lossy(&listed)
-        .split('\0')
-        .map(|path| path.trim_start_matches('\n').to_owned())
-        .collect())
-}
-
-fn changed_paths(Update { local, remote }: &Update) -> Result<BTreeSet<String>> {
-    // For a new branch, or a remote commit that was never fetched, what counts is all that no remote has yet.
-    paths(&[
-        "diff",
-        "--name-only",
-        "--no-renames",
-        "-z",
-        remote,
-        local,
-        "--",
-    ])
-    .or_else(|_| {
-        paths(&[
-            "log",
-            "--format=",
-            "--name-only",
-            "--no-renames",
-            "-c",
-            "-z",
-            local,
-            "--not",
-            "--remotes",
-            "--",
-        ])
-    })
-}
-
-fn has_dockerfile_name(file: &str) -> bool {
-    regex!(r"(?i)^(.*[._-])?(docker|container)file([._-].*)?$").is_match(path::name(file))
-        && !regex!(
-            r"\.(dockerignore|md|txt|j2|jinja|in|tmpl|tpl|template|py|rs|go|sh|js|ts|ya?ml|json)$"
-        )
-        .is_match(file)
-}
-
-fn lint_update(
-    engine: &Engine,
-    update: &Update,
-    targets: &[Target<'_>],
-    pushed: &mut Pushed,
-) -> Result<()> {
-    let changed = changed_paths(update)?;
-    let all = paths(&[
-        "ls-tree",
-        "-r",
-        "--full-tree",
-        "--name-only",
-        "-z",
-        &update.local,
-    ])?;
-    for name in all.iter().filter(|file| has_dockerfile_name(file)) {
-        let context = Commit {
-            id: update.local.clone(),
-            folder: path::parent(name).into(),
-        };
-        let Some((_, text)) = context.read(path::name(name)) else {
-            continue;
-        };
-        if let Some(why) = why_no_dockerfile(&text) {
-            if changed.contains(name) {
-                pushed.warnings.push(format!(
-                    "{name} was not linted, because it is no Dockerfile: {why}"
-                ));
-            }
-            continue;
-        }
-        let dockerfile = Dockerfile {
-            name,
-            text: &text,
-            context: &context,
-        };
-        if changed.contains(name) || reads_any(&dockerfile, &changed, engine, &targets[0]) {
-            let input = Input::Dockerfile {
-                text,
-                context: Some(Box::new(context)),
-            };
-            pushed
+    /// One that the user names. It is judged on the targets whatever it holds.
+    pub fn dockerfile(&self, input: DockerfileInput) -> Result<Linted> {
+        let tree = Arc::clone(&input.tree);
+        let mut plan = self.plan(&tree);
+        plan.add(Job::new(input));
+        let mut linted = Linted::default();
+        for job in plan.jobs() {
+            linted
                 .outcomes
-                .extend(engine.lint(name, &input, targets, &engine.request.overrides));
+                .extend(self.lint(&job, job.targets.as_deref())?);
+        }
+        Ok(linted)
+    }
+
+    pub fn folder(&self, folder: &str) -> Result<Linted> {
+        let tree: Arc<dyn Tree> = Arc::new(Disk);
+        let mut plan = self.plan(&tree);
+        plan.discover(&in_folder(&joined("", folder))?);
+        let linted = self.lint_plan(plan, None)?;
+        ensure!(
+            !linted.outcomes.is_empty(),
+            "it is not an image, and holds no Dockerfile to lint; for a local image of that name, write docker-daemon:NAME"
+        );
+        Ok(linted)
+    }
+
+    /// The builds of a compose or bake file.
+    pub fn services(&self, file: &str, text: &str) -> Result<Linted> {
+        let tree: Arc<dyn Tree> = Arc::new(Disk);
+        let mut plan = self.plan(&tree);
+        plan.add_services(&joined("", file), text)?;
+        let linted = self.lint_plan(plan, None)?;
+        let passed_over: String = linted
+            .warnings
+            .iter()
+            .map(|warning| format!(" ({warning})"))
+            .collect();
+        ensure!(
+            !linted.outcomes.is_empty(),
+            "it builds no Dockerfile{passed_over}; name the images that it runs instead"
+        );
+        Ok(linted)
+    }
+
+    /// The builds whose verdicts rest on a changed file. `files` has all that are in the tree.
+    pub fn affected(
+        &self,
+        tree: &Arc<dyn Tree>,
+        files: &[String],
+        changed: &Changed,
+    ) -> Result<Linted> {
+        let mut plan = self.plan(tree);
+        plan.discover(files);
+        let is_config_changed = self
+            .engine
+            .request
+            .config_files
+            .iter()
+            .any(|file| changed.all.contains(file));
+        self.lint_plan(plan, (!is_config_changed).then_some(changed))
+    }
+
+    fn lint_plan(&self, plan: Plan<'_>, only: Option<&Changed>) -> Result<Linted> {
+        let is_changed = |file: &String| only.is_none_or(|changed| changed.all.contains(file));
+        let jobs = plan.jobs();
+        let surveyed: Vec<Surveyed<'_>> = jobs.iter().map(|job| self.survey(job)).collect();
+        let has_gpu_builds = surveyed.iter().any(|one| one.is_for_gpus);
+        let mut linted = Linted::default();
+        for Surveyed {
+            job,
+            is_for_gpus,
+            read,
+        } in surveyed
+        {
+            let is_affected = is_changed(&job.input.file)
+                || job.described_in.iter().any(is_changed)
+                || only.is_some_and(|changed| read.rests_on(changed));
+            // Where every build is for CPUs, the targets can only be meant for those.
+            let targets = if has_gpu_builds && !is_for_gpus {
+                Some(&[][..])
+            } else {
+                job.targets.as_deref()
+            };
+            if is_affected {
+                linted.outcomes.extend(self.lint(job, targets)?);
+            }
+        }
+        for flaw in plan.flaws {
+            match flaw {
+                Flaw::PassedOver { file, warning } if is_changed(&file) => {
+                    linted.warnings.push(warning)
+                }
+                Flaw::Unread { file, error } if is_changed(&file) => {
+                    linted
+                        .outcomes
+                        .extend(Outcome::all_unread(&file, self.targets, &error));
+                }
+                _ => {}
+            }
+        }
+        Ok(linted)
+    }
+
+    fn survey<'j>(&self, job: &'j Job) -> Surveyed<'j> {
+        let read = Arc::new(Watched::new(Arc::clone(&job.input.tree)));
+        let input = DockerfileInput {
+            tree: read.clone(),
+            ..job.input.clone()
+        };
+        // Reading it again notes the file behind a link.
+        let _ = read.text(&input.file);
+        let holds_gpu_work =
+            isolate(|| self.engine.is_for_gpus(&input, &self.targets[0])).unwrap_or(true);
+        let names = format!(
+            "{} {}",
+            input.file,
+            input.options.stage.as_deref().unwrap_or_default()
+        );
+        let is_named_so = regex!(r"(?i)gpu|cuda").is_match(&names)
+            && !regex!(r"(?i)cpu|no.?(cuda|gpu)").is_match(&names);
+        let is_for_gpus = match &job.targets {
+            Some(names) => !names.is_empty(),
+            None => holds_gpu_work || job.reserves_gpu || is_named_so,
+        };
+        Surveyed {
+            job,
+            is_for_gpus,
+            read,
         }
     }
-    Ok(())
-}
 
-/// Whether a Dockerfile installs from one of these files.
-fn reads_any(
-    dockerfile: &Dockerfile<'_>,
-    files: &BTreeSet<String>,
-    engine: &Engine,
-    target: &Target<'_>,
-) -> bool {
-    let platform = target.platform_choice().platform;
-    let Ok(build) =
-        isolate(|| dockerfile.build(&engine.request.build, &platform, None, &engine.data))
-    else {
-        return false;
-    };
-    build
-        .instructions
-        .iter()
-        .flat_map(|instruction| &instruction.lines)
-        .any(|line| files.contains(&line.file))
+    /// `wanted` names the targets, where not all apply. With none, the build is not for GPUs.
+    fn lint(&self, job: &Job, wanted: Option<&[String]>) -> Result<Vec<Outcome>> {
+        let is_wanted = |target: &&Target<'_>| {
+            wanted.is_none_or(|names| {
+                target
+                    .name
+                    .as_ref()
+                    .is_some_and(|name| names.contains(name))
+            })
+        };
+        let mut targets: Vec<Target<'_>> = self.targets.iter().filter(is_wanted).cloned().collect();
+        let has_no_target = targets.is_empty();
+        if has_no_target {
+            targets.push(Target::new(&TargetSpec::default(), &self.engine.data)?);
+        }
+        let current = targets.len();
+        targets.extend_from_slice(if has_no_target { &[] } else { self.proposed });
+        let mut overrides = self.engine.request.overrides.clone();
+        overrides.env = job.env.clone().into_iter().chain(overrides.env).collect();
+        let file = &job.input.file;
+        let name = if job.label.is_empty() {
+            file.clone()
+        } else {
+            format!("{file} ({})", job.label)
+        };
+        let mut outcomes = self.engine.lint(
+            &name,
+            &Input::Dockerfile(job.input.clone()),
+            &targets,
+            &overrides,
+        );
+        for outcome in outcomes.iter_mut().skip(current) {
+            outcome.is_proposed = true;
+        }
+        for outcome in outcomes
+            .iter_mut()
+            .filter(|outcome| has_no_target && outcome.unread.is_empty())
+        {
+            let note = "it is not for these GPU nodes, so it was judged on no target; `dockerfiles` in the config can give it one";
+            outcome.assumptions.insert(0, note.into());
+            // Strictness asks for a GPU workload, which such a build need not have.
+            if outcome.verdict == Verdict::Incomplete {
+                outcome.verdict = Verdict::Pass;
+            }
+        }
+        Ok(outcomes)
+    }
 }

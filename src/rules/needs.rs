@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Absence, Analysis};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -13,6 +13,8 @@ pub enum Needs {
     Layers,
     /// The image's files, or those of a Dockerfile's base.
     LayersOrBase,
+    /// To know whether the image holds a compat driver.
+    CompatKnown,
     /// The image's configuration.
     Image,
     /// The image's configuration, or that of a Dockerfile's base.
@@ -29,8 +31,21 @@ impl Needs {
     pub(super) fn lacked_by(self, analysis: &Analysis<'_>) -> Option<&'static str> {
         let target = analysis.target;
         match self {
-            Self::LayersOrBase | Self::ImageOrBase if analysis.pulled_base.is_some() => None,
-            Self::Layers | Self::LayersOrBase => analysis.evidence.lacks_layers(),
+            Self::LayersOrBase | Self::ImageOrBase | Self::CompatKnown
+                if analysis.pulled_base.is_some() =>
+            {
+                None
+            }
+            Self::CompatKnown
+                if analysis.evidence.is_dockerfile()
+                    && analysis.driver.unseen_compat.is_none()
+                    && matches!(analysis.unseen_settings, Absence::Certain) =>
+            {
+                None
+            }
+            Self::Layers | Self::LayersOrBase | Self::CompatKnown => {
+                analysis.evidence.lacks_layers()
+            }
             Self::Image | Self::ImageOrBase => analysis.evidence.lacks_config(),
             Self::Dockerfile => None,
             Self::Gpu => target.gpu.is_none().then_some("it needs --gpu"),
@@ -45,6 +60,7 @@ impl fmt::Display for Needs {
         f.write_str(match self {
             Self::Layers => "an image's layers",
             Self::LayersOrBase => "an image's layers (or `--pull-base`)",
+            Self::CompatKnown => "an image's layers (or a known base image)",
             Self::Image => "an image",
             Self::ImageOrBase => "an image (or `--pull-base`)",
             Self::Dockerfile => "a Dockerfile",

@@ -66,7 +66,7 @@ fn system_folder(runtime: &Runtime, files: Option<&FileTree<'_>>, machine: Machi
 }
 
 /// The toolkit looks only at the host's driver, and never at the GPU.
-fn is_activated(compat: &Compat, target: &Target<'_>) -> bool {
+pub fn is_activated(compat: &Compat, target: &Target<'_>) -> bool {
     let Some(host) = &target.driver else {
         return false;
     };

@@ -21,7 +21,7 @@ pub use distributions::{Distributions, is_site};
 pub use driver::{Compat, CompatFault, DriverFile, LIBCUDA};
 pub use gpu_work::is_gpu_work;
 pub use importer::load_all;
-pub use injection::{CAPABILITIES, Injection, legacy_cuda_version};
+pub use injection::{CAPABILITIES, Injection, is_activated, legacy_cuda_version};
 pub use loaded::{Binary, LoadFailure, Loaded};
 pub use loader::{Fault, Loader, Object, Open, Place, Via, Visibility};
 pub use overrides::{Mount, Overrides, Pod, Unseen};

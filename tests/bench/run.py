@@ -237,7 +237,21 @@ def fleet(bench: Bench) -> None:
     row("its results that equal linting alone", f"{agreeing:,} of {len(results):,}", "all", agreeing == len(results))
 
 
-PARTS = {part.__name__: part for part in (speed, peers, memory, scale, fleet)}
+def builds(bench: Bench) -> None:
+    def lint(name: str, text: str) -> Run:
+        (bench.work / name).write_text(text)
+        return bench.medians(partial(bench.lint, str(bench.work / name), *TARGET, cold=False))[0]
+
+    for count in (200, 1000):
+        stages = "".join(f"FROM s{i} AS s{i + 1}\nENV V{i}=x\nRUN pip install p{i}\n" for i in range(count))
+        run = lint("Dockerfile", "FROM python:3.11 AS s0\n" + stages)
+        result = f"{run.seconds:.2f} s, {run.megabytes:.0f} MB"
+        row(f"{count} chained stages", result, "256 MB", run.megabytes <= 256)
+    run = lint("Dockerfile", "FROM python:3.12\nRUN pip install torch torchvision vllm 'sglang[all]'\n")
+    row("A Dockerfile with four open ranges", f"{run.seconds:.2f} s", "1 s", run.seconds <= 1)
+
+
+PARTS = {part.__name__: part for part in (speed, peers, memory, scale, fleet, builds)}
 
 
 def main() -> None:

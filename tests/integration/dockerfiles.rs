@@ -63,7 +63,7 @@ fn instructions_are_judged_as_far_as_text_allows() {
 }
 
 #[test]
-fn a_later_install_does_what_pip_would() {
+fn a_later_install_replaces_what_it_names_or_pins() {
     let torch_base = "FROM pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime";
     let cuda_base = "FROM nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04";
     let cases = [
@@ -96,7 +96,7 @@ fn a_later_install_does_what_pip_would() {
         ),
         (
             "vllm replaces torch",
-            (torch_base, "pip install vllm==0.10.1", "B200, 580", ""),
+            (torch_base, "pip install vllm==0.24.0", "B200, 580", ""),
         ),
         (
             "torchvision replaces torch",
@@ -184,7 +184,7 @@ fn a_later_install_does_what_pip_would() {
                 cuda_base,
                 "pip install torch==1.13.1+cu117",
                 "H100",
-                "warning no-kernel-for-gpu",
+                "error no-kernel-for-gpu",
             ),
         ),
         (
@@ -206,12 +206,12 @@ fn a_later_install_does_what_pip_would() {
             ),
         ),
         (
-            "compat may serve",
+            "the base's compat driver serves",
             (
                 "FROM nvidia/cuda:13.0.1-runtime-ubuntu24.04",
                 "pip install torch==2.11.0",
                 "A100, 535",
-                "warning driver-too-old",
+                "",
             ),
         ),
         (
@@ -297,7 +297,7 @@ fn a_branch_counts_only_if_it_is_known_to_run() {
 
 #[test]
 fn only_what_reaches_the_final_stage_counts() {
-    let text = "ARG BASE=ubuntu\nFROM $BASE AS tools\nRUN apt-get install nvidia-utils-550\nRUN python -m venv /opt/venv && pip install torch==2.11.0\n\
+    let text = "ARG BASE=ubuntu\nFROM $BASE AS tools\nRUN apt-get install nvidia-utils-550\nRUN python -m venv /opt/venv && /opt/venv/bin/pip install torch==2.11.0\n\
         FROM tools AS child\nFROM ubuntu AS unrelated\nFROM ubuntu\nCOPY --from=tools /opt/venv /opt/venv\n";
     assert_dockerfile(text, "L4, 535", "error driver-too-old, warning apt-prompts");
     assert_dockerfile(text, "L4, 535, , --stage unrelated", "");

@@ -54,7 +54,7 @@ fn each_format_shows_the_same_findings() {
     let workspace = Workspace::new();
     workspace.write(
         "my app/Dockerfile",
-        "FROM ubuntu:22.04\nRUN apt-get install -y git \\\n    libcuda1\nRUN pip install torch\n",
+        "FROM ubuntu:22.04\nRUN apt-get install -y git \\\n    libcuda1\nRUN pip install tensorrt\n",
     );
     workspace
         .shell(&format!(

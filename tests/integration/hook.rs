@@ -1,3 +1,4 @@
+use crate::installs::uv_lock;
 use crate::support::*;
 
 const GOOD: &str =
@@ -84,6 +85,106 @@ fn the_same_works_through_pre_commit() {
     )
     .expect(0, &[]);
     refuses_a_driver_and_lets_the_rest_through(&workspace);
+    push(
+        workspace.write("work/gpu/requirements.txt", "torch==2.11.0\n"),
+        "git push",
+    )
+    .expect(1, &["gpu/requirements.txt:1"]);
+}
+
+#[test]
+fn the_hook_fires_on_any_file_that_a_verdict_read() {
+    let dockerfile = "FROM python:3.12\nWORKDIR /app\nCOPY . .\nRUN sh deps.sh\n";
+    let cases = [
+        (
+            "a lock",
+            ("svc/uv.lock", uv_lock("2.11.0"), "svc/uv.lock:12"),
+        ),
+        (
+            "a script",
+            (
+                "svc/deps.sh",
+                "pip install torch==2.11.0\n".into(),
+                "svc/deps.sh:1",
+            ),
+        ),
+        (
+            "compose",
+            (
+                "compose.yaml",
+                "services: {a: {build: {context: gpu, args: {MORE: torch==2.11.0}}}}".into(),
+                "gpu/Dockerfile:5",
+            ),
+        ),
+        (
+            "the config",
+            (
+                ".imagelint.yaml",
+                "targets: {pool: {driver: 470}}".into(),
+                "svc/uv.lock:12",
+            ),
+        ),
+    ];
+    each_case(cases, |(file, text, place)| {
+        let workspace = repository();
+        workspace
+            .write(
+                "work/gpu/Dockerfile",
+                format!("{GOOD}ARG MORE\nRUN pip install $MORE\n"),
+            )
+            .write("work/svc/Dockerfile", dockerfile)
+            .write("work/svc/deps.sh", "uv sync --frozen\n")
+            .write("work/svc/uv.lock", uv_lock("2.5.1"))
+            .write(
+                "work/cpu/Dockerfile",
+                "FROM python:3.12\nRUN pip install jax==0.6.2\n",
+            );
+        push(&workspace, "imagelint hook install && git push").expect(0, &["cpu/Dockerfile"]);
+        // What is in the work tree does not count.
+        let undo_and_push = "git checkout HEAD~ -- . && rm -f compose.yaml && git push";
+        push(
+            workspace.write(&format!("work/{file}"), text),
+            undo_and_push,
+        )
+        .expect(1, &[place, "driver-too-old", "refused"]);
+    });
+}
+
+#[test]
+fn the_hook_and_git_lfs_both_get_the_refs() {
+    if !has("git-lfs") {
+        return;
+    }
+    let cases = [
+        ("LFS first", "git lfs install && imagelint hook install"),
+        (
+            "imagelint first",
+            "imagelint hook install && git lfs install --skip-repo",
+        ),
+    ];
+    each_case(cases, |install| {
+        let workspace = repository();
+        workspace
+            .shell(&format!("cd work && {install} && git lfs track '*.bin'"))
+            .expect(0, &[]);
+        push(workspace.write("work/weights.bin", "weights"), "git push").expect(0, &[]);
+        workspace
+            .shell("cat remote/lfs/objects/*/*/*")
+            .expect(0, &["weights"]);
+        push(
+            workspace.write("work/gpu/requirements.txt", "torch==2.11.0\n"),
+            "git push",
+        )
+        .expect(1, &["driver-too-old"]);
+    });
+    let workspace = repository();
+    let there_and_back = "cd work && git lfs install && imagelint hook install && imagelint hook uninstall && git lfs install";
+    workspace.shell(there_and_back).expect(0, &[]);
+    assert!(
+        !workspace
+            .read("work/.git/hooks/pre-push")
+            .contains("imagelint")
+    );
 }
 
 #[test]

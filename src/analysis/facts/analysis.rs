@@ -23,6 +23,8 @@ pub struct Analysis<'a> {
     pub container: Container<'a>,
     pub target: &'a Target<'a>,
     pub evidence: Evidence,
+    /// Its workloads were worked out with this target in mind, so it cannot be moved to another.
+    pub is_for_one_target: bool,
     /// A Dockerfile's real base image.
     pub pulled_base: Option<&'a Image<'a>>,
     pub workloads: Vec<Workload<'a>>,
@@ -65,6 +67,7 @@ impl<'a> Analysis<'a> {
             container,
             target,
             evidence,
+            is_for_one_target: false,
             pulled_base: None,
             workloads: Vec::new(),
             loaded: Vec::new(),

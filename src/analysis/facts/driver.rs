@@ -14,9 +14,17 @@ pub struct DriverFacts {
     pub copies: Vec<DriverCopy>,
     pub stubs: Vec<LoadedStub>,
     pub unreached: Vec<UnreachedDriver>,
-    /// A CUDA base image of this release holds a compat driver that was not seen.
-    pub unseen_compat: Option<CudaVersion>,
+    pub unseen_compat: Option<UnseenCompat>,
     pub retired_key: Option<RetiredKey>,
+}
+
+/// A compat driver that the image may hold, and that was not seen.
+#[derive(Clone, Copy)]
+pub struct UnseenCompat {
+    /// The release that it is for, if that is known.
+    pub cuda: Option<CudaVersion>,
+    /// The image itself may put it first, whatever the runtime does.
+    pub is_switched_on: bool,
 }
 
 /// The `libcuda` that a workload loads.

@@ -45,7 +45,11 @@ impl Misfit {
     }
 
     /// One for each cause: an extension is left out where its framework is already at fault.
-    pub(super) fn all(workloads: &[Workload<'_>], target: &Target<'_>, data: &Data) -> Vec<Self> {
+    pub(in crate::analysis) fn all(
+        workloads: &[Workload<'_>],
+        target: &Target<'_>,
+        data: &Data,
+    ) -> Vec<Self> {
         let Some(gpu) = &target.gpu else {
             return Vec::new();
         };
@@ -160,10 +164,10 @@ impl Fitting<'_> {
     /// With no list of targets, a toolkit that has dropped the GPU, or predates its whole major, still tells.
     fn by_toolkit_alone(&self) -> Option<MisfitKind> {
         // Code that is compiled at run time comes from the same toolkit, so this holds for it too.
-        let has_gpu_code = self
-            .workload
-            .known
-            .is_some_and(|known| known.framework || known.kernels != Judged::Extension);
+        let has_gpu_code = self.workload.known.map_or(
+            self.workload.package.is_none() && self.workload.kernels.is_err(),
+            |known| known.framework || known.kernels != Judged::Extension,
+        );
         if has_gpu_code
             && self
                 .gpu

@@ -14,7 +14,7 @@ mod workload;
 pub use analysis::{Analysis, Unreadable};
 pub use driver::{
     DriverCopy, DriverFacts, DriverSource, KeyFault, LoadedDriver, LoadedStub, MinimumDriver,
-    RetiredKey, UnreachedDriver,
+    RetiredKey, UnreachedDriver, UnseenCompat,
 };
 pub use evidence::{Absence, Evidence};
 pub use fit::{Misfit, MisfitKind};

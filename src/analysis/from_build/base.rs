@@ -1,12 +1,18 @@
 //! What a Dockerfile's real base image adds: the facts that last, whatever the build installs beside it.
 
+use std::ops::Range;
+
 use crate::analysis::facts::{Analysis, DriverFacts, Workload};
 use crate::analysis::from_files;
 use crate::image::{Image, Origin};
 use crate::runtime::{Overrides, Started};
 
-pub fn add<'a>(base: &'a Image<'a>, built: &mut Analysis<'a>) {
-    let Some(files) = base.files() else { return };
+/// Gives the places of the workloads that it adds.
+pub fn add<'a>(base: &'a Image<'a>, built: &mut Analysis<'a>) -> Range<usize> {
+    let first = built.workloads.len();
+    let Some(files) = base.files() else {
+        return first..first;
+    };
     // The entry program and the user may not exist until the rest is built, so only the environment is taken over.
     let overrides = Overrides {
         env: built.container.env.clone(),
@@ -21,9 +27,20 @@ pub fn add<'a>(base: &'a Image<'a>, built: &mut Analysis<'a>) {
     // The new place of each workload of the base that stays.
     let mut places = Vec::new();
     for mut workload in std::mem::take(&mut of_base.workloads) {
-        if is_replaced(&workload, built) {
-            places.push(None);
-            continue;
+        if let Some(package) = workload.package {
+            // The build's own list has it too, unless an install has replaced it.
+            workload.package = built
+                .container
+                .distributions
+                .get(&package.name)
+                .filter(|own| own.is_in_base());
+            let Some(own) = workload.package.and_then(|package| package.declared) else {
+                places.push(None);
+                continue;
+            };
+            if let Ok(Some(cuda)) = &mut workload.cuda {
+                cuda.doubt = cuda.doubt.take().or(own.doubt.clone());
+            }
         }
         point_at(&from, &mut workload, built.container.image);
         places.push(Some(built.workloads.len()));
@@ -43,21 +60,7 @@ pub fn add<'a>(base: &'a Image<'a>, built: &mut Analysis<'a>) {
     );
     built.doubts.extend(of_base.doubts);
     built.pulled_base = Some(base);
-}
-
-/// Anything that the build installs may replace a package of the base, but only one that it names is taken to.
-fn is_replaced(workload: &Workload<'_>, built: &Analysis<'_>) -> bool {
-    let is_named = built
-        .container
-        .image
-        .packages
-        .iter()
-        .any(|package| package.name == workload.name.as_str());
-    is_named
-        || built
-            .workloads
-            .iter()
-            .any(|own| own.known.is_some() && own.family() == workload.family())
+    first..built.workloads.len()
 }
 
 /// An origin in the base image, as the Dockerfile shows it: at its `FROM` line.

@@ -4,27 +4,25 @@ use itertools::Itertools;
 
 use super::gaps::Gaps;
 use crate::analysis::facts::{
-    Analysis, DriverCopy, DriverFacts, DriverSource, Evidence, KeyFault, LoadedStub, RetiredKey,
-    Stakes, UnreachedDriver,
+    Analysis, DriverCopy, DriverFacts, DriverSource, KeyFault, LoadedStub, RetiredKey, Stakes,
+    UnreachedDriver,
 };
 use crate::base::{Doubt, path, regex};
-use crate::build::Invocation;
+use crate::build::{Contents, Invocation};
 use crate::data::{FoundBy, Need, SystemKind};
 use crate::image::{Image, Origin};
 use crate::runtime::{Container, LIBCUDA, Via};
 
 const OLD_REPOSITORY: &str = "compute/machine-learning/repos";
 
-pub fn facts(analysis: &Analysis<'_>, gaps: &Gaps) -> DriverFacts {
-    let container = &analysis.container;
+pub fn facts(container: &Container<'_>) -> DriverFacts {
     let mut copies = driver_packages(container);
     copies.extend(driver_installers(container.image));
     DriverFacts {
         copies,
         stubs: Vec::from_iter(linked_stub(container)),
-        unreached: unreached(analysis, gaps),
-        unseen_compat: container.toolkit(),
         retired_key: retired_key(container.image),
+        ..DriverFacts::default()
     }
 }
 
@@ -93,7 +91,7 @@ fn driver_installer(invocation: &Invocation) -> Option<&str> {
 fn linked_stub(container: &Container<'_>) -> Option<LoadedStub> {
     let mut link = None;
     for (index, instruction) in container.image.steps() {
-        for invocation in instruction.invocations().iter() {
+        for invocation in instruction.invocations() {
             let Some(last) = invocation
                 .words
                 .last()
@@ -125,7 +123,7 @@ fn linked_stub(container: &Container<'_>) -> Option<LoadedStub> {
     })
 }
 
-fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
+pub fn unreached(analysis: &Analysis<'_>, gaps: &Gaps<'_>) -> Vec<UnreachedDriver> {
     let Container {
         injection,
         launch,
@@ -133,7 +131,7 @@ fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
         ..
     } = &analysis.container;
     // An unknown base image may well set the path, and that doubt is already stated.
-    let is_path_known = gaps.base.is_none() || analysis.evidence == Evidence::History;
+    let is_path_known = gaps.base().is_none() && !gaps.contents.is_bare;
     let is_on_path = launch
         .library_path()
         .iter()
@@ -142,7 +140,8 @@ fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
     let path_doubt = launch
         .doubt_about(&["LD_LIBRARY_PATH"])
         .cloned()
-        .or_else(|| unread_entry_script(&analysis.container));
+        .or_else(|| unread_entry_script(&analysis.container, gaps.contents))
+        .or_else(|| unseen_compat(analysis));
 
     let mut found = Vec::new();
     for (place, workload) in analysis.workloads.iter().enumerate() {
@@ -155,7 +154,8 @@ fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
             let is_mounted = data
                 .driver_capability(library)
                 .is_none_or(|word| injection.mounts(word));
-            if !is_mounted || (is_off_path && workload.uses_cuda()) {
+            let is_in_compat = library == LIBCUDA && workload.driver.is_some();
+            if !is_mounted || (is_off_path && workload.uses_cuda() && !is_in_compat) {
                 let path_doubt = path_doubt.clone();
                 found.push(UnreachedDriver {
                     workload: place,
@@ -169,15 +169,30 @@ fn unreached(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<UnreachedDriver> {
     found
 }
 
-fn unread_entry_script(container: &Container<'_>) -> Option<Doubt> {
+fn unread_entry_script(container: &Container<'_>, contents: &Contents) -> Option<Doubt> {
     let command = [&container.config.entrypoint[..], &container.config.cmd]
         .concat()
         .join(" ");
-    let may_set_path = [".sh", "LD_LIBRARY_PATH", "ldconfig"]
-        .iter()
-        .any(|word| command.contains(word));
-    let why = "the entry script was not read, and may set the path";
+    let text = match &contents.entry_script {
+        Some(script) => {
+            command.replacen(".sh", "", 1) + "\n" + &regex!(r"(?m)^\s*#.*").replace_all(script, "")
+        }
+        None => command,
+    };
+    let may_set_path =
+        regex!(r"(?m)\.sh\b|LD_LIBRARY_PATH|ldconfig|^\s*(source|\.) +\S*(env|rc|profile)\b")
+            .is_match(&text);
+    let why = "the entry script was not followed, and may set the path";
     may_set_path.then(|| Doubt::new("entry script", why, "lint the built image"))
+}
+
+fn unseen_compat(analysis: &Analysis<'_>) -> Option<Doubt> {
+    let why = "the image may load a compat driver of its own";
+    analysis
+        .driver
+        .unseen_compat?
+        .is_switched_on
+        .then(|| Doubt::new("compat driver", why, "lint the built image"))
 }
 
 /// Where a build last mentions some text, counted in commands, and in which instruction.
@@ -196,13 +211,8 @@ enum Effect {
 fn last_mention(image: &Image<'_>, text: &str, effect: Effect) -> Option<Mention> {
     let mut last = None;
     let mut command = 0;
-    for (index, instruction) in image
-        .instructions
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| !step.is_implied)
-    {
-        for invocation in instruction.invocations().iter() {
+    for (index, instruction) in image.instructions.iter().enumerate() {
+        for invocation in instruction.invocations() {
             command += 1;
             let removes =
                 invocation.program() == "rm" || invocation.words.iter().any(|word| word == "del");

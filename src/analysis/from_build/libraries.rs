@@ -1,197 +1,259 @@
-//! Missing libraries, as far as instructions alone can show them.
+//! Missing libraries, as far as a build's text can show them.
 
 use super::gaps::Gaps;
+use super::release::Declared;
 use crate::analysis::facts::{
-    Analysis, Evidence, GpuSupport, Importance, MissingLibraries, MissingLibrary, Stakes,
-    Whereabouts, Workload,
+    Analysis, Evidence, Importance, MissingLibraries, MissingLibrary, Stakes, Whereabouts,
 };
-use crate::base::{Doubt, regex};
+use crate::base::{Doubt, path, regex};
+use crate::build::{Candidate, Supply};
 use crate::cuda::CudaVersion;
-use crate::data::{Data, Need};
-use crate::image::{Base, Basis, Package};
+use crate::data::{BuiltFor, Need};
+use crate::image::{Basis, Package};
+use crate::package::Flavour;
 use crate::runtime::Container;
 use crate::scan::Manager;
 
-pub fn missing(analysis: &Analysis<'_>, gaps: &Gaps) -> Vec<MissingLibraries> {
-    let mut found = Vec::new();
-    if analysis.evidence.is_dockerfile() && gaps.hiding_packages().next().is_some() {
-        return found;
+/// The libraries that a build gives its wheels.
+pub struct Provided<'p, 'a> {
+    container: Container<'a>,
+    gaps: &'p Gaps<'p>,
+    evidence: Evidence,
+    has_target: bool,
+    /// Libraries may arrive in a way that leaves no trace among the packages.
+    may_get_any: bool,
+}
+
+impl<'p, 'a> Provided<'p, 'a> {
+    pub fn new(analysis: &Analysis<'a>, gaps: &'p Gaps<'p>) -> Self {
+        let copies_or_installs =
+            regex!(r"^(COPY|ADD) .*(cuda|cudnn)|cuda_\S*\.run|cudnn\S*\.(tar|tgz|deb)");
+        let mut steps = analysis.container.image.steps();
+        Self {
+            may_get_any: steps
+                .any(|(_, instruction)| copies_or_installs.is_match(&instruction.to_string())),
+            container: analysis.container.clone(),
+            gaps,
+            evidence: analysis.evidence,
+            has_target: analysis.target.is_given(),
+        }
     }
-    for (place, workload) in analysis.workloads.iter().enumerate() {
-        if workload
+
+    /// What a workload with this place in the analysis lacks.
+    pub fn missing(&self, declared: &Declared<'_>, place: usize) -> Vec<MissingLibraries> {
+        let is_wheel = declared
+            .workload
             .package
-            .is_some_and(|package| package.manager == Manager::Pip)
+            .is_some_and(|package| package.manager == Manager::Pip);
+        let is_hidden =
+            self.evidence.is_dockerfile() && self.gaps.hiding_packages().next().is_some();
+        if !is_wheel || is_hidden || self.gaps.contents.is_bare {
+            return Vec::new();
+        }
+        [
+            self.of_toolkit(declared, place),
+            self.of_system(declared, place),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// Whether a base image that was really read has a library; `None` if it was not read.
+    fn is_in_pulled_base(&self, name: &str) -> Option<bool> {
+        let Basis::Dockerfile(Some(base)) = self.container.image.basis else {
+            return None;
+        };
+        Some(base.files()?.libraries_named(name).next().is_some())
+    }
+
+    /// The libraries that a wheel leaves to the system, in a build that installs no system package which could bring them.
+    fn of_system(&self, declared: &Declared<'_>, place: usize) -> Option<MissingLibraries> {
+        let workload = &declared.workload;
+        if self.evidence == Evidence::History
+            || !self
+                .container
+                .image
+                .system_packages()
+                .all(Package::is_in_base)
         {
-            found.extend(from_toolkit(analysis, place));
-            found.extend(from_system(analysis, place));
+            return None;
         }
-    }
-    found
-}
-
-/// Whether a base image that was really read has a library; `None` if it was not read.
-fn is_in_pulled_base(container: &Container<'_>, name: &str) -> Option<bool> {
-    let Basis::Dockerfile(Base::Pulled(base)) = container.image.basis else {
-        return None;
-    };
-    Some(base.files()?.libraries_named(name).next().is_some())
-}
-
-/// The libraries that a wheel leaves to the system, in a build that installs no system package which could bring them.
-fn from_system(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibraries> {
-    let workload = &analysis.workloads[place];
-    let image = analysis.container.image;
-    if analysis.evidence == Evidence::History
-        || !image
-            .system_packages()
-            .all(|package| image.is_implied(package))
-    {
-        return None;
-    }
-    let mut libraries = Vec::new();
-    for needed in analysis
-        .container
-        .data
-        .wheel_table(workload.known?)
-        .system_libraries
-        .iter()
-        .filter(|needed| needed.distributions.matches(&workload.name))
-    {
-        if is_in_pulled_base(&analysis.container, &needed.library) != Some(true) {
-            libraries.push(MissingLibrary {
-                name: needed.library.clone(),
-                request: None,
-                whereabouts: Whereabouts::NotInBase,
-            });
+        let mut libraries = Vec::new();
+        for needed in &self
+            .container
+            .data
+            .wheel_table(workload.known?)
+            .system_libraries
+        {
+            if needed.distributions.matches(&workload.name)
+                && self.is_in_pulled_base(&needed.library) != Some(true)
+            {
+                libraries.push(MissingLibrary {
+                    name: needed.library.clone(),
+                    request: None,
+                    whereabouts: Whereabouts::NotInBase,
+                });
+            }
         }
-    }
-    let doubt = Doubt::new(
-        &workload.name,
-        "which system libraries the base image has is not known for sure",
-        "lint the built image",
-    );
-    let stakes = Stakes::new(Importance::Essential).doubting([&doubt]);
-    (!libraries.is_empty()).then_some(MissingLibraries {
-        workload: place,
-        need: Need::Import,
-        stakes,
-        preload: None,
-        imported_by: None,
-        libraries,
-    })
-}
-
-/// A wheel that brings no CUDA libraries needs the base image's to have the names that it asks for.
-fn from_toolkit(analysis: &Analysis<'_>, place: usize) -> Option<MissingLibraries> {
-    let container = &analysis.container;
-    let workload = &analysis.workloads[place];
-    let known = workload.known?;
-    let cpu_will_do = known.cpu_too && !analysis.target.is_given();
-    let table = container.data.wheel_table(known);
-    if !table.system_cuda
-        || !workload.package?.extras.is_empty()
-        || cpu_will_do
-        || may_get_libraries(analysis, workload)
-    {
-        return None;
-    }
-    let wanted = workload.known_cuda()?.version;
-    let wheel = table.default_wheel(&workload.name, workload.version());
-    let cudnn = wheel.and_then(|row| row.cudnn);
-    let mut names = absent_names(container, wanted, cudnn);
-    for unused in wheel.iter().flat_map(|row| &row.without) {
-        names.retain(|name| !name.starts_with(unused));
-    }
-    if names.is_empty() {
-        return None;
-    }
-    let whereabouts = || Whereabouts::NotInToolkit {
-        wanted,
-        cudnn,
-        present: container.toolkit(),
-    };
-    let libraries = names.into_iter().map(|name| MissingLibrary {
-        name,
-        request: None,
-        whereabouts: whereabouts(),
-    });
-    let mut stakes = workload.stakes_of_build();
-    if analysis.evidence == Evidence::History {
-        let why = "the libraries may arrive in a way that the history does not show";
-        stakes.doubts.push(Doubt::new(
+        let why = "which system libraries the base image has is not known for sure";
+        let stakes = Stakes::new(Importance::Essential).doubting([&Doubt::new(
             &workload.name,
             why,
-            "lint the image without --quick",
-        ));
+            "lint the built image",
+        )]);
+        (!libraries.is_empty()).then_some(MissingLibraries {
+            workload: place,
+            need: Need::Import,
+            stakes,
+            preload: None,
+            imported_by: None,
+            libraries,
+        })
     }
-    Some(MissingLibraries {
-        workload: place,
-        need: Need::Gpu,
-        stakes,
-        preload: None,
-        imported_by: None,
-        libraries: libraries.collect(),
-    })
-}
 
-/// The sonames of a CUDA release and a cuDNN major that the base image does not have.
-fn absent_names(container: &Container<'_>, wanted: CudaVersion, cudnn: Option<u32>) -> Vec<String> {
-    let data = container.data;
-    let has_package = |name: &str| {
-        container
-            .image
-            .packages
-            .iter()
-            .any(|package| package.name == name)
-    };
-    let mut names = Vec::new();
-    for library in ["cudart", "cublas", "cusolver"] {
-        let Some(suffix) = data.soname_suffix(library, wanted) else {
-            continue;
-        };
-        let name = format!("lib{library}.so.{suffix}");
-        let is_of_release = container
-            .toolkit()
-            .is_some_and(|cuda| data.soname_suffix(library, cuda) == Some(suffix));
-        let is_implied = is_of_release && (library == "cudart" || has_package("cuda-libraries"));
-        if !is_in_pulled_base(container, &name).unwrap_or(is_implied) {
-            names.push(name);
-        }
-    }
-    if let Some(major) = cudnn {
-        let name = format!("libcudnn.so.{major}");
-        if !is_in_pulled_base(container, &name)
-            .unwrap_or_else(|| has_package(&format!("libcudnn{major}")))
+    /// A wheel that brings no CUDA libraries needs the base image's to have the names that it asks for.
+    fn of_toolkit(&self, declared: &Declared<'_>, place: usize) -> Option<MissingLibraries> {
+        let workload = &declared.workload;
+        let known = workload.known?;
+        let data = self.container.data;
+        let wanted = workload.known_cuda()?.version;
+        let cpu_will_do = known.cpu_too && !self.has_target;
+        if !data.wheel_table(known).system_cuda
+            || cpu_will_do
+            || self.may_get(wanted, &workload.name)
         {
-            names.push(name);
+            return None;
         }
-    }
-    names
-}
-
-/// Whether anything but a CUDA base image, whose contents are known, may supply CUDA libraries.
-fn may_get_libraries(analysis: &Analysis<'_>, workload: &Workload<'_>) -> bool {
-    let image = analysis.container.image;
-    let supplies = regex!("^(nvidia-cu|cuda|libcu(blas|dnn|solver)|cudnn)");
-    let is_supplier = |package: &Package<'_>| {
-        package.name == "cuda-toolkit"
-            || (!image.is_implied(package) && supplies.is_match(&package.name))
-    };
-    let copies_or_installs = regex!(r"^COPY .*(cuda|cudnn)|cuda_\S*\.run|cudnn\S*\.(tar|tgz|deb)");
-    image.packages.iter().any(is_supplier)
-        || analysis
-            .workloads
+        let needed = match &declared.wheel {
+            Some(wheel) => [&wheel.import_libraries[..], &wheel.gpu_libraries].concat(),
+            None => data.main_libraries(wanted),
+        };
+        let cudnn = needed
             .iter()
-            .any(|other| other.name != workload.name && brings_cuda(other, analysis.container.data))
-        || image
-            .steps()
-            .any(|(_, instruction)| copies_or_installs.is_match(&instruction.to_string()))
-}
+            .find_map(|name| name.strip_prefix("libcudnn.so.")?.parse().ok());
+        let whereabouts = || Whereabouts::NotInToolkit {
+            wanted,
+            cudnn,
+            present: self.toolkit(),
+        };
+        let absent = needed
+            .into_iter()
+            .filter(|name| self.has(name, wanted) == Some(false));
+        let libraries: Vec<_> = absent
+            .map(|name| MissingLibrary {
+                name,
+                request: None,
+                whereabouts: whereabouts(),
+            })
+            .collect();
+        let mut stakes = workload
+            .stakes_of_build()
+            .doubting(self.gaps.own().map(|gap| &gap.doubt));
+        if self.evidence == Evidence::History {
+            let why = "the libraries may arrive in a way that the history does not show";
+            stakes.doubts.push(Doubt::new(
+                &workload.name,
+                why,
+                "lint the image without --quick",
+            ));
+        } else if known.cpu_too
+            && !known.imports.is_empty()
+            && self.has_other_packages(&workload.name)
+        {
+            let why = "another package may bring the CUDA libraries";
+            stakes.doubts.push(Doubt::new(
+                &workload.name,
+                why,
+                "give --resolve, or lint the built image",
+            ));
+        }
+        (!libraries.is_empty()).then_some(MissingLibraries {
+            workload: place,
+            need: Need::Gpu,
+            stakes,
+            preload: None,
+            imported_by: None,
+            libraries,
+        })
+    }
 
-/// Whether a workload may be a framework that brings the CUDA libraries with it.
-fn brings_cuda(workload: &Workload<'_>, data: &Data) -> bool {
-    workload.gpu != GpuSupport::CpuOnly
-        && workload
-            .known
-            .is_some_and(|known| known.framework && !data.wheel_table(known).system_cuda)
+    fn has_other_packages(&self, name: &str) -> bool {
+        self.container
+            .distributions
+            .all()
+            .any(|package| package.name != name && package.name != "pip")
+    }
+
+    fn toolkit(&self) -> Option<CudaVersion> {
+        self.gaps.contents.base.toolkit.or(self.container.toolkit())
+    }
+
+    /// Whether the base image has a library of a CUDA release; `None` for one that the tables do not follow.
+    fn has(&self, name: &str, wanted: CudaVersion) -> Option<bool> {
+        let data = self.container.data;
+        let has_package = |name: &str| {
+            self.container
+                .image
+                .system_packages()
+                .any(|package| package.name == name)
+        };
+        let (_, suffix) = name.split_once(".so.")?;
+        let library = path::library_stem(name).strip_prefix("lib")?;
+        let is_implied = if library == "cudnn" {
+            has_package(&format!("libcudnn{suffix}"))
+        } else {
+            data.soname_suffix(library, wanted)?;
+            let is_of_release = self
+                .toolkit()
+                .is_some_and(|cuda| data.soname_suffix(library, cuda) == Some(suffix));
+            is_of_release && (library == "cudart" || has_package("cuda-libraries"))
+        };
+        Some(self.is_in_pulled_base(name).unwrap_or(is_implied))
+    }
+
+    /// Whether anything but a CUDA base image, whose contents are known, may supply a CUDA release's libraries.
+    fn may_get(&self, wanted: CudaVersion, user: &str) -> bool {
+        let supplies = |package: &Package<'_>| {
+            let is_of_cuda =
+                regex!("^(nvidia-cu|cuda|libcu(blas|dnn|solver)|cudnn)").is_match(&package.name);
+            let is_for_other = matches!(Flavour::in_text(&package.name), Some(Flavour::Cuda(cuda)) if cuda.major != wanted.major)
+                && package.manager == Manager::Pip;
+            let has_extra = package.declared.is_some_and(|declared| {
+                declared
+                    .extras
+                    .iter()
+                    .any(|extra| regex!("cuda|cudnn|ctk").is_match(extra))
+            });
+            package.name == "cuda-toolkit"
+                || (is_of_cuda && !is_for_other && !package.is_in_base())
+                || has_extra
+                || (package.name != user && self.brings_cuda(package, wanted))
+        };
+        self.may_get_any || self.container.image.packages.iter().any(supplies)
+    }
+
+    /// Whether a package may be a framework that brings those libraries with it.
+    fn brings_cuda(&self, package: &Package<'_>, wanted: CudaVersion) -> bool {
+        let data = self.container.data;
+        let brings_own = data
+            .framework_of(&package.name)
+            .is_some_and(|known| known.framework && !data.wheel_table(known).system_cuda);
+        let may_be_for = |candidate: &Candidate| match &candidate.supply {
+            Supply::Labelled(label) => {
+                matches!(label.flavour, Flavour::Cuda(cuda) if cuda.major == wanted.major)
+            }
+            Supply::Default => data
+                .default_wheel(&package.name, candidate.version.as_ref())
+                .is_none_or(|wheel| {
+                    wheel.built_for == BuiltFor::Cuda
+                        && wheel.cuda.is_none_or(|cuda| cuda.major == wanted.major)
+                }),
+            Supply::Unknown => true,
+        };
+        brings_own
+            && package
+                .declared
+                .is_some_and(|declared| declared.releases.candidates().iter().any(may_be_for))
+    }
 }

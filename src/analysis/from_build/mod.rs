@@ -1,33 +1,50 @@
 //! The analysis of an image that is known only by its instructions: a Dockerfile, or a history.
 
 mod base;
+mod compat;
 mod driver;
 mod gaps;
 mod libraries;
+mod program;
+mod release;
 mod workloads;
 
 use itertools::Itertools;
 
 use self::gaps::Gaps;
-use super::facts::{Absence, Analysis, Clash, Evidence, GpuSupport, IdleGpu, Workload};
+use self::libraries::Provided;
+use super::facts::{
+    Absence, Analysis, Clash, Evidence, GpuSupport, IdleGpu, Mismatch, MismatchKind, Workload,
+};
 use super::mismatch;
 use super::rivals::{self, Rivals};
 use crate::base::{Doubt, regex};
-use crate::image::{Base, Basis, Environments, Package};
+use crate::build::{Contents, GapKind};
+use crate::data::{BuiltFor, Catalogue};
+use crate::image::{Basis, Package};
+use crate::package::{NamedFor, Requirement};
 use crate::runtime::{Container, Distributions, Started};
 use crate::scan::Manager;
 use crate::target::Target;
 
 /// One for each Python environment that the container may start in.
-pub fn analyse<'a>(mut started: Started<'a>, target: &'a Target<'a>) -> Vec<Analysis<'a>> {
+pub fn analyse<'a>(
+    mut started: Started<'a>,
+    contents: &'a Contents,
+    target: &'a Target<'a>,
+) -> Vec<Analysis<'a>> {
     let container = started.containers.remove(0);
-    let gaps = Gaps::of(container.image, container.data);
-    let environments = possible_environments(&container);
+    let environments = possible_environments(&container, contents);
     let mut all = Vec::new();
     for environment in &environments {
         let mut container = container.clone();
-        let own = python_packages(&container).filter(|package| package.environment == *environment);
+        let own = python_packages(&container)
+            .filter(|package| environment_of(package) == environment.as_ref());
         container.distributions = Distributions::new(own.collect());
+        let gaps = Gaps {
+            contents,
+            environment: environment.as_ref(),
+        };
         let mut analysis = analyse_one(container, &gaps, target);
         if environments.len() > 1 {
             analysis.only_if = Some(Doubt::new(
@@ -51,46 +68,90 @@ fn python_packages<'a>(
         .filter(|package| !package.is_system())
 }
 
-/// The environment that the container starts in, if that is said and holds a known package; else all that hold one.
-fn possible_environments(container: &Container<'_>) -> Vec<Option<String>> {
+fn environment_of<'a>(package: &Package<'a>) -> Option<&'a String> {
+    package.declared?.environment.as_ref()
+}
+
+/// The environment that the container starts in, if that is said and may hold a known package; else all that may.
+fn possible_environments(container: &Container<'_>, contents: &Contents) -> Vec<Option<String>> {
     let known = python_packages(container)
         .filter(|package| container.data.framework_of(&package.name).is_some());
-    let with_known: Vec<Option<String>> = known
-        .map(|package| package.environment.clone())
-        .unique()
-        .collect();
-    let command = [&container.config.entrypoint[..], &container.config.cmd].concat();
-    let started =
-        Environments::of(with_known.iter().flatten().cloned()).started_by(&command, &container.env);
-    if started.is_some() || with_known.is_empty() {
+    let unread = contents
+        .gaps
+        .iter()
+        .filter(|gap| gap.kind == GapKind::Hides && gap.environment.is_some());
+    let possible = known
+        .map(|package| environment_of(package).cloned())
+        .chain(unread.map(|gap| gap.environment.clone()));
+    let possible = possible.unique().collect_vec();
+    let config = &container.config;
+    let started = contents.started_in(
+        &[&config.entrypoint[..], &config.cmd].concat(),
+        &container.env,
+        &config.working_dir,
+    );
+    if possible.is_empty() || (started.is_some() && possible.contains(&started)) {
         vec![started]
     } else {
-        with_known
+        possible
     }
 }
 
-fn analyse_one<'a>(container: Container<'a>, gaps: &Gaps, target: &'a Target<'a>) -> Analysis<'a> {
+fn analyse_one<'a>(
+    container: Container<'a>,
+    gaps: &Gaps<'_>,
+    target: &'a Target<'a>,
+) -> Analysis<'a> {
     let basis = container.image.basis;
     let evidence = match basis {
-        Basis::Dockerfile(Base::Pulled(_)) => Evidence::DockerfileAndBase,
-        Basis::Dockerfile(_) => Evidence::Dockerfile,
+        Basis::Dockerfile(Some(_)) => Evidence::DockerfileAndBase,
+        Basis::Dockerfile(None) => Evidence::Dockerfile,
         Basis::History | Basis::Layers(_) => Evidence::History,
     };
     let mut analysis = Analysis::new(container, target, evidence);
-    analysis.workloads = workloads::all(&analysis.container);
-    analysis.driver = driver::facts(&analysis, gaps);
-    analysis.libraries.missing = libraries::missing(&analysis, gaps);
-    analysis.packages.mismatches = mismatch::find(&analysis);
+    let compat = compat::find(&analysis.container, gaps.contents, target);
+    let provided = Provided::new(&analysis, gaps);
+    let declared = workloads::all(
+        &analysis.container,
+        &provided,
+        compat.loaded.as_ref(),
+        target,
+    );
+    analysis.is_for_one_target =
+        compat.is_known || declared.iter().any(|declared| declared.is_range);
+    for declared in declared {
+        let missing = provided.missing(&declared, analysis.workloads.len());
+        analysis.workloads.push(Workload {
+            has_libraries: missing.is_empty(),
+            ..declared.workload
+        });
+        analysis.libraries.missing.extend(missing);
+    }
+    analysis.driver = driver::facts(&analysis.container);
+    analysis.driver.unseen_compat = compat.unseen;
+    let mut of_base = 0..0;
+    if let Basis::Dockerfile(Some(base)) = basis {
+        of_base = base::add(base, &mut analysis);
+    }
+    if let Some(program) = program::of_base(&analysis, gaps) {
+        analysis.workloads.push(Workload {
+            driver: compat.loaded,
+            ..program
+        });
+    }
+    let unreached = driver::unreached(&analysis, gaps);
+    analysis.driver.unreached.extend(
+        unreached
+            .into_iter()
+            .filter(|unreached| !of_base.contains(&unreached.workload)),
+    );
+    analysis.packages.mismatches = mismatches(&analysis);
     let rivals = rivals::find(&analysis.container.distributions);
     analysis.packages.clashes = rivals
         .into_iter()
         .filter_map(|pair| clash(pair, &analysis.container))
         .collect();
-    if let Basis::Dockerfile(Base::Pulled(base)) = basis {
-        base::add(base, &mut analysis);
-    }
     Workload::rank(&mut analysis.workloads);
-    apply_lock_doubt(&mut analysis, gaps);
     for missing in &mut analysis.libraries.missing {
         missing.stakes.importance = missing
             .stakes
@@ -102,29 +163,69 @@ fn analyse_one<'a>(container: Container<'a>, gaps: &Gaps, target: &'a Target<'a>
     analysis
 }
 
-/// A lock file may replace any package, so nothing about them is certain.
-fn apply_lock_doubt(analysis: &mut Analysis<'_>, gaps: &Gaps) {
-    for workload in &mut analysis.workloads {
-        workload.doubt = gaps.lock_file.clone();
+/// The packages of a base image go together, and one that may have been replaced is no certain part of a fault.
+fn mismatches<'a>(analysis: &Analysis<'a>) -> Vec<Mismatch<'a>> {
+    let mut found = Vec::new();
+    for mut mismatch in mismatch::find(analysis) {
+        let mut involved = Vec::from_iter(analysis.workloads[mismatch.workload].package);
+        match &mismatch.kind {
+            MismatchKind::HostRelease { host, .. } | MismatchKind::HostCuda { host, .. } => {
+                involved.extend(analysis.workloads[*host].package);
+                mismatch.stakes.doubts.extend(
+                    analysis.workloads[*host]
+                        .known_cuda()
+                        .and_then(|cuda| cuda.doubt.clone()),
+                );
+            }
+            MismatchKind::SeveralBuilds(packages) | MismatchKind::SplitRelease(packages) => {
+                involved.extend(packages)
+            }
+            MismatchKind::BrokenPin { installed, .. } => involved.push(installed),
+        }
+        if !involved.iter().all(|package| package.is_in_base()) {
+            mismatch.stakes.doubts.extend(
+                involved
+                    .iter()
+                    .filter_map(|package| package.declared?.doubt.clone()),
+            );
+            found.push(mismatch);
+        }
     }
-    for mismatch in &mut analysis.packages.mismatches {
-        mismatch.stakes.doubts.extend(gaps.lock_file.clone());
-    }
-    for missing in &mut analysis.libraries.missing {
-        missing.stakes.doubts.extend(gaps.lock_file.clone());
-    }
+    found
 }
 
-fn note_gaps(analysis: &mut Analysis<'_>, gaps: &Gaps) {
+/// An extension that the build names, and of which it is not known what it is built for.
+fn unread_extension(workload: &Workload<'_>) -> Option<Doubt> {
+    let known = workload.known?;
+    let word = Requirement::name_in(workload.origin.word.as_ref()?);
+    let is_unread = workload.gpu == GpuSupport::Unknown
+        && Catalogue::of(&workload.name).is_none()
+        && word == workload.name.as_str();
+    let why =
+        format!("the tables do not say what {workload} is built for, or which libraries it needs");
+    (is_unread && !known.steps.is_empty() && !known.cpu_too && !known.framework)
+        .then(|| Doubt::new(&workload.name, why, "lint the built image"))
+}
+
+fn note_gaps(analysis: &mut Analysis<'_>, gaps: &Gaps<'_>) {
     analysis.doubts.extend(gaps.all().cloned());
-    for workload in analysis
-        .workloads
-        .iter()
-        .filter(|workload| workload.gpu == GpuSupport::Unknown)
-    {
-        if analysis.target.is_given() {
+    for workload in &analysis.workloads {
+        if workload.gpu == GpuSupport::Unknown && analysis.target.is_given() {
             analysis.doubts.extend(workload.cuda.clone().err());
         }
+        if workload.is_gpu_work() {
+            analysis.doubts.extend(workload.doubt.clone());
+        }
+        analysis.doubts.extend(unread_extension(workload));
+    }
+    if analysis
+        .workloads
+        .iter()
+        .any(|workload| workload.package.is_some())
+    {
+        analysis
+            .assumptions
+            .push("each package that the tables lack loads, and suits the others".into());
     }
     if analysis.evidence == Evidence::History {
         analysis
@@ -139,23 +240,22 @@ fn note_gaps(analysis: &mut Analysis<'_>, gaps: &Gaps) {
         }
         None => Absence::Certain,
     };
-    analysis.unseen_settings = gaps
-        .base
-        .clone()
-        .map_or(Absence::Certain, Absence::Doubtful);
+    analysis.unseen_settings = match gaps.base() {
+        Some(doubt) => Absence::Doubtful(doubt.clone()),
+        None if gaps.contents.is_bare => Absence::NotRead("it needs a Dockerfile or an image"),
+        None => Absence::Certain,
+    };
 }
 
 fn clash<'a>(Rivals { gpu, cpu }: Rivals<'a>, container: &Container<'a>) -> Option<Clash<'a>> {
     let known = container.data.framework_of(&gpu.name)?;
     // Only a family that is published as a CPU wheel is known to lose anything.
-    if !known.distributions.matches(&cpu.name)
-        || container
-            .data
-            .wheel_table(known)
-            .default_wheel(&cpu.name, cpu.version.as_ref())?
-            .cuda
-            .is_some()
-    {
+    let wheel = container
+        .data
+        .default_wheel(&cpu.name, cpu.version.as_ref());
+    let is_for_cpus = cpu.name.named_for() == NamedFor::Cpu
+        || wheel.is_some_and(|wheel| wheel.built_for == BuiltFor::Cpu);
+    if !known.distributions.matches(&cpu.name) || !is_for_cpus {
         return None;
     }
     let is_gpu_lost = cpu.origin.instruction > gpu.origin.instruction;
@@ -167,7 +267,7 @@ fn clash<'a>(Rivals { gpu, cpu }: Rivals<'a>, container: &Container<'a>) -> Opti
     })
 }
 
-fn idle_gpu(analysis: &Analysis<'_>, gaps: &Gaps) -> Option<IdleGpu> {
+fn idle_gpu(analysis: &Analysis<'_>, gaps: &Gaps<'_>) -> Option<IdleGpu> {
     let container = &analysis.container;
     let compiles_for_cuda = regex!(r"(?i)-D\w*CU(DA|BLAS)\w*=(on|1)|\bnvcc ");
     if container

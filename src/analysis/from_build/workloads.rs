@@ -1,77 +1,57 @@
-//! Workloads for packages that are known only by what an instruction asks for.
+//! Workloads for packages that are known only by what a build asks for. A range is judged on all that it admits.
 
 use itertools::Itertools;
 use tracing::info;
 
-use crate::analysis::facts::{GpuSupport, Kernels, Workload};
-use crate::base::Doubt;
-use crate::cuda::CudaVersion;
-use crate::data::{Framework, Judged, WheelRow, WheelTable};
-use crate::image::{FlavourLabel, Package};
-use crate::package::{Flavour, PackageSource};
-use crate::runtime::{Container, CudaBuild};
-use crate::scan::Manager;
+use super::libraries::Provided;
+use super::release::{Asked, Declared};
+use crate::analysis::facts::{GpuSupport, LoadedDriver, MinimumDriver, Misfit};
+use crate::build::Candidate;
+use crate::image::{Basis, Package};
+use crate::runtime::Container;
+use crate::target::Target;
 
-const BUILD_IT: &str = "lint the built image";
+/// How one release would do on the target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outlook {
+    Runs,
+    Fails,
+    Unknown,
+}
+
+struct Weigher<'w, 'a> {
+    provided: &'w Provided<'w, 'a>,
+    compat: Option<&'w LoadedDriver>,
+    target: &'w Target<'w>,
+}
 
 /// One for each known package. Of several builds of one, the last to be installed counts.
-pub fn all<'a>(container: &Container<'a>) -> Vec<Workload<'a>> {
-    let mut asked = Vec::new();
-    for package in container.distributions.all().rev() {
-        if let Some(known) = container.data.framework_of(&package.name) {
-            asked.push(Asked {
-                package,
-                known,
-                container,
-            });
-        }
-    }
-    let mut workloads: Vec<_> = asked
-        .iter()
-        .unique_by(|asked| &asked.known.name)
-        .map(Asked::workload)
-        .collect();
-    workloads.reverse();
-    workloads
-}
-
-/// A known package that a build asks for.
-struct Asked<'c, 'a> {
-    package: &'a Package<'a>,
-    known: &'a Framework,
-    container: &'c Container<'a>,
-}
-
-impl<'a> Asked<'_, 'a> {
-    fn workload(&self) -> Workload<'a> {
-        let package = self.package;
-        let mut workload = Workload::new(
-            &package.name,
-            Some(package),
-            Some(self.known),
-            package.origin.clone(),
-        );
-        workload.hosts = self.known.imports.iter().map(String::as_str).collect();
-        match self.flavour() {
-            Some(FlavourLabel {
-                flavour: Flavour::OtherVendor,
-                ..
-            }) => {
-                workload.gpu = GpuSupport::OtherVendor;
-                workload.gpu_evidence = "the wheel that is asked for is labelled so";
-            }
-            Some(FlavourLabel {
-                flavour: Flavour::Cpu,
-                ..
-            }) => mark_for_cpus(&mut workload),
-            Some(FlavourLabel {
-                flavour: Flavour::Cuda(cuda),
-                text,
-            }) => self.as_labelled(cuda, &text, &mut workload),
-            None => match self.why_not_default() {
-                Some(why) => self.mark_unknown(why, &mut workload),
-                None => self.as_default_wheel(&mut workload),
-            },
+pub fn all<'a>(
+    container: &Container<'a>,
+    provided: &Provided<'_, 'a>,
+    compat: Option<&LoadedDriver>,
+    target: &Target<'_>,
+) -> Vec<Declared<'a>> {
+    let asked = container
+        .distributions
+        .all()
+        .rev()
+        .filter_map(|package| asked(package, container));
+    let weigher = Weigher {
+        provided,
+        compat,
+        target,
+    };
+    let family = |asked: &Asked<'_, 'a>| asked.known.map(|known| known.name.as_str());
+    let mut all = Vec::new();
+    for asked in asked.unique_by(family) {
+        let mut declared = weigher.declared(&asked);
+        let workload = &mut declared.workload;
+        workload.driver = compat.cloned();
+        match &mut workload.cuda {
+            Ok(Some(cuda)) => cuda.doubt = asked.installed.doubt.clone().or(cuda.doubt.take()),
+            Ok(None) => workload.doubt = asked.installed.doubt.clone().or(workload.doubt.take()),
+            Err(_) => {}
         }
         let evidence = workload
             .known_cuda()
@@ -80,178 +60,143 @@ impl<'a> Asked<'_, 'a> {
             "the build installs {workload}: {}",
             workload.cuda_doubt().map_or(evidence, |doubt| &doubt.why)
         );
-        workload
+        all.push(declared);
     }
-
-    fn table(&self) -> &'a WheelTable {
-        self.container.data.wheel_table(self.known)
-    }
-
-    fn doubt(&self, why: String, next: &str) -> Doubt {
-        Doubt::new(self.package.name.as_str(), why, next)
-    }
-
-    /// The flavour that its own labels, an extra or one of its plug-ins names.
-    fn flavour(&self) -> Option<FlavourLabel> {
-        // An index may lack the package, so it counts only for packages that are published in several flavours.
-        let counts = |label: &FlavourLabel| {
-            self.container.data.has_flavours(self.known)
-                || Some(&label.text) != self.package.source.label().as_ref()
-        };
-        if let Some(label) = self.package.flavour().filter(counts) {
-            return Some(label);
-        }
-        for extra in &self.package.extras {
-            if let Some(flavour) = Flavour::in_text(extra) {
-                return Some(FlavourLabel {
-                    flavour,
-                    text: format!("[{extra}]"),
-                });
-            }
-        }
-        let plug_ins = self
-            .container
-            .distributions
-            .all()
-            .filter(|other| self.known.same_release.matches(&other.name));
-        plug_ins.into_iter().find_map(Package::flavour)
-    }
-
-    /// The table of wheels covers only pip's, for amd64.
-    fn has_rows(&self) -> bool {
-        self.package.manager == Manager::Pip
-            && self.container.image.platform.architecture == "amd64"
-    }
-
-    /// Why what gets installed may not be its default wheel.
-    fn why_not_default(&self) -> Option<String> {
-        let package = self.package;
-        let may_differ = match &package.source {
-            PackageSource::Default => false,
-            PackageSource::Address(_) => true,
-            PackageSource::Indexes(indexes) => {
-                self.container.data.has_flavours(self.known)
-                    || indexes.iter().any(|index| index.contains("cuda"))
-            }
-            PackageSource::Unknown => {
-                return Some(format!(
-                    "which build of {package} gets installed is decided during the build"
-                ));
-            }
-        };
-        if may_differ || package.extras.iter().any(|extra| extra.starts_with("cuda")) {
-            return Some(format!(
-                "where {package} comes from does not tell which CUDA it is built for"
-            ));
-        }
-        (!self.has_rows())
-            .then(|| format!("the tables do not say what this build of {package} is for"))
-    }
-
-    /// An extension follows its host, and a misfit of its own would be no error, so it leaves no gap.
-    fn mark_unknown(&self, why: String, workload: &mut Workload<'a>) {
-        if self.known.framework || matches!(self.known.kernels, Judged::BuildList | Judged::Any) {
-            let doubt = self.doubt(why, BUILD_IT);
-            workload.kernels = Err(doubt.clone());
-            workload.cuda = Err(doubt);
-        }
-    }
-
-    fn as_labelled(&self, cuda: CudaVersion, label: &str, workload: &mut Workload<'a>) {
-        let mut rows = self
-            .table()
-            .wheels_of(&self.package.name, self.package.version.as_ref());
-        rows.retain(|row| self.has_rows() && !row.unconfirmed && row.cuda == Some(cuda));
-        workload.gpu = GpuSupport::Cuda;
-        workload.cuda = Ok(Some(CudaBuild::new(
-            cuda,
-            format!("it is asked for as {label}"),
-        )));
-        workload.kernels = self.kernels(rows.first().copied());
-    }
-
-    fn as_default_wheel(&self, workload: &mut Workload<'a>) {
-        let package = self.package;
-        let Some(row) = self
-            .table()
-            .default_wheel(&package.name, package.version.as_ref())
-        else {
-            return self.as_unlisted_release(workload);
-        };
-        let Some(cuda) = row.cuda else {
-            return mark_for_cpus(workload);
-        };
-        let mut build =
-            CudaBuild::new(cuda, format!("its default wheel is built with CUDA {cuda}"));
-        if row.unconfirmed {
-            build.doubt = Some(self.doubt(
-                format!("what the tables say of the wheel of {package} is unconfirmed"),
-                BUILD_IT,
-            ));
-        }
-        workload.gpu = GpuSupport::Cuda;
-        workload.kernels = self
-            .kernels(Some(row))
-            .map_err(|doubt| build.doubt.clone().unwrap_or(doubt));
-        workload.cuda = Ok(Some(build));
-    }
-
-    /// With no row there is no CUDA release to judge, but a package that is always built for CUDA needs the driver.
-    fn as_unlisted_release(&self, workload: &mut Workload<'a>) {
-        let package = self.package;
-        let mut rows = self.table().wheels_named(&package.name);
-        rows.retain(|row| !row.index_only && row.cuda.is_some());
-        let Some(newest) = rows.last() else {
-            return self.mark_unknown(
-                format!("the tables do not say what the wheel of {package} is built for"),
-                workload,
-            );
-        };
-        let doubt = match &package.version {
-            Some(_) => self.doubt(
-                format!("{package} is not in the tables, so its CUDA and GPU code are not known"),
-                "lint the built image, or upgrade imagelint",
-            ),
-            None => self.doubt(
-                format!("{package} is not pinned, so its CUDA and GPU code are not known"),
-                "pin its version, or lint the built image",
-            ),
-        };
-        workload.gpu = GpuSupport::Cuda;
-        workload.kernels = Err(doubt.clone());
-        let release = package
-            .version
-            .as_ref()
-            .and_then(|version| version.release());
-        workload.cuda = match (release, newest.cuda) {
-            (Some(release), Some(cuda)) if newest.versions.is_behind(&release) => {
-                let evidence =
-                    "the newest release in the tables does, and later ones have never gone back";
-                Ok(Some(CudaBuild {
-                    doubt: Some(doubt),
-                    minor_is_lower_bound: true,
-                    ..CudaBuild::new(cuda, evidence.into())
-                }))
-            }
-            _ => Err(doubt),
-        };
-    }
-
-    fn kernels(&self, row: Option<&WheelRow>) -> Result<Option<Kernels>, Doubt> {
-        match row.and_then(|row| row.code.clone()) {
-            Some(code) => Ok(Some(Kernels { code, file: None })),
-            None => Err(self.doubt(
-                format!(
-                    "the tables do not say which GPUs this wheel of {} has code for",
-                    self.package
-                ),
-                BUILD_IT,
-            )),
-        }
-    }
+    all.reverse();
+    all
 }
 
-fn mark_for_cpus(workload: &mut Workload<'_>) {
-    workload.gpu = GpuSupport::CpuOnly;
-    workload.gpu_evidence = "the wheel that is asked for has no CUDA support";
+fn asked<'c, 'a>(package: &'a Package<'a>, container: &'c Container<'a>) -> Option<Asked<'c, 'a>> {
+    let installed = package.declared?;
+    let known = container.data.framework_of(&package.name);
+    let has_files =
+        matches!(container.image.basis, Basis::Dockerfile(Some(base)) if base.files().is_some());
+    // A base image holds its framework's companions whether or not anyone uses them.
+    let is_companion = container
+        .data
+        .indexed_with(&package.name)
+        .is_some_and(|framework| package.name != framework);
+    let is_left_out =
+        installed.is_in_base && (has_files || (is_companion && !installed.is_asked_for));
+    let is_judged = (known.is_some() || installed.wheel.is_some()) && !is_left_out;
+    is_judged.then_some(Asked {
+        package,
+        installed,
+        known,
+        container,
+    })
+}
+
+impl<'a> Weigher<'_, 'a> {
+    fn declared(&self, asked: &Asked<'_, 'a>) -> Declared<'a> {
+        let releases = &asked.installed.releases;
+        if let Some(only) = releases.only() {
+            return asked.as_built(only);
+        }
+        if !asked.decides_verdict() {
+            return asked.blank();
+        }
+        let outlooks = releases
+            .candidates()
+            .iter()
+            .map(|candidate| self.outlook(asked, candidate))
+            .collect_vec();
+        let newest = releases.newest();
+        let mut declared = Declared {
+            is_range: true,
+            ..asked.as_built(newest)
+        };
+        let version = newest
+            .version
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let name = &asked.package.name;
+        let all_are = |wanted: Outlook| outlooks.iter().all(|outlook| *outlook == wanted);
+        let is_one_flavour = releases
+            .candidates()
+            .iter()
+            .map(|candidate| candidate.supply.flavour())
+            .all_equal();
+        let is_labelled = (is_one_flavour && newest.supply.label().is_some())
+            || asked
+                .package
+                .flavour()
+                .is_some_and(|label| label.text == **name);
+        let is_certain = if releases.is_open {
+            all_are(Outlook::Fails) && !self.is_ahead_of(&declared)
+        } else {
+            all_are(Outlook::Fails) || all_are(Outlook::Runs)
+        };
+        let workload = &mut declared.workload;
+        if is_certain || (is_labelled && !workload.uses_cuda()) {
+            if let Ok(Some(cuda)) = &mut workload.cuda {
+                cuda.evidence += &format!(
+                    " in {version}, the newest release that can be chosen, and no other does better here"
+                );
+            }
+        } else if releases.is_open {
+            let fails = outlooks.last() == Some(&Outlook::Fails);
+            let remark = if fails {
+                format!("; {version}, the newest in the tables, would fail here")
+            } else {
+                String::new()
+            };
+            let doubt = asked.unpinned(&remark);
+            workload.kernels = Err(doubt.clone());
+            if !is_labelled {
+                workload.cuda = Err(doubt);
+            }
+            declared.wheel = None;
+        } else {
+            let why = format!(
+                "{name} is not pinned, and {version}, the newest release that can be chosen, differs from others here"
+            );
+            let doubt = asked.doubt(
+                why,
+                "pin its version, give --resolve, or lint the built image",
+            );
+            match &mut workload.cuda {
+                Ok(Some(cuda)) => cuda.doubt = Some(doubt),
+                _ => workload.doubt = Some(doubt),
+            }
+        }
+        declared
+    }
+
+    /// Whether the GPU is too new for a release's CUDA, so that a later release may well run on it.
+    fn is_ahead_of(&self, declared: &Declared<'_>) -> bool {
+        let first = self.target.gpu.as_ref().and_then(|gpu| gpu.first_cuda);
+        declared
+            .workload
+            .known_cuda()
+            .is_some_and(|cuda| Some(cuda.version) < first)
+    }
+
+    fn outlook(&self, asked: &Asked<'_, 'a>, candidate: &Candidate) -> Outlook {
+        let mut declared = asked.as_built(candidate);
+        declared.workload.driver = self.compat.cloned();
+        let workload = &declared.workload;
+        let data = asked.container.data;
+        let cuda = match (workload.gpu, workload.known_cuda()) {
+            (GpuSupport::CpuOnly | GpuSupport::OtherVendor, _) => return Outlook::Fails,
+            (GpuSupport::Cuda, Some(cuda)) if cuda.doubt.is_none() => cuda.version,
+            _ => return Outlook::Unknown,
+        };
+        let minimum = MinimumDriver::for_cuda(cuda, data)
+            .zip(LoadedDriver::effective(self.compat, self.target));
+        let is_too_new =
+            minimum.is_some_and(|(minimum, driver)| minimum.excludes(&driver) == Some(true));
+        let misfits = Misfit::all(std::slice::from_ref(workload), self.target, data);
+        let has_no_code = misfits
+            .iter()
+            .any(|misfit| misfit.stakes.is_fatal() && !misfit.is_only_slow());
+        if is_too_new || has_no_code || !self.provided.missing(&declared, 0).is_empty() {
+            Outlook::Fails
+        } else if self.target.gpu.is_some() && workload.fatal_code_doubt().is_some() {
+            Outlook::Unknown
+        } else {
+            Outlook::Runs
+        }
+    }
 }

@@ -7,8 +7,8 @@ use crate::analysis::facts::{
 use crate::analysis::rivals::{self, Rivals};
 use crate::base::path;
 use crate::data::Data;
-use crate::image::{FlavourLabel, Package};
-use crate::package::{Flavour, PackageVersion};
+use crate::image::Package;
+use crate::package::{Flavour, FlavourLabel, PackageVersion};
 use crate::runtime::{Binary, Container, Loaded, is_site};
 use crate::scan::{Marker, NumpyAbi};
 

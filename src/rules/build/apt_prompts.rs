@@ -5,18 +5,18 @@ use regex::Regex;
 use super::commands::{self, WrittenCommand};
 use crate::analysis::{Absence, Analysis};
 use crate::base::regex;
-use crate::build::Install;
+use crate::build::Effect;
 use crate::data::SystemKind;
 use crate::finding::Findings;
-use crate::image::Origin;
+use crate::image::{Origin, Package};
 use crate::scan::Manager;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for command in commands::all(analysis) {
-        let Some(install) = Install::of(&command.invocation) else {
+        let Some(install) = command.invocation.installs().next() else {
             continue;
         };
-        if install.manager != Manager::Dpkg || install.removes {
+        if install.manager != Manager::Dpkg || install.effect == Effect::Remove {
             continue;
         }
         if !says_yes(&command, analysis) {
@@ -85,8 +85,7 @@ fn asks(package: &str, command: &WrittenCommand<'_>, analysis: &Analysis<'_>) ->
     }
     // It asks only when it is first installed, and no time zone is set.
     let image = analysis.container.image;
-    let is_in_base =
-        |other: &crate::image::Package<'_>| other.name == "tzdata" && image.is_implied(other);
+    let is_in_base = |other: &Package<'_>| other.name == "tzdata" && other.is_in_base();
     let may_have_it = !matches!(analysis.unseen_settings, Absence::Certain)
         || image.packages.iter().any(is_in_base)
         || analysis

@@ -8,20 +8,18 @@ pub struct WrittenCommand<'a> {
     /// The place of its instruction.
     pub index: usize,
     pub instruction: &'a Instruction,
-    pub invocation: Invocation,
+    pub invocation: &'a Invocation,
 }
 
 pub fn all<'a>(analysis: &Analysis<'a>) -> Vec<WrittenCommand<'a>> {
     let mut commands = Vec::new();
     for (index, instruction) in analysis.container.image.instructions.iter().enumerate() {
-        if !instruction.is_implied {
-            let invocations = instruction.invocations().into_iter();
-            commands.extend(invocations.map(|invocation| WrittenCommand {
-                index,
-                instruction,
-                invocation,
-            }));
-        }
+        let invocations = instruction.invocations().iter();
+        commands.extend(invocations.map(|invocation| WrittenCommand {
+            index,
+            instruction,
+            invocation,
+        }));
     }
     commands
 }

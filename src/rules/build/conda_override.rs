@@ -3,7 +3,7 @@
 use super::commands::{self, WrittenCommand};
 use crate::analysis::Analysis;
 use crate::base::regex;
-use crate::build::{Install, Invocation, Request};
+use crate::build::{Effect, Install, Invocation, Request};
 use crate::finding::Findings;
 use crate::image::Origin;
 use crate::scan::Manager;
@@ -17,22 +17,22 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             .is_some_and(|known| known.framework && !known.one_build)
     };
     for WrittenCommand {
-        index,
-        instruction,
-        invocation,
+        index, invocation, ..
     } in commands::all(analysis)
     {
-        if let Some(install) = instruction.installs_of(&invocation).first()
-            && goes_by_driver(install, &invocation)
-            && let Some(Request { name, word, .. }) = install.requests.iter().find(has_both_builds)
+        if let Some(install) = invocation.installs().next()
+            && goes_by_driver(install, invocation)
+            && let Some(Request {
+                name, word, line, ..
+            }) = install.requests.iter().find(has_both_builds)
         {
             let message = format!(
                 "conda sees no GPU during a build, so it will not pick a CUDA build of {name}"
             );
-            findings
-                .add(name, message)
-                .package(name)
-                .at(Origin::instruction(index, word));
+            findings.add(name, message).package(name).at(Origin {
+                line: line.clone(),
+                ..Origin::instruction(index, word)
+            });
         }
     }
 }
@@ -48,5 +48,5 @@ fn goes_by_driver(install: &Install, invocation: &Invocation) -> bool {
     };
     let is_told = invocation.variables.contains_key("CONDA_OVERRIDE_CUDA")
         || install.requests.iter().any(decides);
-    install.manager == Manager::Conda && !install.removes && uses_forge && !is_told
+    install.manager == Manager::Conda && install.effect != Effect::Remove && uses_forge && !is_told
 }

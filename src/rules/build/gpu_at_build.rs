@@ -1,13 +1,12 @@
 //! A build step needs a GPU, which builds do not have.
 
 use super::commands::{self, WrittenCommand};
-use crate::analysis::Analysis;
-use crate::base::regex;
-use crate::build::{Install, Invocation};
+use crate::analysis::{Absence, Analysis};
+use crate::base::{path, regex};
+use crate::build::{Instruction, Invocation};
 use crate::data::Data;
 use crate::finding::Findings;
 use crate::image::Origin;
-use crate::scan::Manager;
 
 /// At most one finding for each instruction.
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -23,6 +22,11 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
                 .at(Origin::instruction(command.index, test));
             last_reported = Some(command.index);
         } else if let Some(name) = blind_build(&command, analysis.container.data) {
+            // A base image may well name the GPUs, as NVIDIA's do.
+            if let Absence::Doubtful(doubt) = &analysis.unseen_settings {
+                findings.undecided(doubt);
+                continue;
+            }
             findings
                 .add(
                     name.to_lowercase(),
@@ -62,26 +66,38 @@ fn blind_build<'c>(command: &WrittenCommand<'c>, data: &Data) -> Option<&'c str>
         "FORCE_CUDA",
         "TCNN_CUDA_ARCHITECTURES",
     ];
-    let invocation = &command.invocation;
-    if !builds_from_source(invocation)
-        || told_by
-            .iter()
-            .any(|name| invocation.variables.contains_key(*name))
+    let invocation = command.invocation;
+    if told_by
+        .iter()
+        .any(|name| invocation.variables.contains_key(*name))
     {
         return None;
     }
-    data.source_extensions
-        .iter()
-        .find_map(|pattern| pattern.group(&command.instruction.text))
+    let named_in = |text: &'c str| {
+        data.source_extensions
+            .iter()
+            .find_map(|pattern| pattern.group(text))
+    };
+    let mut projects = invocation.installs().flat_map(|install| &install.projects);
+    projects.find_map(|project| {
+        named_in(project).or_else(|| named_in(cloned_to(project, command.instruction)?))
+    })
 }
 
-fn builds_from_source(invocation: &Invocation) -> bool {
-    let is_source = |word: &String| {
-        regex!(r"git\+|^\.|^/|^-e$|setup\.py$").is_match(word)
-            && !word.ends_with(".whl")
-            && !word.ends_with(".txt")
+/// The address of the repository that an instruction clones to a folder.
+fn cloned_to<'i>(folder: &str, instruction: &'i Instruction) -> Option<&'i str> {
+    let fills = |invocation: &&Invocation| {
+        let last = invocation
+            .words
+            .last()
+            .map(|word| path::clean(&path::join(&invocation.folder, word)));
+        invocation.program() == "git"
+            && last.is_some_and(|last| path::below(folder, &last).is_some())
     };
-    let is_pip = Install::of(invocation).is_some_and(|install| install.manager == Manager::Pip);
-    (is_pip || invocation.program().starts_with("python"))
-        && invocation.words.iter().skip(1).any(is_source)
+    let clone = instruction.invocations().iter().find(fills)?;
+    clone
+        .words
+        .iter()
+        .find(|word| word.contains("://"))
+        .map(String::as_str)
 }

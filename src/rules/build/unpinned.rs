@@ -1,16 +1,14 @@
 //! A framework has no pin, so its CUDA can change from one build to the next.
 
 use crate::analysis::Analysis;
+use crate::build::Supply;
 use crate::finding::Findings;
 use crate::image::Package;
-use crate::package::{PackageName, PackageSource};
+use crate::package::Requirement;
 use crate::scan::Manager;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
-    for workload in analysis
-        .cuda_users()
-        .filter(|user| user.is_framework() && user.known_cuda().is_none())
-    {
+    for workload in analysis.cuda_users().filter(|user| user.is_framework()) {
         if workload.package.is_some_and(is_asked_for_without_pin) {
             findings.about(
                 workload,
@@ -22,13 +20,14 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
 
 fn is_asked_for_without_pin(package: &Package<'_>) -> bool {
     // One that another package brings has that package's word.
-    let is_named = package
-        .origin
-        .word
-        .as_ref()
-        .is_some_and(|word| PackageName::python(word).starts_with(package.name.as_str()));
-    is_named
+    let word = package.origin.word.as_deref().unwrap_or_default();
+    let has_upper_end = word.contains(['<', '~']) || word.contains("==");
+    Requirement::name_in(word) == package.name
+        && !has_upper_end
+        && package.flavour().is_none()
         && package.manager == Manager::Pip
         && package.version.is_none()
-        && package.source == PackageSource::Default
+        && package
+            .declared
+            .is_some_and(|declared| declared.releases.newest().supply == Supply::Default)
 }

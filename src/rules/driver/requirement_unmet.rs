@@ -1,6 +1,6 @@
 //! The container toolkit would refuse the image's `NVIDIA_REQUIRE_*` variables.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Absence, Analysis};
 use crate::base::{Doubt, shorten};
 use crate::build::Variables;
 use crate::cuda::{CudaVersion, DriverRange, NodeTraits, Refusal, Release, refusal};
@@ -27,10 +27,20 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     }
     for stated in requirements(env) {
         match certain_refusal(&stated, driver, analysis) {
+            // A base image that is not known most likely sets the requirement that goes with it.
+            Ok(Some(_))
+                if stated.variable == "CUDA_VERSION" && unknown_base(analysis).is_some() => {}
             Ok(Some(refusal)) => report(&stated, refusal, driver, analysis, findings),
             Ok(None) => {}
             Err(doubt) => findings.undecided(&doubt),
         }
+    }
+}
+
+fn unknown_base<'d>(analysis: &'d Analysis<'_>) -> Option<&'d Doubt> {
+    match &analysis.unseen_settings {
+        Absence::Doubtful(doubt) => Some(doubt),
+        Absence::Certain | Absence::NotRead(_) => None,
     }
 }
 
@@ -90,6 +100,7 @@ fn report(
             "nvidia-container-cli: requirement error: {symptom}"
         ))
         .rests_on_runtime(analysis.target)
+        .rests_on(unknown_base(analysis))
         .rests_on(analysis.target.assumed_driver.as_ref());
     if let Some(level) = analysis.container.data.level_of(driver.max.branch()) {
         finding.because(format!("driver {driver} reports CUDA {}", level.version));

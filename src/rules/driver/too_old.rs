@@ -105,21 +105,22 @@ fn report(
 fn compat_may_serve(minimum: &MinimumDriver, analysis: &Analysis<'_>) -> Option<Doubt> {
     let target = analysis.target;
     let data = analysis.container.data;
-    let toolkit = analysis.driver.unseen_compat?;
-    let branch = data
+    let compat = analysis.driver.unseen_compat?;
+    let of_toolkit = data
         .cuda
         .iter()
-        .find(|row| row.version.agrees(toolkit))
-        .map(|row| row.branch);
+        .find(|row| compat.cuda.is_some_and(|cuda| row.version.agrees(cuda)));
+    let branch = of_toolkit.map(|row| row.branch);
     let suits = |gpu: &Gpu| {
         gpu.forward_compatible != Some(false)
             && gpu.last_driver.is_none_or(|last| branch <= Some(last))
     };
-    let takes_compat = target.compat_activation() != CompatActivation::Never
-        && target.gpu.as_ref().is_none_or(suits);
-    let provided = MinimumDriver::for_cuda(toolkit, data)?;
-    let why = "a CUDA base image holds a compat driver, which may serve";
-    (takes_compat && provided >= *minimum)
+    let is_used = compat.is_switched_on || target.compat_activation() != CompatActivation::Never;
+    let is_new_enough = compat
+        .cuda
+        .is_none_or(|cuda| MinimumDriver::for_cuda(cuda, data).as_ref() >= Some(minimum));
+    let why = "the image may hold a compat driver, which may serve";
+    (is_used && is_new_enough && target.gpu.as_ref().is_none_or(suits))
         .then(|| Doubt::new("compat driver", why, "lint the built image"))
 }
 
@@ -140,14 +141,7 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
     let is_default_wheel = user
         .package
         .is_none_or(|package| package.flavour().is_none());
-    let mut wheels = user
-        .known
-        .iter()
-        .flat_map(|known| &data.wheel_table(known).rows);
-    if let Some(wheel) = wheels.rfind(|wheel| !wheel.index_only && wheel.cuda.is_some_and(runs))
-        && let Some(version) = &wheel.newest
-        && is_default_wheel
-    {
+    if is_default_wheel && let Some(version) = data.newest_release_for(&user.name, runs) {
         fix += &format!(" ({version} is the newest such default wheel)");
     }
     fix + ", or move the nodes to a newer driver"

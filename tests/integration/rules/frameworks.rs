@@ -106,16 +106,16 @@ fn wheels_are_known_by_their_cuda() {
             ("onnxruntime-gpu==1.32.0", "L4, 580, cdi", ""),
         ),
         (
-            "the one before it does",
+            "an earlier one links it",
             (
-                "onnxruntime-gpu==1.31.0",
+                "onnxruntime-gpu==1.27.0",
                 "L4, 580, cdi",
                 "error library-missing",
             ),
         ),
     ];
     each_case(cases, |(requirement, target, expected)| {
-        let variant = if requirement.contains("1.27") {
+        let variant = if expected.contains("driver-too-old") {
             "cudnn-runtime"
         } else {
             "runtime"

@@ -1,0 +1,132 @@
+//! The published wheels that `tools/catalogue` has read. A package's file is parsed when it is first asked for.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{EMBEDDED, Wheel};
+use crate::package::PackageVersion;
+
+/// The default wheels of one package, for Linux on x86-64.
+#[derive(Deserialize)]
+pub struct Catalogue {
+    /// The day on which its list of releases was complete.
+    pub date: String,
+    /// The oldest first. There is at least one.
+    #[serde(skip)]
+    pub wheels: Vec<Wheel>,
+}
+
+struct Stored {
+    text: &'static str,
+    parsed: OnceLock<Catalogue>,
+}
+
+static STORED: LazyLock<BTreeMap<&str, Stored>> = LazyLock::new(|| {
+    let mut stored = BTreeMap::new();
+    for file in EMBEDDED
+        .get_dir("data/catalogue")
+        .iter()
+        .flat_map(|folder| folder.files())
+    {
+        let name = file
+            .path()
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_suffix(".jsonl"));
+        if let Some((name, text)) = name.zip(file.contents_utf8()) {
+            stored.insert(
+                name,
+                Stored {
+                    text,
+                    parsed: OnceLock::new(),
+                },
+            );
+        }
+    }
+    stored
+});
+
+impl Catalogue {
+    pub fn of(name: &str) -> Option<&'static Self> {
+        let stored = STORED.get(name)?;
+        Some(
+            stored
+                .parsed
+                .get_or_init(|| Self::parse(stored.text).expect("a valid built-in catalogue")),
+        )
+    }
+
+    /// The default wheel of a release.
+    pub fn wheel(name: &str, version: &PackageVersion) -> Option<&'static Wheel> {
+        let wheels = &Self::of(name)?.wheels;
+        let wanted = version.pep440();
+        let place = wheels.binary_search_by_key(&wanted, |wheel| wheel.version.pep440());
+        wheels.get(place.ok()?)
+    }
+
+    /// For a release that the index no longer lists: the wheel of the others of its minor, if those all agree.
+    pub fn wheel_like(name: &str, version: &PackageVersion) -> Option<Wheel> {
+        let catalogue = Self::of(name)?;
+        let release = version.release()?;
+        if version.is_between_releases() || version.pep440() > catalogue.newest().version.pep440() {
+            return None;
+        }
+        let is_of_minor = |wheel: &&Wheel| {
+            wheel
+                .version
+                .release()
+                .is_some_and(|other| other.agrees(&release, 2))
+        };
+        let others: Vec<&Wheel> = catalogue.wheels.iter().filter(is_of_minor).collect();
+        let agree = others
+            .iter()
+            .map(|wheel| (wheel.built_for, wheel.cuda, &wheel.code))
+            .all_equal();
+        let mut wheel = Wheel::clone(others.first()?);
+        wheel.gpu_libraries.retain(|library| {
+            others
+                .iter()
+                .all(|other| other.gpu_libraries.contains(library))
+        });
+        agree.then(|| Wheel {
+            version: version.clone(),
+            requires: Vec::new(),
+            ..wheel
+        })
+    }
+
+    pub fn newest(&self) -> &Wheel {
+        &self.wheels[self.wheels.len() - 1]
+    }
+
+    fn parse(text: &str) -> serde_json::Result<Self> {
+        let mut lines = text.lines();
+        let mut catalogue: Self = serde_json::from_str(lines.next().unwrap_or_default())?;
+        catalogue.wheels = lines.map(serde_json::from_str).collect::<Result<_, _>>()?;
+        Ok(catalogue)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_package_of_the_list_has_its_releases_in_order() {
+        let list: toml::Table = include_str!("../../tools/catalogue/packages.toml")
+            .parse()
+            .unwrap();
+        let listed: Vec<&String> = list["packages"].as_table().unwrap().keys().collect();
+        assert_eq!(listed, STORED.keys().collect::<Vec<_>>());
+        for name in listed {
+            let wheels = &Catalogue::of(name).unwrap().wheels;
+            let versions: Vec<_> = wheels
+                .iter()
+                .map(|wheel| wheel.version.pep440().unwrap())
+                .collect();
+            assert!(!versions.is_empty() && versions.is_sorted(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads what is not built yet: a Dockerfile, a list of packages or a wheel.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::context::{ContextFolder, likely_folders};
+use super::input::DockerfileInput;
+use super::request::LintRequest;
+use super::subject::{Material, Subject};
+use super::wheel;
+use crate::analysis::{Analysis, GpuSupport, Workload};
+use crate::base::path;
+use crate::build::{
+    Build, BuildSetting, Dockerfile, ListFormat, PackageList, RealBase, RealPackage,
+};
+use crate::data::Data;
+use crate::host::{Disk, folder_of, joined};
+use crate::image::Description;
+use crate::scan::Manager;
+
+impl DockerfileInput {
+    /// Where no context is named, the folder that has most of what it asks for is taken, and the nearest among equals.
+    pub fn build(&self, request: &LintRequest, setting: BuildSetting<'_>) -> Result<Build> {
+        let mut options = self.options.clone();
+        options.arguments.extend(request.build.arguments.clone());
+        options.stage = request.build.stage.clone().or(options.stage);
+        let setting = BuildSetting {
+            options: &options,
+            ..setting
+        };
+        let build_in = |folder: &str, setting: &BuildSetting<'_>| {
+            let context = &ContextFolder::for_dockerfile(&*self.tree, folder, &self.file);
+            Dockerfile {
+                name: &self.file,
+                text: &self.text,
+                context,
+            }
+            .build(setting)
+        };
+        let named = request
+            .context
+            .as_ref()
+            .map(|folder| joined("", &folder.display().to_string()));
+        if let Some(folder) = named.as_ref().or(self.context.as_ref()) {
+            return build_in(folder, &setting);
+        }
+        let offline = BuildSetting {
+            resolver: None,
+            ..setting
+        };
+        let folders = likely_folders(&self.file);
+        let mut best = build_in(&folders[0], &offline)?;
+        let mut best_folder = &folders[0];
+        for folder in &folders[1..] {
+            if best.misses > 0
+                && let other = build_in(folder, &offline)?
+                && other.misses < best.misses
+            {
+                best = other;
+                best_folder = folder;
+            }
+        }
+        if setting.resolver.is_some() {
+            build_in(best_folder, &setting)
+        } else {
+            Ok(best)
+        }
+    }
+}
+
+/// What a Dockerfile needs to know of a base image that was read.
+pub fn real_base(base: &Subject, data: &Data) -> RealBase {
+    let mut packages = Vec::new();
+    base.with_image(data, |image| {
+        for package in image
+            .packages
+            .iter()
+            .filter(|package| package.manager == Manager::Pip)
+        {
+            let label = package
+                .flavour()
+                .or_else(|| image.conda_twin(package)?.flavour());
+            packages.push(RealPackage {
+                name: package.name.to_string(),
+                version: package.version.clone(),
+                label,
+            });
+        }
+    });
+    RealBase {
+        name: base.input.clone(),
+        config: base.description.config.clone(),
+        packages,
+    }
+}
+
+/// A package that also serves CPUs counts only if it is given its GPU libraries.
+pub fn shows_gpu_work(analysis: &Analysis<'_>) -> bool {
+    let may_use_cuda = |workload: &Workload<'_>| {
+        let is_possible =
+            workload.uses_cuda() || (workload.gpu == GpuSupport::Unknown && workload.is_gpu_work());
+        is_possible && (workload.has_libraries || !workload.serves_cpus_too())
+    };
+    let container = &analysis.container;
+    analysis.workloads.iter().any(may_use_cuda)
+        || container.toolkit().is_some()
+        || container.env.keys().any(|name| name.starts_with("NVIDIA_"))
+}
+
+pub fn subject(input: &str, source: &str, build: Build, base: Option<Subject>) -> Subject {
+    Subject {
+        input: input.into(),
+        source: source.into(),
+        digest: None,
+        description: Description::of_build(build),
+        layers: Vec::new(),
+        assumptions: Vec::new(),
+        unread: Vec::new(),
+        material: Material::Dockerfile(base.map(Box::new)),
+    }
+}
+
+const NO_IMAGE: &str =
+    "the image gives it the driver's path and any system libraries; only the packages were judged";
+
+pub fn of_list(name: &str, format: ListFormat, text: &str, setting: &BuildSetting<'_>) -> Subject {
+    let file = joined("", name);
+    let is_outside = file.starts_with('/') || file.starts_with("..");
+    let folder = if is_outside {
+        folder_of(&file)
+    } else {
+        String::new()
+    };
+    let in_context = path::clean(if is_outside { path::name(&file) } else { &file });
+    let list = PackageList {
+        format,
+        name: &file,
+        text,
+        path: (name != "-").then_some(&in_context),
+        context: &ContextFolder::whole(&Disk, &folder),
+    };
+    let mut subject = subject(&file, "package list", list.build(setting), None);
+    subject.assumptions = vec![
+        format!("it is installed by `{}`", list.command()),
+        NO_IMAGE.into(),
+    ];
+    subject
+}
+
+pub fn of_wheel(file: &str, setting: &BuildSetting<'_>) -> Result<Subject> {
+    let (name, wheel) =
+        wheel::read(Path::new(file), setting.data).context("cannot read the wheel")?;
+    let mut platform = setting.platform.clone();
+    if let Some((_, architecture)) = [("_aarch64.", "arm64"), ("_x86_64.", "amd64")]
+        .iter()
+        .find(|(tag, _)| file.contains(tag))
+    {
+        platform.architecture = (*architecture).into();
+    }
+    let build = Build::of_wheel(
+        &name,
+        wheel,
+        &BuildSetting {
+            platform: &platform,
+            ..*setting
+        },
+    );
+    let mut subject = subject(file, "wheel", build, None);
+    subject.assumptions.push(NO_IMAGE.into());
+    Ok(subject)
+}
