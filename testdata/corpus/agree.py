@@ -1,0 +1,60 @@
+#!/usr/bin/env python3
+"""Check that the Dockerfile's verdict on each case never contradicts the built image's.
+
+The image's verdict is the one in cases.toml, which check.py holds the built images to, so this needs none of them.
+"""
+
+import argparse
+import json
+import subprocess
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def compare(case: Json, result: Json) -> str:
+    """How the Dockerfile's result relates to the errors of the image."""
+    expected = [set(name.split("|")) for name in case.get("errors", [])]
+    errors = {finding["rule"] for finding in result["findings"] if finding["severity"] == "error"}
+    if false := errors - set().union(*expected):
+        return f"contradicts: the image has no {', '.join(sorted(false))}"
+    if errors:
+        return "fails, as the image does"
+    if result["undecided"] or not result["workloads"]:
+        return "undecided"
+    if not expected:
+        return "passes, as the image does"
+    said = {entry["rule"] for entry in result["skipped"] + result["findings"]}
+    if all(names & said for names in expected):
+        return "warns of the image's fault, or lists its rule as skipped"
+    return "passes, and only the image's files show the fault"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", help="the imagelint executable")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list the faults that only the image shows")
+    args = parser.parse_args()
+
+    here = Path(__file__).resolve().parent
+    totals: Counter[str] = Counter()
+    for case in tomllib.loads((here / "cases.toml").read_text())["case"]:
+        command = [args.binary, str(here / "Dockerfile"), "--stage", case["image"], "--no-config", "--format", "json"]
+        if "target" in case:
+            gpu, driver, runtime = case["target"].split(", ")
+            command += ["--gpu", gpu, "--driver", driver, "--runtime", runtime]
+        done = subprocess.run([*command, *case.get("flags", [])], check=False, capture_output=True, text=True)
+        relation = compare(case, json.loads(done.stdout)["results"][0])
+        totals[relation.split(":")[0]] += 1
+        if relation.startswith("contradicts") or (args.verbose and "only" in relation):
+            print(f"{case['image']} on {case.get('target', 'no target')}: {relation} {case.get('errors', [])}")
+    for relation, count in totals.most_common():
+        print(count, relation)
+    raise SystemExit(1 if totals["contradicts"] else 0)
+
+
+if __name__ == "__main__":
+    main()
