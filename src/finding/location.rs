@@ -54,7 +54,7 @@ impl Location {
             MAX_INSTRUCTION,
         )));
         let safe = |line: &str| secrets.safe(&words.hide_in(line));
-        if let Some((line, excerpt)) = point_into(instruction, origin.word.as_deref(), safe) {
+        if let Some((line, excerpt)) = point_into(instruction, origin, safe) {
             location.file = Some(printable(&line.file));
             location.line = Some(line.number);
             location.excerpt = Some(excerpt);
@@ -77,17 +77,18 @@ impl Excerpt {
 /// Finds the word among the lines that an instruction was written on; failing that, marks its first line.
 fn point_into<'i>(
     instruction: &'i Instruction,
-    word: Option<&str>,
+    origin: &'i Origin,
     safe: impl Fn(&str) -> String,
 ) -> Option<(&'i SourceLine, Excerpt)> {
+    let lines = match &origin.line {
+        Some(line) => std::slice::from_ref(line),
+        None => &instruction.lines,
+    };
+    let word = origin.word.as_deref();
     // A word that was built from variables is not in the text, but the name that it starts with may be.
     let name = word.and_then(|word| word.split(['=', '<', '>', '[']).next());
     for wanted in [word, name].into_iter().flatten() {
-        for line in instruction
-            .lines
-            .iter()
-            .filter(|line| line.text.contains(wanted))
-        {
+        for line in lines.iter().filter(|line| line.text.contains(wanted)) {
             let text = safe(&line.text);
             if !text.trim_start().starts_with('#')
                 && let Some(span) = whole_word(&text, wanted)
@@ -96,7 +97,7 @@ fn point_into<'i>(
             }
         }
     }
-    let first = instruction.lines.first()?;
+    let first = lines.first()?;
     let text = safe(&first.text);
     let end = text.trim_end_matches([' ', '\\']).len();
     Some((first, Excerpt::new(text, 0..end)))
