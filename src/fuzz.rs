@@ -41,7 +41,7 @@ pub fn layer(tar: &[u8]) {
         ..RunConfig::default()
     };
     judge(
-        Basis::Layers(&FileTree::stack([&facts])),
+        Basis::Layers(&FileTree::stack([&facts], |_, _| true)),
         &Description::new(Platform::new("linux", "amd64", None), config, Vec::new()),
     );
 }

@@ -13,7 +13,9 @@ mod data;
 
 mod diff;
 mod engine;
+mod explain;
 mod finding;
+mod fix;
 mod fleet;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
@@ -23,6 +25,7 @@ mod image;
 mod inspect;
 mod kubernetes;
 mod package;
+mod remedy;
 mod report;
 mod repository;
 mod rules;

@@ -175,3 +175,22 @@ base_images:
       - { versions: ">=2.12,<2.15", like: "nvidia/cuda:11.8.0-base" }
       - { versions: ">=2.15", like: "nvidia/cuda:12.3.0-base" }
   - { pattern: '(?:^|/)tensorflow/tensorflow:([0-9.]+)(?:-py3|-jupyter)*(?:@|$)', packages: ["tensorflow-cpu==${1}"] }
+
+# What a remedy may move a base image to. `name` is that of the image with the `version` of `package`, and its `cuda`.
+base_tags:
+  - pattern: '^(.*pytorch/pytorch):[0-9.]+-cuda[0-9.]+-cudnn[0-9]-(runtime|devel)$'
+    package: torch
+    versions: ">=2.4,<2.12"
+    name: "${1}:{version}-cuda{cuda}-cudnn9-${2}"
+  - { pattern: '^(.*vllm/vllm-openai):v[0-9][0-9.]*(?:post[0-9])?$', package: vllm, name: "${1}:v{version}" }
+
+# The same for nvidia/cuda: the word in the tags that have cuDNN, and the systems.
+cuda_tags:
+  - { version: 11.8.0, cudnn: cudnn8, systems: &to-jammy [ubuntu20.04, ubuntu22.04, rockylinux8, rockylinux9, ubi8, ubi9] }
+  - { version: 12.1.1, cudnn: cudnn8, systems: *to-jammy }
+  - { version: 12.2.2, cudnn: cudnn8, systems: *to-jammy }
+  - { version: 12.4.1, cudnn: cudnn, systems: *to-jammy }
+  - { version: 12.6.3, cudnn: cudnn, systems: &to-noble [ubuntu20.04, ubuntu22.04, ubuntu24.04, rockylinux8, rockylinux9, ubi8, ubi9] }
+  - { version: 12.8.1, cudnn: cudnn, systems: *to-noble }
+  - { version: 12.9.1, cudnn: cudnn, systems: *to-noble }
+  - { version: 13.0.1, cudnn: cudnn, systems: [ubuntu22.04, ubuntu24.04, rockylinux8, rockylinux9, ubi8, ubi9] }

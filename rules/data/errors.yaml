@@ -1,8 +1,13 @@
-source: CUDA's error list, and the messages of the frameworks, the glibc loader and the container toolkit
-date: 2026-12-25
+source: >-
+  CUDA's error list; the messages of the frameworks, NCCL, the glibc loader and the container toolkit, as public bug
+  reports quote them
+date: 2026-12-29
 
 # What `imagelint explain TEXT` knows. pattern: a regular expression. rules: the causes that lie in an image.
 # host: what to check on the node when the image is not at fault.
+# unseen: a cause in an image that no rule judges, so that the image is never cleared of this message.
+# rank: `general` gives way to a more exact message in the same words, and is only a hint in a line that warns.
+#   A `hint` counts only in a log that has nothing else.
 errors:
   - pattern: '(?i)driver on your system is too old|driver version is insufficient|InsufficientDriver|CUDA (failure|error:?) 35\b'
     means: The CUDA runtime found no driver, or one older than it needs.
@@ -11,24 +16,25 @@ errors:
       &version "the node's driver is the one that you think (`nvidia-smi` on the node)"]
   - pattern: >-
       (?i)found no nvidia driver|libcuda\.so(\.1)?.?: cannot open|libnvidia-ml\.so(\.1)?.?: cannot open|libcuda\.so cannot found|could
-      not load dynamic library .libcuda\.|failed to infer device type|NVML Shared Library Not Found|nvidia-smi.*not found|NVIDIA
-      Driver was not detected
+      not load dynamic library .libcuda\.|failed to infer device type|NVML Shared Library Not Found|nvidia-smi\W{1,3}(command |executable file )?not
+      found|NVIDIA Driver was not detected|couldn.t find libnvidia-ml|libnv(cuvid|idia-encode)\.so(\.1)?.?: cannot open|Cannot load
+      lib(cuda|nvcuvid|nvidia-encode)\.so
     means: The host's driver libraries are not in the container, or not where the loader looks.
-    rules: [driver-not-on-path, driver-capability-missing]
+    rules: [driver-not-on-path, driver-capability-missing, gpu-needed-at-build]
     host: [*attached, &toolkit "the NVIDIA container toolkit or device plugin is installed and running"]
   - pattern: >-
       (?i)no CUDA.(capable device|GPUs are available)|CUDA_ERROR_NO_DEVICE|failed call to cuInit|is_available\(\)\W+(is |returns? )?False|CUDA
-      unknown error|CUDA driver initialization failed|Torch is not able to use GPU
+      unknown error|CUDA driver initialization failed|Torch is not able to use GPU|GPU stays idle|no GPU is found|GPU available: False
     means: CUDA started and found no GPU that it can use.
-    rules: [cpu-only-build, driver-too-old, driver-not-on-path, driver-capability-missing, driver-stub-loaded, driver-in-image,
+    rules: [cpu-only-build, package-overwritten, driver-too-old, driver-not-on-path, driver-capability-missing, driver-stub-loaded, driver-in-image,
       compat-driver-unusable]
     host: [*attached, "CUDA_VISIBLE_DEVICES is not empty or out of range", "the nvidia-uvm module is loaded",
       &reboot "the node was rebooted after its last driver upgrade"]
-  - pattern: '(?i)no kernel image is available|NO_BINARY_FOR_GPU|invalid device function|is not compatible with the current PyTorch installation'
+  - pattern: '(?i)no kernel image is available|NO_BINARY_FOR_GPU|invalid device function|is not compatible with the current PyTorch installation|no longer supports this GPU|NoKernelImage'
     means: A binary holds no code that this GPU can run.
     rules: [no-kernel-for-gpu, cuda-too-old-for-gpu]
     host: [&model "the job landed on the GPU model that you think (`nvidia-smi -L`)"]
-  - pattern: '(?i)requires CUDA_VERSION >=|jit-compiled from PTX|incorrect CUDA version'
+  - pattern: '(?i)requires CUDA_VERSION >=|jit-compiled from PTX|incorrect CUDA version|first step that takes minutes|start that hangs for minutes'
     means: The framework has no ready code for this GPU, so the driver compiles it at each start.
     rules: [cuda-too-old-for-gpu, ptx-jit-only, cuda-build-mismatch]
     host: [*model]
@@ -52,7 +58,7 @@ errors:
     means: The container toolkit refused the image's NVIDIA_REQUIRE_* variables.
     rules: [driver-requirement-unmet]
     host: [*version]
-  - pattern: '(?i)mount error.*file exists'
+  - pattern: '(?i)mount error.{0,300}?file exists'
     means: The container toolkit could not mount the driver over files that the image already has.
     rules: [driver-in-image]
   - pattern: '(?i)could not select device driver|unknown or invalid runtime name|unresolvable CDI|Insufficient nvidia\.com/gpu|NVML: Unknown Error|driver not loaded'
@@ -60,51 +66,105 @@ errors:
     host: [*toolkit, "the driver is loaded (`nvidia-smi` on the node)", "the node has a free GPU"]
   - pattern: >-
       (?i)cannot open shared object|Error loading shared library|Cannot dlopen some GPU|Could not load (dynamic )?library|Failed
-      to (load library|create CUDAExecutionProvider)|is not found or cannot be loaded|Unable to load any of|CUDA Setup failed
+      to (load library|create CUDAExecutionProvider)|is not found or cannot be loaded|Unable to load any of|CUDA Setup failed|Could
+      not (load|locate) lib|third-party dynamic library|failed to load libnvrtc|libnvvm.{0,40}not (be )?found
     means: A library was not found.
+    rank: general
     rules: [library-missing, package-mismatch]
-    host: [&mounts "no volume or pod setting hides the library or replaces LD_LIBRARY_PATH"]
-  - pattern: '(?i)undefined symbol|symbol not found|version .[A-Z][\w.]+. not found|cuDNN version incompatibility|Loaded runtime CuDNN library|CUDNN_STATUS_(SUBLIBRARY_)?VERSION_MISMATCH'
+    unseen: a library that code opens by a name which it makes as it runs is not judged; `imagelint inspect REF --why NAME` shows the search
+  - pattern: '(?i)undefined symbol|symbol not found|version .[A-Z][\w.]+. not found|version incompatibility|Outdated cu\w+ installation|Loaded runtime CuDNN library|CUDNN_STATUS_(SUBLIBRARY_)?VERSION_MISMATCH'
     means: The copy of a library that loaded is not the one that its user was built for.
     rules: [library-shadowed, library-too-old, extension-abi-mismatch, package-mismatch, package-shadowed]
-    host: [*mounts]
+    host: ["no volume or pod setting hides the library or replaces LD_LIBRARY_PATH"]
   - pattern: '(?i)operator \w+::\w+ does not exist|compiled with different CUDA|can.t load C\+\+/CUDA ext|not compatible with the installed jaxlib|multiple CuPy packages|load custom C\+\+ ops|name ._C. is not defined'
     means: Packages that must be built together were not.
     rules: [package-mismatch, extension-abi-mismatch, package-shadowed, library-missing]
-  - pattern: '(?i)not compiled with CUDA enabled|CUDA-enabled jaxlib is not installed|not in available provider names'
+  - pattern: '(?i)not compiled with CUDA (enabled|support)|has no attribute .StandardGpuResources|compiled without GPU support|CUDA-enabled jaxlib is not installed|not in available provider names'
     means: The installed build has no GPU support.
-    rules: [cpu-only-build, package-overwritten, package-shadowed, wrong-cpu-architecture]
+    rules: [cpu-only-build, package-overwritten, package-shadowed, wrong-cpu-architecture, conda-cuda-override-missing]
   - pattern: '(?i)cannot enable executable stack'
     means: glibc 2.41 and later refuse to open a library that asks for an executable stack.
     rules: [executable-stack]
   - pattern: '(?i)compiled using NumPy 1\.x|_ARRAY_API not found|numpy\.dtype size changed|numpy\.core\.multiarray failed to import|Numpy is not available'
     means: An extension built for NumPy 1 met NumPy 2.
     rules: [numpy-abi-mismatch]
-  - pattern: '(?i)No module named'
+  - pattern: '(?i)No module named|ModuleNotFoundError'
     means: The Python that started cannot see the package.
-    rules: [package-not-importable]
-    host: ["the pod's command, user and volumes leave the image's environment in place"]
-  - pattern: '(?i)Failed to find C compiler|Python\.h: No such file|libdevice not found|find ptxas|ptxas fatal|nvcc.*(not found|No such file)'
+    rank: general
+    rules: [import-fails, package-not-importable, requirement-unmet]
+    unseen: &later-imports only the imports of start-up are followed, not those in functions or in code from a volume
+  - pattern: '(?i)cannot import name|module .[\w.]+. has no attribute'
+    means: A package asks another for a name that this release of it does not have.
+    rank: general
+    rules: [import-fails, requirement-unmet, package-overwritten, package-shadowed]
+    unseen: *later-imports
+  - pattern: >-
+      (?i)is required for a normal functioning|Numba needs NumPy|pydantic-core version .{0,20}is incompatible|Descriptors can ?not
+      be created directly|BaseSettings.? has been moved|pkg_resources\.\w*(VersionConflict|DistributionNotFound)
+    means: A package refuses the release of another that is installed.
+    rules: [import-fails, requirement-unmet]
+    unseen: *later-imports
+  - pattern: '(?i)getpwuid\(\)|No username set in the environment|cannot find name for user ID|I have no name!'
+    means: The container's user has no line in /etc/passwd, and a package asks for its name.
+    rules: [user-unprepared]
+    unseen: &pods-user a pod may start it as another user; give that with --user, or lint the manifest
+  - pattern: '(?i)no locator available for file|Permission denied: .(/[\w.-]+)*/(\.cache|\.triton|\.config|\.nv|nonexistent|home)\b'
+    means: The container's user cannot write the cache folder that a package uses.
+    rules: [user-unprepared]
+    unseen: *pods-user
+  - pattern: >-
+      (?i)Bus error|insufficient shared memory|out of shared memory|(creating|attaching to) shared memory segment|failed to extend
+      /dev/shm|unable to (write to file|allocate shared memory|mmap).{0,40}(</torch_|shm)
+    means: >-
+      The container ran out of shared memory, of which it gets 64 MiB by default. Give Docker --shm-size, or mount a
+      memory volume at /dev/shm.
+    rules: [shared-memory-small]
+    unseen: the size of /dev/shm is set by what starts the container, not by the image; lint the manifest or the compose file
+  - pattern: '(?i)NET/OFI .{0,60}(initialization failed|(not|Couldn.t) find .{0,20}provider|Only EFA provider|No eligible)|provider efa output empty'
+    means: NCCL's plug-in for EFA did not start, so NCCL falls back to sockets.
+    rules: [fabric-unusable]
+    host: ["the pod asks for vpc.amazonaws.com/efa, or the container has /dev/infiniband", "the instance was started with EFA interfaces"]
+  - pattern: '(?i)Using network Socket|Failed to open libibverbs|NET/IB ?: No device found|no userspace device-specific driver|libibverbs: Warning: couldn.t'
+    means: NCCL found no fast network and uses sockets. That is no error, but training across nodes loses most of its speed.
+    rank: hint
+    rules: [fabric-unusable]
+    host: ["the container has /dev/infiniband, and the adapters are up (`ibstat` on the node)", "NCCL_IB_DISABLE and NCCL_NET are not set"]
+  - pattern: '(?i)ncclSystemError|ncclUnhandledCudaError|NCCL error.{0,100}unhandled (system|cuda) error'
+    means: NCCL only says that a call failed. Run with NCCL_DEBUG=INFO, and paste that log.
+    rank: hint
+    rules: [shared-memory-small, fabric-unusable, driver-too-old, no-kernel-for-gpu]
+    unseen: this message does not name its cause
+  - pattern: >-
+      (?i)No OpenCL device found|PLATFORM_NOT_FOUND_KHR|clGetPlatformIDs failed|Cannot initialize an? (headless )?EGL|eglInitialize.{0,20}fail|ERROR_INCOMPATIBLE_DRIVER|renderer.{0,20}llvmpipe
+    means: OpenCL, EGL or Vulkan did not reach NVIDIA's driver.
+    rules: [vendor-file-missing, driver-capability-missing]
+    host: [*attached]
+  - pattern: '(?i)Configuring (keyboard-configuration|tzdata)|Please select the geographic area|Do you want to continue\? \[Y/n\] Abort'
+    means: An install in the build waits for an answer.
+    rank: hint
+    rules: [apt-prompts]
+  - pattern: '(?i)Failed to find C compiler|Python\.h: No such file|libdevice not found|find ptxas|ptxas fatal|nvcc.{0,80}(not found|No such file)|No such file or directory: .[\w/.-]*nvcc|CUDA_HOME does not exist|No working C\+\+ compiler'
     means: A package compiles code at run time and lacks a tool.
     rules: [jit-toolchain-incomplete]
   - pattern: '(?i)exec format error'
     means: The entry program is for another CPU, or is a script with no `#!` line.
     rules: [wrong-cpu-architecture, entrypoint-broken]
     host: ["the node's CPU is the one that the image was built for (`uname -m`)"]
-  - pattern: '(?i)exec.*(no such file or directory|permission denied|executable file not found)|bad interpreter|\\r.: No such file|unable to find user'
+  - pattern: '(?i)\bexec\b.{0,200}?(no such file or directory|permission denied|not found)|bad interpreter|\\r.: No such file|unable to find user|can.t open file'
     means: The container's entry program could not be started.
+    rank: general
     rules: [entrypoint-broken]
     host: ["no volume hides the program"]
   - pattern: '(?i)NO_PUBKEY A4B469963BF863CC'
     means: apt does not trust the key that NVIDIA's repository has used since April 2022.
     rules: [nvidia-repo-key-retired]
-  - pattern: '(?i)out of memory|uncorrectable ECC|fallen off the bus|system not yet initialized'
+  - pattern: '(?i)CUDA (error: )?out of memory|CUDA_ERROR_OUT_OF_MEMORY|OutOfMemoryError|failed: out of memory|uncorrectable ECC|fallen off the bus|system not yet initialized'
     means: The GPU is full or unwell. No image layout causes this.
     host: ["no other process holds the GPU's memory (`nvidia-smi`)", "the kernel log has no Xid errors (`dmesg`)",
       "Fabric Manager runs, on a node with NVSwitch"]
-  - pattern: '(?i)CUDNN_STATUS_NOT_INITIALIZED|CUBLAS_STATUS_NOT_INITIALIZED'
+  - pattern: '(?i)CUDNN_STATUS_NOT_INITIALIZED|CUBLAS_STATUS_(NOT_INITIALIZED|EXECUTION_FAILED)'
     means: A CUDA library could not start. Most often the GPU's memory is full, or the library does not suit the driver.
-    rules: [driver-too-old, library-shadowed, library-too-old, no-kernel-for-gpu]
+    rules: [driver-too-old, library-shadowed, library-too-old, no-kernel-for-gpu, cuda-too-old-for-gpu]
     host: ["no other process holds the GPU's memory (`nvidia-smi`)"]
   - pattern: '(?i)only supports Ampere|Bfloat16 is only supported'
     means: The feature needs a GPU of compute capability 8.0 or later. Use float16, or another attention back end.
@@ -116,3 +176,25 @@ errors:
   - pattern: '(?i)detected CUDA version .* mismatches|Unsupported gpu architecture'
     means: The image's nvcc is of another CUDA than torch, or is older than a GPU in TORCH_CUDA_ARCH_LIST.
     rules: [cuda-build-mismatch, jit-toolchain-incomplete]
+
+# What a log says of its node, in the first group of the first pattern that gives a usable value.
+clues:
+  gpu:
+    - '((?:NVIDIA|Tesla|GeForce|Quadro)[\w -]{2,40}?) with CUDA capability'
+    - 'Found GPU ?[0-9]+ ([\w -]{2,40}?) which'
+    - '(?:name: |GPU [0-9]+: |Device [0-9]+: |\| [0-9]+ )((?:NVIDIA|Tesla|GeForce|Quadro)[\w -]{2,40}?)(?:,| \(| O(?:n|ff)\b| computeCapability)'
+    - 'with CUDA capability (sm_[0-9]+)'
+    - '(?i)(?:of cuda|with compute|has compute|, compute) capability:? ([0-9]+\.[0-9])'
+    - "(?:Value|architecture|target) .?(sm_[0-9]+)a?.? is not"
+  driver:
+    - '(?i)(?:Driver Version:|kernel (?:reported )?version(?: is)?:?) ([0-9]{3}\.[0-9]+(?:\.[0-9]+)?)'
+  cuda_level:
+    - '(?:found version|cudaDriverVersion) ([0-9]{4,5})\b'
+    - "(?i)driver.s CUDA version is ([0-9]+\\.[0-9])"
+  fabric:
+    - '(NET/OFI|provider efa)'
+    - '(libibverbs|NET/IB)'
+  # Lines that working containers print too.
+  harmless:
+    - 'Unable to register cu\w+ factory|TF-TRT Warning|Could not load dynamic library .libnvinfer'
+    - 'NET/Plugin ?: .*(?:Failed to find|Plugin load|dlerror|No plugin found)|TUNER/Plugin|PROFILER/Plugin'

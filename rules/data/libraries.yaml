@@ -33,32 +33,62 @@ libraries:
     libnccl: [nccl*]
     libnvJitLink: [__nvJitLink*, nvJitLink*]
     libnvrtc: [nvrtc*]
-  # Where to get a library.
+  # Where to get a library. A wheel puts those that it `holds` in its `folder`, and is for one `cuda` major.
+  providers:
+    - { holds: [libGL.so.1], apt: libgl1, dnf: mesa-libGL }
+    - { holds: [libglib-2.0.so.0, libgthread-2.0.so.0], apt: libglib2.0-0, dnf: glib2 }
+    - { holds: [libEGL.so.1], apt: libegl1, dnf: libglvnd-egl }
+    - { holds: [libSM.so.6, libICE.so.6], apt: libsm6, dnf: libSM }
+    - { holds: [libXext.so.6], apt: libxext6, dnf: libXext }
+    - { holds: [libXrender.so.1], apt: libxrender1, dnf: libXrender }
+    - { holds: [libX11.so.6], apt: libx11-6, dnf: libX11 }
+    - { holds: [libxcb.so.1], apt: libxcb1, dnf: libxcb }
+    - { holds: [libgomp.so.1], apt: libgomp1, dnf: libgomp }
+    - { holds: [libnuma.so.1], apt: libnuma1, dnf: numactl-libs }
+    - { holds: [libstdc++.so.6], apt: libstdc++6, dnf: libstdc++ }
+    - { holds: [libsndfile.so.1], apt: libsndfile1, dnf: libsndfile }
+    - { holds: [libOpenCL.so.1], apt: ocl-icd-libopencl1, dnf: ocl-icd }
+    - { cuda: 11, pip: nvidia-cuda-runtime-cu11, folder: nvidia/cuda_runtime/lib, holds: [libcudart.so.11.0] }
+    - { cuda: 11, pip: nvidia-cublas-cu11, folder: nvidia/cublas/lib, holds: [libcublas.so.11, libcublasLt.so.11] }
+    - { cuda: 11, pip: nvidia-cufft-cu11, folder: nvidia/cufft/lib, holds: [libcufft.so.10] }
+    - { cuda: 11, pip: nvidia-curand-cu11, folder: nvidia/curand/lib, holds: [libcurand.so.10] }
+    - { cuda: 11, pip: nvidia-cusolver-cu11, folder: nvidia/cusolver/lib, holds: [libcusolver.so.11] }
+    - { cuda: 11, pip: nvidia-cusparse-cu11, folder: nvidia/cusparse/lib, holds: [libcusparse.so.11] }
+    - { cuda: 11, pip: nvidia-cuda-nvrtc-cu11, folder: nvidia/cuda_nvrtc/lib, holds: [libnvrtc.so.11.2] }
+    - { cuda: 11, pip: nvidia-cuda-cupti-cu11, folder: nvidia/cuda_cupti/lib, holds: [libcupti.so.11.8] }
+    - { cuda: 11, pip: nvidia-nccl-cu11, folder: nvidia/nccl/lib, holds: [libnccl.so.2] }
+    - { cuda: 11, pip: nvidia-cudnn-cu11, range: ==8.*, folder: nvidia/cudnn/lib,
+      holds: &cudnn-8 [libcudnn.so.8, libcudnn_ops_infer.so.8, libcudnn_ops_train.so.8, libcudnn_cnn_infer.so.8,
+        libcudnn_cnn_train.so.8, libcudnn_adv_infer.so.8, libcudnn_adv_train.so.8] }
+    - { cuda: 11, pip: nvidia-cudnn-cu11, range: ==9.*, folder: nvidia/cudnn/lib,
+      holds: &cudnn-9 [libcudnn.so.9, libcudnn_ops.so.9, libcudnn_cnn.so.9, libcudnn_adv.so.9,
+        libcudnn_graph.so.9, libcudnn_heuristic.so.9, libcudnn_engines_precompiled.so.9, libcudnn_engines_runtime_compiled.so.9] }
+    - { cuda: 12, pip: nvidia-cuda-runtime-cu12, folder: nvidia/cuda_runtime/lib, holds: [libcudart.so.12] }
+    - { cuda: 12, pip: nvidia-cublas-cu12, folder: nvidia/cublas/lib, holds: [libcublas.so.12, libcublasLt.so.12] }
+    - { cuda: 12, pip: nvidia-cufft-cu12, folder: nvidia/cufft/lib, holds: [libcufft.so.11] }
+    - { cuda: 12, pip: nvidia-curand-cu12, folder: nvidia/curand/lib, holds: [libcurand.so.10] }
+    - { cuda: 12, pip: nvidia-cusolver-cu12, folder: nvidia/cusolver/lib, holds: [libcusolver.so.11] }
+    - { cuda: 12, pip: nvidia-cusparse-cu12, folder: nvidia/cusparse/lib, holds: [libcusparse.so.12] }
+    - { cuda: 12, pip: nvidia-cuda-nvrtc-cu12, folder: nvidia/cuda_nvrtc/lib, holds: [libnvrtc.so.12] }
+    - { cuda: 12, pip: nvidia-nvjitlink-cu12, folder: nvidia/nvjitlink/lib, holds: [libnvJitLink.so.12] }
+    - { cuda: 12, pip: nvidia-cuda-cupti-cu12, folder: nvidia/cuda_cupti/lib, holds: [libcupti.so.12] }
+    - { cuda: 12, pip: nvidia-nccl-cu12, folder: nvidia/nccl/lib, holds: [libnccl.so.2] }
+    - { cuda: 12, pip: nvidia-cudnn-cu12, range: ==8.*, folder: nvidia/cudnn/lib, holds: *cudnn-8 }
+    - { cuda: 12, pip: nvidia-cudnn-cu12, range: ==9.*, folder: nvidia/cudnn/lib, holds: *cudnn-9 }
+    - { cuda: 13, pip: nvidia-cuda-runtime, range: ==13.*, folder: nvidia/cu13/lib, holds: [libcudart.so.13] }
+    - { cuda: 13, pip: nvidia-cublas, range: ==13.*, folder: nvidia/cu13/lib, holds: [libcublas.so.13, libcublasLt.so.13] }
+    - { cuda: 13, pip: nvidia-cufft, range: ==12.*, folder: nvidia/cu13/lib, holds: [libcufft.so.12] }
+    - { cuda: 13, pip: nvidia-curand, range: ==10.*, folder: nvidia/cu13/lib, holds: [libcurand.so.10] }
+    - { cuda: 13, pip: nvidia-cusolver, range: ==12.*, folder: nvidia/cu13/lib, holds: [libcusolver.so.12] }
+    - { cuda: 13, pip: nvidia-cusparse, range: ==12.*, folder: nvidia/cu13/lib, holds: [libcusparse.so.12] }
+    - { cuda: 13, pip: nvidia-cuda-nvrtc, range: ==13.*, folder: nvidia/cu13/lib, holds: [libnvrtc.so.13] }
+    - { cuda: 13, pip: nvidia-nvjitlink, range: ==13.*, folder: nvidia/cu13/lib, holds: [libnvJitLink.so.13] }
+    - { cuda: 13, pip: nvidia-cuda-cupti, range: ==13.*, folder: nvidia/cu13/lib, holds: [libcupti.so.13] }
+    - { cuda: 13, pip: nvidia-nccl-cu13, folder: nvidia/nccl/lib, holds: [libnccl.so.2] }
+    - { cuda: 13, pip: nvidia-cudnn-cu13, range: ==9.*, folder: nvidia/cudnn/lib, holds: *cudnn-9 }
+  # The same in words, where no package can be named.
   packages:
-    libGL.so.1: libgl1 (apt), or use opencv-python-headless in place of opencv-python
-    libglib-2.0.so.0: libglib2.0-0 (apt)
-    libgthread-2.0.so.0: libglib2.0-0 (apt)
-    libEGL.so.1: libegl1 (apt)
-    libSM.so.6: libsm6 (apt)
-    libXext.so.6: libxext6 (apt)
-    libXrender.so.1: libxrender1 (apt)
-    libX11.so.6: libx11-6 (apt)
-    libxcb.so.1: libxcb1 (apt)
-    libgomp.so.1: libgomp1 (apt)
-    libnuma.so.1: libnuma1 (apt)
-    libstdc++.so.6: libstdc++6 (apt)
-    libsndfile.so.1: libsndfile1 (apt)
-    libcudart.so.11.0: nvidia-cuda-runtime-cu11 (pip) or cuda-cudart-11-8 (apt)
-    libcudart.so.12: nvidia-cuda-runtime-cu12 (pip) or cuda-cudart-12-* (apt)
-    libcudart.so.13: nvidia-cuda-runtime 13 (pip) or cuda-cudart-13-* (apt)
-    libcublas*.so.11: nvidia-cublas-cu11 (pip) or libcublas-11-8 (apt)
-    libcublas*.so.12: nvidia-cublas-cu12 (pip) or libcublas-12-* (apt)
-    libcublas*.so.13: nvidia-cublas 13 (pip) or libcublas-13-* (apt)
     libcusolver.so.10: the CUDA 11.0 toolkit (libcusolver-11-0), since 11.1 renamed it
-    libnvrtc.so.12: nvidia-cuda-nvrtc-cu12 (pip) or cuda-nvrtc-12-* (apt)
-    libnvJitLink.so.12: nvidia-nvjitlink-cu12 (pip) or libnvjitlink-12-* (apt)
-    libcudnn*.so.8: nvidia-cudnn-cu12 8.9 or nvidia-cudnn-cu11 8.9 (pip), or libcudnn8 (apt)
-    libcudnn*.so.9: nvidia-cudnn-cu12 or nvidia-cudnn-cu13 (pip), or libcudnn9-cuda-* (apt)
-    libnccl.so.2: nvidia-nccl-cu12 (pip) or libnccl2 (apt)
-    libnvinfer*.so.10: tensorrt-cu12-libs (pip) or libnvinfer10 (apt)
-    libnvonnxparser.so.10: tensorrt-cu12-libs (pip) or libnvinfer10 (apt)
+    libnvinfer*.so.10: the tensorrt-cu12-libs of the same release (pip), or libnvinfer10 (apt)
+    libnvonnxparser.so.10: the tensorrt-cu12-libs of the same release (pip), or libnvinfer10 (apt)
+    libav*.so.*: ffmpeg

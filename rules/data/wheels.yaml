@@ -11,10 +11,14 @@ date: 2026-12-26
 #   unconfirmed: it raises no error.
 # conda_rows: the same for the framework's own conda channel.
 # companions: other packages that the framework's own indexes hold a build of.
+# index: their address. gpu_extra: the extra that brings its CUDA libraries, in the releases where that works.
+# needs_numpy_one: releases that fail under NumPy 2, though their metadata admits it.
 # system_cuda: its wheel brings no CUDA libraries. system_libraries: other libraries that a distribution needs.
 wheels:
   - framework: torch
     companions: [torchvision, torchaudio, xformers]
+    index: "https://download.pytorch.org/whl/{flavour}"
+    needs_numpy_one: <2.3
     rows:
       - { versions: ==0.4.0, cuda: "8.0", unconfirmed: true }
       - { versions: ">=0.4.1,<1.2", cuda: "9.0", newest: 1.1.0, unconfirmed: true }
@@ -41,6 +45,7 @@ wheels:
       - { versions: ">=1.8,<2.1", cuda: "11", code: sm_37 sm_50 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 compute_37 }
       - { versions: ">=2.1,<2.6", cuda: "12", code: sm_50 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 sm_90 }
   - framework: tensorflow
+    gpu_extra: { name: and-cuda, versions: ">=2.17" }
     system_cuda: true
     rows:
       - { distributions: [tensorflow-cpu] }
@@ -53,8 +58,10 @@ wheels:
       - { versions: ==2.4.*, cuda: "11.0", cudnn: 8, newest: 2.4.4 }
       - { versions: ">=2.5,<2.12", cuda: "11.2", cudnn: 8, newest: 2.11.1, code: sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80 }
   - framework: jax
+    gpu_extra: { name: cuda12, versions: ">=0.4.26" }
     rows: [{}]
   - framework: onnxruntime
+    needs_numpy_one: <1.19
     system_cuda: true
     rows:
       - { distributions: [onnxruntime] }
@@ -68,7 +75,9 @@ wheels:
   - framework: ctranslate2
     system_cuda: true
   - framework: opencv
-    system_libraries: [{ distributions: [opencv-python, opencv-contrib-python], library: libGL.so.1 }]
+    system_libraries:
+      - { distributions: &with-gui [opencv-python, opencv-contrib-python], library: libGL.so.1 }
+      - { distributions: *with-gui, library: libglib-2.0.so.0 }
 
 # Packages that are built for CUDA in every release, and are not in the catalogue.
 always_for_cuda: [tensorrt, nvidia-tensorrt, sgl-kernel, sglang-kernel]

@@ -100,6 +100,15 @@ impl Pattern {
         Some(self.compile().ok()?.find(text)?.as_str())
     }
 
+    /// The bytes of each match.
+    pub fn spans<'s>(&'s self, text: &'s str) -> impl Iterator<Item = std::ops::Range<usize>> + 's {
+        let matches = self
+            .compile()
+            .into_iter()
+            .flat_map(|regex| regex.find_iter(text));
+        matches.map(|found| found.range())
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.compile().is_ok_and(|regex| regex.is_match(text))
     }

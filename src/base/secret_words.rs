@@ -164,7 +164,7 @@ fn is_literal(value: &str) -> bool {
 }
 
 fn takes_login_by_letter(command: &str) -> bool {
-    regex!(r"\bcurl .*\s(-[a-zA-Z]*[uU]|--(proxy-)?user)|\b(mysql\w*|mongo\w*|twine|unzip|7z|redis-cli) (.*\s)?-[pPa]").is_match(command)
+    regex!(r"\bcurl (.*\s)?(-[a-zA-Z]*[uU]|--(proxy-)?user)|\b(mysql\w*|mongo\w*|twine|unzip|7z|redis-cli) (.*\s)?-[pPa]").is_match(command)
 }
 
 fn speaks_of_login(word: &str) -> bool {

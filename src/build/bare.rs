@@ -72,6 +72,12 @@ impl PackageList<'_> {
 }
 
 impl Build {
+    /// Some pinned requirements, without their dependencies.
+    pub fn of_releases(requirements: &[String], setting: &BuildSetting<'_>) -> Self {
+        let installation = Installation::of_releases(requirements, &setting.step(0));
+        bare(&installation, Instruction::default(), setting)
+    }
+
     pub fn of_wheel(name: &str, wheel: Wheel, setting: &BuildSetting<'_>) -> Self {
         let instruction = Instruction {
             text: format!("pip install {name}=={}", wheel.version),

@@ -86,7 +86,7 @@ pub struct SourceLine {
 }
 
 impl SourceLine {
-    fn all(file: &str, text: &str) -> Vec<Self> {
+    pub fn all(file: &str, text: &str) -> Vec<Self> {
         text.lines()
             .zip(1..)
             .map(|(text, number)| Self {
@@ -123,6 +123,13 @@ impl Instruction {
             home: "/root",
             activated: None,
         }
+    }
+
+    /// Whether it is written as a JSON list, which no shell reads.
+    pub fn is_exec_form(&self) -> bool {
+        self.lines.first().is_some_and(|line| {
+            crate::base::regex!(r#"^\s*\w+\s+(--\S+\s+)*\[\s*["\\]"#).is_match(&line.text)
+        })
     }
 
     /// Takes another's place in the source.

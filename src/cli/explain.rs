@@ -2,17 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use itertools::Itertools;
 
 use super::options::{Options, Purpose, Setup};
 use super::{inputs, output, progress};
 use crate::base::nearest;
-use crate::data::KnownError;
 use crate::engine::{Engine, Verdict};
-use crate::host::read_file;
-use crate::report::explain::{self, Diagnosis};
+use crate::explain::{Diagnosis, Log};
+use crate::host::read_dump;
+use crate::report::{self, explain};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,10 +33,14 @@ pub fn run(
         options,
     }: &Arguments,
 ) -> Result<Verdict> {
-    let Setup { engine, specs, .. } = options.resolve(Purpose {
+    let Setup {
+        mut engine, specs, ..
+    } = options.resolve(Purpose {
         ignores_baseline: true,
         ..Purpose::default()
     })?;
+    // The log shows that the code has asked for whatever it lacks.
+    engine.policy.is_verbose = true;
     let given = words.join(" ");
     if words.is_empty() {
         output::print(&explain::index(&engine.rules))?;
@@ -48,11 +51,12 @@ pub fn run(
         return Ok(Verdict::Pass);
     }
     let log = if given == "-" {
-        read_file(Path::new("-"))?
+        read_dump(Path::new("-"))?
     } else {
         given
     };
-    let errors = known_errors(&log, &engine)?;
+    let log = Log::read(&log, &engine.data).ok_or_else(|| unknown(log.trim(), &engine))?;
+    let specs = log.targets(&specs, options.target.are_typed(), &engine.data);
     let outcomes = progress::watch(&engine, options, || {
         inputs::lint(&engine, image.as_slice(), &specs)
     })?;
@@ -61,10 +65,11 @@ pub fn run(
         bail!("{unread}");
     }
     let diagnosis = Diagnosis {
-        errors,
+        log: &log,
         outcomes: &outcomes,
+        targets: &engine.targets(&specs)?,
     };
-    output::print(&diagnosis.text(&engine.rules))?;
+    output::print(&report::diagnosis::render(&diagnosis, &engine.rules))?;
     if !diagnosis.causes().is_empty() {
         return Ok(Verdict::Fail);
     }
@@ -79,28 +84,19 @@ pub fn run(
     })
 }
 
-/// The errors that a log holds; at least one.
-fn known_errors<'e>(log: &str, engine: &'e Engine) -> Result<Vec<&'e KnownError>> {
-    // A terminal or a log viewer may have broken the message across lines.
-    let message = log.split_whitespace().join(" ");
-    let errors = engine
-        .data
-        .errors
-        .iter()
-        .filter(|error| error.pattern.is_match(&message))
-        .collect_vec();
-    if !errors.is_empty() {
-        return Ok(errors);
+fn unknown(text: &str, engine: &Engine) -> anyhow::Error {
+    if text.is_empty() {
+        return anyhow!("the log is empty");
     }
-    if !message.contains(' ') {
-        let guess = nearest(&message, engine.rules.pages().map(|page| page.id.as_str()))
-            .unwrap_or_default();
-        bail!(
-            "there is no rule `{message}`; did you mean `{guess}`? `imagelint explain` lists them all"
+    if !text.contains(char::is_whitespace) && text.len() < 100 {
+        let guess =
+            nearest(text, engine.rules.pages().map(|page| page.id.as_str())).unwrap_or_default();
+        return anyhow!(
+            "there is no rule `{text}`; did you mean `{guess}`? `imagelint explain` lists them all"
         );
     }
-    bail!(
+    anyhow!(
         "imagelint does not know that message; paste more of the log, or lint the image with \
-        `imagelint REF --gpu G --driver V`"
+         `imagelint REF --gpu G --driver V`"
     )
 }

@@ -4,10 +4,12 @@ use anyhow::{Result, ensure};
 
 use super::output;
 use crate::engine::{Engine, Input, Outcome};
+use crate::host::Disk;
 use crate::host::isolate;
 use crate::kubernetes;
 use crate::repository::Linter;
 use crate::target::{Proposal, TargetSpec};
+use std::sync::Arc;
 
 /// One outcome for each input and target, or for each container and target. An input that cannot be read is incomplete.
 pub fn lint(engine: &Engine, names: &[String], specs: &[TargetSpec]) -> Result<Vec<Outcome>> {
@@ -33,6 +35,7 @@ pub fn compare(
     };
     let linter = Linter {
         engine,
+        tree: Arc::new(Disk),
         targets: &targets[..specs.len()],
         proposed: &targets[specs.len()..],
     };
@@ -43,19 +46,7 @@ pub fn compare(
                 proposal.is_none() || specs != [TargetSpec::default()],
                 "a what-if needs a current target; give --gpu and --driver, or --target"
             );
-            let linted = match input {
-                Input::Dockerfile(dockerfile) => linter.dockerfile(dockerfile)?,
-                Input::Folder => linter.folder(name)?,
-                Input::Services(text) => linter.services(name, &text)?,
-                input => {
-                    return Ok(marked(engine.lint(
-                        name,
-                        &input,
-                        &targets,
-                        &engine.request.overrides,
-                    )));
-                }
-            };
+            let linted = linter.input(name, input)?;
             output::warn(&linted.warnings);
             Ok(linted.outcomes)
         }

@@ -5,6 +5,7 @@ mod cache;
 mod command_first;
 mod diff;
 mod explain;
+mod fix;
 mod generate;
 mod hook;
 mod init;
@@ -57,6 +58,8 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Show a rule's page, or the causes of a pasted error message
     Explain(explain::Arguments),
+    /// Apply the checked remedies to Dockerfiles, requirements files and pyproject.toml
+    Fix(fix::Arguments),
     /// Show what an update gained and lost
     Diff(diff::Arguments),
     /// Lint every image under a registry prefix
@@ -80,6 +83,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         None => lint::run(&cli.lint),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Fix(arguments)) => fix::run(&arguments),
         Some(Command::Diff(arguments)) => diff::run(&arguments),
         Some(Command::Scan(arguments)) => scan::run(&arguments),
         Some(Command::Merge(arguments)) => merge::run(&arguments),

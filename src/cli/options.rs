@@ -174,6 +174,7 @@ impl Options {
         let specs = self.target.resolve(&targets, &data)?;
         policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
         policy.is_strict |= self.strict;
+        policy.is_verbose = tracing::enabled!(tracing::Level::INFO);
         if let Some(file) = self.baseline.as_ref().map(shown).or(baseline)
             && !purpose.ignores_baseline
         {

@@ -56,6 +56,12 @@ pub fn named(configured: &[TargetSpec], name: &str) -> Result<TargetSpec> {
 }
 
 impl TargetArguments {
+    /// Whether the command line gives or picks a target, so that the config's do not all apply.
+    pub fn are_typed(&self) -> bool {
+        let has_part = !self.gpu.is_empty() || self.driver.is_some() || self.runtime.is_some();
+        has_part || !self.target.is_empty() || self.target_from.is_some()
+    }
+
     /// At least one, though it may be empty. Flags replace the same parts of a named or pasted target.
     pub fn resolve(&self, configured: &[TargetSpec], data: &Data) -> Result<Vec<TargetSpec>> {
         let flags = TargetSpec {
@@ -102,11 +108,7 @@ impl TargetArguments {
                 pasted.with_context(|| format!("cannot read a target from {}", file.display()))?,
             );
         }
-        if bases.is_empty()
-            && self.gpu.is_empty()
-            && self.driver.is_none()
-            && self.runtime.is_none()
-        {
+        if !self.are_typed() {
             bases = configured.to_vec();
         }
         if bases.is_empty() {

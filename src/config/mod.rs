@@ -215,6 +215,7 @@ impl<'t> Written<'t> {
         Ok(Policy {
             fail_on,
             is_strict: self.file.strict.unwrap_or(false),
+            is_verbose: false,
             levels,
             ignores,
             baseline: None,

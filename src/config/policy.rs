@@ -13,6 +13,8 @@ pub struct Policy {
     pub fail_on: Severity,
     /// A pass needs a GPU workload, and nothing undecided.
     pub is_strict: bool,
+    /// It shows what fails only if the user's code asks for it.
+    pub is_verbose: bool,
     pub levels: BTreeMap<String, Level>,
     pub ignores: Vec<Ignore>,
     pub baseline: Option<Baseline>,
@@ -40,7 +42,12 @@ impl Policy {
         for ignore in &self.ignores {
             is_ignored |= ignore.covers(&finding, target);
         }
-        (!is_ignored).then_some(finding)
+        (!is_ignored && !self.leaves_unsaid(&finding)).then_some(finding)
+    }
+
+    /// Whether a finding is left out although nothing ignores it. A rule that the project gives a level always speaks.
+    pub fn leaves_unsaid(&self, finding: &Finding) -> bool {
+        finding.is_on_request && !self.is_verbose && !self.levels.contains_key(&finding.rule)
     }
 
     pub fn is_in_baseline(&self, input: &str, finding: &Finding) -> bool {

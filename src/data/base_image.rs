@@ -46,3 +46,23 @@ pub enum CompatSwitch {
     Runtime,
     StartScript,
 }
+
+/// How to name the base image that holds another release of a package.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BaseTag {
+    pub pattern: Pattern,
+    pub package: String,
+    #[serde(default)]
+    pub versions: VersionRange,
+    pub name: String,
+}
+
+/// A release of nvidia/cuda, and the tags that it has.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CudaTag {
+    pub version: String,
+    pub cudnn: String,
+    pub systems: Vec<String>,
+}

@@ -192,6 +192,13 @@ pub struct Tool {
     pub name: String,
     pub what: String,
     pub install: String,
+    #[serde(default)]
+    pub apt: Vec<String>,
+    #[serde(default)]
+    pub dnf: Vec<String>,
+    /// The wheel that holds it, for each CUDA major.
+    #[serde(default)]
+    pub wheels: BTreeMap<u32, String>,
     pub variable: Option<String>,
     #[serde(default)]
     pub programs: Vec<String>,

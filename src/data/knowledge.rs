@@ -1,4 +1,4 @@
-//! Rows about libraries, system packages and error messages. The YAML files explain each field.
+//! Rows about libraries and system packages. The YAML files explain each field.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,20 @@ pub struct Libraries {
     pub other_vendors: Glob,
     pub symbol_prefixes: BTreeMap<String, Glob>,
     pub packages: BTreeMap<String, String>,
+    pub providers: Vec<Provider>,
+}
+
+/// A package that holds some libraries: a wheel, or else a system package.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Provider {
+    pub holds: Vec<String>,
+    pub cuda: Option<u32>,
+    pub pip: Option<String>,
+    pub range: String,
+    pub folder: String,
+    pub apt: Option<String>,
+    pub dnf: Option<String>,
 }
 
 impl Libraries {
@@ -25,6 +39,7 @@ impl Libraries {
         self.other_vendors.0.extend(other.other_vendors.0);
         self.symbol_prefixes.extend(other.symbol_prefixes);
         self.packages.extend(other.packages);
+        self.providers.splice(..0, other.providers);
     }
 
     /// Where to get a library. The longest pattern that matches is the most exact.
@@ -54,15 +69,4 @@ pub enum SystemKind {
 pub struct SystemPackages {
     pub kind: SystemKind,
     pub pattern: Pattern,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct KnownError {
-    pub pattern: Pattern,
-    pub means: String,
-    #[serde(default)]
-    pub rules: Vec<String>,
-    #[serde(default)]
-    pub host: Vec<String>,
 }

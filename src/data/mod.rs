@@ -6,6 +6,7 @@ mod framework;
 mod hardware;
 mod knowledge;
 mod launcher;
+mod log;
 mod python;
 mod wheel;
 mod wheel_table;
@@ -17,15 +18,16 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use base_image::{BaseImage, CompatSwitch};
+pub use base_image::{BaseImage, BaseTag, CompatSwitch, CudaTag};
 pub use catalogue::Catalogue;
 pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck};
 pub use hardware::{
     Architecture, Axes, CompatActivation, CudaRelease, DefaultDriver, FoundBy, GpuClass, GpuRow,
     LinuxFamily, Runtime,
 };
-pub use knowledge::{KnownError, Libraries, SystemKind, SystemPackages};
+pub use knowledge::{Libraries, Provider, SystemKind, SystemPackages};
 pub use launcher::{Launcher, LauncherOption, LauncherStyle};
+pub use log::{Clues, KnownError, Rank};
 pub use python::{Enforced, PythonTables, Refusal, Runner, RunnerOperand, UserNeed, VendorApi};
 pub use wheel::{BuiltFor, Wheel};
 pub use wheel_table::WheelTable;
@@ -57,7 +59,10 @@ pub struct Data {
     pub python: PythonTables,
     pub vendor_apis: Vec<VendorApi>,
     pub errors: Vec<KnownError>,
+    pub clues: Clues,
     pub base_images: Vec<BaseImage>,
+    pub base_tags: Vec<BaseTag>,
+    pub cuda_tags: Vec<CudaTag>,
     wheels: Vec<WheelTable>,
     pub always_for_cuda: Glob,
     pub brings: BTreeMap<String, Glob>,
@@ -160,6 +165,8 @@ impl Data {
             .chain(exports)
             .chain(rows)
             .chain(self.base_images.iter().flat_map(|row| &row.pattern))
+            .chain(self.base_tags.iter().map(|row| &row.pattern))
+            .chain(self.clues.patterns())
             .chain(&self.other_indexes)
             .chain(&self.source_extensions)
             .chain(&self.tool_installers)
@@ -200,7 +207,10 @@ impl Data {
             row.name.clone()
         });
         self.errors.extend(file.errors);
+        self.clues.extend(file.clues);
         self.base_images.extend(file.base_images);
+        self.base_tags.extend(file.base_tags);
+        self.cuda_tags.extend(file.cuda_tags);
         self.always_for_cuda.0.extend(file.always_for_cuda.0);
         self.brings.extend(file.brings);
         self.pins.extend(file.pins);

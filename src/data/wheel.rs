@@ -31,6 +31,8 @@ pub struct Wheel {
     pub gpu_libraries: Vec<String>,
     /// Its `Requires-Dist` lines. The catalogue keeps those about GPU packages.
     pub requires: Vec<String>,
+    /// The ranges that it sets on other packages, which the catalogue keeps apart.
+    pub limits: Vec<String>,
     /// It comes from a typed row that no source confirms.
     pub is_unconfirmed: bool,
 }
@@ -62,6 +64,8 @@ struct Row {
     gpu_libraries: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     requires: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    limits: Vec<String>,
 }
 
 impl TryFrom<Row> for Wheel {
@@ -83,6 +87,7 @@ impl TryFrom<Row> for Wheel {
             import_libraries: row.import_libraries,
             gpu_libraries: row.gpu_libraries,
             requires: row.requires,
+            limits: row.limits,
             is_unconfirmed: false,
         })
     }
@@ -100,6 +105,7 @@ impl From<Wheel> for Row {
             import_libraries: wheel.import_libraries,
             gpu_libraries: wheel.gpu_libraries,
             requires: wheel.requires,
+            limits: wheel.limits,
         }
     }
 }

@@ -18,6 +18,12 @@ pub struct WheelTable {
     conda_rows: Vec<WheelRow>,
     /// The packages that the framework's own indexes hold a build of, beside it.
     companions: Glob,
+    /// The address of those indexes, with `{flavour}` in it.
+    pub index: Option<String>,
+    /// The extra that brings its CUDA libraries or its GPU build.
+    pub gpu_extra: Option<GpuExtra>,
+    /// Its releases that cannot work with NumPy 2, and do not say so.
+    pub needs_numpy_one: Option<VersionRange>,
     pub system_cuda: bool,
     pub system_libraries: Vec<SystemLibrary>,
     /// It is from a user's file, so its rows come before the catalogue.
@@ -50,7 +56,22 @@ pub struct SystemLibrary {
     pub library: String,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GpuExtra {
+    pub name: String,
+    pub versions: VersionRange,
+}
+
 impl WheelTable {
+    /// The CUDA releases for which the framework's own indexes have a release, with known GPU code.
+    pub fn index_builds(&self, name: &str, version: &PackageVersion) -> Vec<CudaVersion> {
+        let rows = self
+            .rows_of(name, Some(version))
+            .filter(|row| row.index_only && row.code.is_some());
+        rows.filter_map(|row| row.cuda).collect()
+    }
+
     /// The table that a framework's own row holds, if it holds one.
     pub(super) fn take_from(framework: &mut Framework) -> Option<Self> {
         let table = Self {
@@ -137,6 +158,7 @@ impl WheelRow {
             import_libraries: Vec::new(),
             gpu_libraries,
             requires: Vec::new(),
+            limits: Vec::new(),
             is_unconfirmed: self.unconfirmed,
         }
     }
@@ -158,7 +180,7 @@ impl Data {
             .unwrap_or(&EMPTY)
     }
 
-    fn table_of(&self, distribution: &str) -> &WheelTable {
+    pub fn table_of(&self, distribution: &str) -> &WheelTable {
         self.framework_of(distribution)
             .map_or(&EMPTY, |known| self.wheel_table(known))
     }

@@ -5,17 +5,15 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::context::{ContextFolder, likely_folders};
-use super::input::DockerfileInput;
+use super::input::{DockerfileInput, ListInput, Recipe};
 use super::request::LintRequest;
 use super::subject::{Material, Subject};
 use super::wheel;
 use crate::analysis::{Analysis, GpuSupport, Workload};
 use crate::base::path;
-use crate::build::{
-    Build, BuildSetting, Dockerfile, ListFormat, PackageList, RealBase, RealPackage,
-};
+use crate::build::{Build, BuildSetting, Dockerfile, PackageList, RealBase, RealPackage};
 use crate::data::Data;
-use crate::host::{Disk, folder_of, joined};
+use crate::host::{folder_of, joined};
 use crate::image::Description;
 use crate::scan::Manager;
 
@@ -69,8 +67,31 @@ impl DockerfileInput {
     }
 }
 
+/// A Dockerfile's build, on its real base image if that is the one which was read.
+pub fn of_dockerfile(
+    name: &str,
+    input: &DockerfileInput,
+    base: Option<Subject>,
+    request: &LintRequest,
+    setting: BuildSetting<'_>,
+) -> Result<Subject> {
+    let real = base.as_ref().map(|base| real_base(base, setting.data));
+    let build = input.build(
+        request,
+        BuildSetting {
+            real_base: real.as_ref(),
+            ..setting
+        },
+    )?;
+    let base = base.filter(|base| base.input == build.contents.base.name);
+    Ok(Subject {
+        recipe: Some(Recipe::Dockerfile(input.clone(), setting.platform.clone())),
+        ..subject(name, "Dockerfile", build, base)
+    })
+}
+
 /// What a Dockerfile needs to know of a base image that was read.
-pub fn real_base(base: &Subject, data: &Data) -> RealBase {
+fn real_base(base: &Subject, data: &Data) -> RealBase {
     let mut packages = Vec::new();
     base.with_image(data, |image| {
         for package in image
@@ -118,33 +139,36 @@ pub fn subject(input: &str, source: &str, build: Build, base: Option<Subject>) -
         assumptions: Vec::new(),
         unread: Vec::new(),
         material: Material::Dockerfile(base.map(Box::new)),
+        recipe: None,
+        changes: Vec::new(),
     }
 }
 
 const NO_IMAGE: &str =
     "the image gives it the driver's path and any system libraries; only the packages were judged";
 
-pub fn of_list(name: &str, format: ListFormat, text: &str, setting: &BuildSetting<'_>) -> Subject {
-    let file = joined("", name);
+pub fn of_list(input: &ListInput, setting: &BuildSetting<'_>) -> Subject {
+    let file = &input.file;
     let is_outside = file.starts_with('/') || file.starts_with("..");
     let folder = if is_outside {
-        folder_of(&file)
+        folder_of(file)
     } else {
         String::new()
     };
-    let in_context = path::clean(if is_outside { path::name(&file) } else { &file });
+    let in_context = path::clean(if is_outside { path::name(file) } else { file });
     let list = PackageList {
-        format,
-        name: &file,
-        text,
-        path: (name != "-").then_some(&in_context),
-        context: &ContextFolder::whole(&Disk, &folder),
+        format: input.format,
+        name: file,
+        text: &input.text,
+        path: (file != "-").then_some(&in_context),
+        context: &ContextFolder::whole(&*input.tree, &folder),
     };
-    let mut subject = subject(&file, "package list", list.build(setting), None);
+    let mut subject = subject(file, "package list", list.build(setting), None);
     subject.assumptions = vec![
         format!("it is installed by `{}`", list.command()),
         NO_IMAGE.into(),
     ];
+    subject.recipe = Some(Recipe::List(input.clone()));
     subject
 }
 

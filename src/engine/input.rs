@@ -11,6 +11,7 @@ use super::text_kind::looks_like;
 use crate::base::{decode, regex};
 use crate::build::{BuildOptions, ListFormat, why_no_dockerfile};
 use crate::host::{Disk, MAX_FILE, Tree, joined, read_dump, read_file};
+use crate::source::Platform;
 use crate::source::{Compression, Locator};
 
 /// The size of a tar header.
@@ -20,7 +21,7 @@ pub enum Input {
     Image(Locator),
     Dockerfile(DockerfileInput),
     /// A lock file, a requirements file or a project.
-    Packages(ListFormat, String),
+    Packages(ListInput),
     Wheel,
     /// One that is no image, and may hold Dockerfiles.
     Folder,
@@ -38,6 +39,22 @@ pub struct DockerfileInput {
     pub tree: Arc<dyn Tree>,
     pub context: Option<String>,
     pub options: BuildOptions,
+}
+
+#[derive(Clone)]
+pub struct ListInput {
+    pub format: ListFormat,
+    pub file: String,
+    pub text: String,
+    pub tree: Arc<dyn Tree>,
+}
+
+/// What a build was worked out from, so that it can be worked out again with some edits.
+#[derive(Clone)]
+pub enum Recipe {
+    /// With the platform that was asked for.
+    Dockerfile(DockerfileInput, Platform),
+    List(ListInput),
 }
 
 impl DockerfileInput {
@@ -73,12 +90,13 @@ fn holds_text(name: &str) -> Result<bool> {
         && starts_as_text(BufReader::new(File::open(name).context("cannot open it")?))?)
 }
 
-/// An OCI layout or an unpacked `docker save`. A project may have files of the same names.
+/// An OCI layout, an unpacked `docker save` or skopeo's `dir:`. A project may have files of the same names.
 fn holds_image(folder: &Path) -> bool {
     let mentions =
         |file: &str, key: &str| read_file(&folder.join(file)).is_ok_and(|text| text.contains(key));
     folder.join("oci-layout").exists()
         || mentions("manifest.json", r#""Layers""#)
+        || (folder.join("version").exists() && mentions("manifest.json", r#""schemaVersion""#))
         || mentions("index.json", r#""manifests""#)
 }
 
@@ -86,7 +104,7 @@ impl Input {
     pub fn recognise(name: &str) -> Result<Self> {
         let path = Path::new(name);
         if holds_text(name)? {
-            return Self::of_text(name, read_dump(path)?);
+            return Self::of_text(name, read_dump(path)?, Arc::new(Disk));
         }
         if path.is_file() && name.to_ascii_lowercase().ends_with(".whl") {
             return Ok(Self::Wheel);
@@ -99,7 +117,8 @@ impl Input {
         Locator::parse(name).map(Self::Image)
     }
 
-    fn of_text(name: &str, text: String) -> Result<Self> {
+    /// `tree` holds the files that it names.
+    pub fn of_text(name: &str, text: String, tree: Arc<dyn Tree>) -> Result<Self> {
         if text.len() as u64 > MAX_FILE {
             ensure!(
                 holds_objects(&text),
@@ -109,7 +128,10 @@ impl Input {
             return Ok(Self::Objects(text));
         }
         let Some(why) = why_no_dockerfile(&text) else {
-            return Ok(Self::Dockerfile(DockerfileInput::on_disk(name, text)));
+            return Ok(Self::Dockerfile(DockerfileInput {
+                tree,
+                ..DockerfileInput::on_disk(name, text)
+            }));
         };
         if holds_objects(&text) {
             return Ok(Self::Objects(text));
@@ -120,7 +142,12 @@ impl Input {
             return Ok(Self::Services(text));
         }
         if let Some(format) = ListFormat::of(name, &text) {
-            return Ok(Self::Packages(format, text));
+            return Ok(Self::Packages(ListInput {
+                format,
+                file: joined("", name),
+                text,
+                tree,
+            }));
         }
         let kind = looks_like(name, &text)
             .map_or("holds text".into(), |kind| format!("looks like {kind}"));

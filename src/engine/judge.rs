@@ -16,6 +16,7 @@ use crate::rules::{Answers, Rules};
 use crate::runtime::Overrides;
 use crate::target::Target;
 
+#[derive(Clone, Copy)]
 pub struct Judge<'j> {
     pub data: &'j Data,
     pub rules: &'j Rules,
@@ -45,7 +46,13 @@ impl Judgement {
 }
 
 impl Judge<'_> {
-    pub fn outcomes(&self, subject: &Subject, targets: &[Target<'_>]) -> Vec<Outcome> {
+    /// `note` sees each outcome beside the analyses that it comes from.
+    pub fn outcomes(
+        &self,
+        subject: &Subject,
+        targets: &[Target<'_>],
+        mut note: impl FnMut(&Outcome, &Selected<'_, '_>),
+    ) -> Vec<Outcome> {
         let mut outcomes: Vec<Outcome> = targets
             .iter()
             .map(|target| blank(subject, target, self.policy))
@@ -60,6 +67,7 @@ impl Judge<'_> {
                 let answers = self.rules.run(selected);
                 found.extend_from_slice(&answers.findings);
                 self.fill(&mut outcomes[place], selected, answers);
+                note(&outcomes[place], selected);
             });
         });
         let idle = comments::idle(
@@ -138,7 +146,11 @@ impl Judge<'_> {
 
     fn fill(&self, outcome: &mut Outcome, selected: &Selected<'_, '_>, answers: Answers) {
         let secrets = selected.first().secrets();
-        let found = answers.findings.len();
+        let found = answers
+            .findings
+            .iter()
+            .filter(|finding| !self.policy.leaves_unsaid(finding))
+            .count();
         let mut judgement = self.apply_policy(answers, selected);
         judgement
             .findings

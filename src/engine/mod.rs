@@ -10,6 +10,7 @@ mod matrix;
 mod matrix_table;
 mod outcome;
 mod reader;
+mod remedies;
 mod request;
 mod resolver;
 mod subject;
@@ -83,7 +84,7 @@ impl Engine {
     ) -> Vec<Outcome> {
         let judge = self.judge_with(overrides);
         let judged = isolate(|| {
-            let mut outcomes = judge.outcomes(subject, targets);
+            let mut outcomes = remedies::judge_and_search(self, judge, subject, targets);
             if self.request.wants_matrix && subject.unread.is_empty() {
                 let matrix = subject.with_mounted_image(&self.data, &overrides.mounts, |image| {
                     matrix::compute(&judge, image, &targets[0], &[])

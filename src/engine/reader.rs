@@ -17,6 +17,7 @@ use crate::build::{Build, BuildSetting, Resolver, align, read_history};
 use crate::data::Data;
 use crate::host::read_file;
 use crate::image::Description;
+use crate::source::Platform;
 use crate::source::{
     self, Delivery, Layer, Locator, Manifest, PlatformChoice, Source, SourceOptions,
 };
@@ -40,6 +41,18 @@ impl Reader {
         )
     }
 
+    pub(super) fn setting<'s>(
+        &'s self,
+        request: &'s LintRequest,
+        platform: &'s Platform,
+        data: &'s Data,
+    ) -> BuildSetting<'s> {
+        BuildSetting {
+            resolver: self.resolver.as_ref().map(|uv| uv as &dyn Resolver),
+            ..BuildSetting::new(&request.build, platform, data)
+        }
+    }
+
     pub(super) fn read(
         &self,
         name: &str,
@@ -48,10 +61,7 @@ impl Reader {
         request: &LintRequest,
         data: &Data,
     ) -> Result<Subject> {
-        let setting = BuildSetting {
-            resolver: self.resolver.as_ref().map(|uv| uv as &dyn Resolver),
-            ..BuildSetting::new(&request.build, &platform.platform, data)
-        };
+        let setting = self.setting(request, &platform.platform, data);
         match input {
             Input::Image(locator) => {
                 let mut subject = self.read_image(name, locator, platform, request.depth)?;
@@ -63,7 +73,7 @@ impl Reader {
             Input::Dockerfile(dockerfile) => {
                 self.read_dockerfile(name, dockerfile, request, setting)
             }
-            Input::Packages(format, text) => Ok(builds::of_list(name, *format, text, &setting)),
+            Input::Packages(list) => Ok(builds::of_list(list, &setting)),
             Input::Wheel => builds::of_wheel(name, &setting),
             Input::Folder => bail!(
                 "it is a folder; name the Dockerfile in it, or write docker-daemon:NAME for a local image"
@@ -149,6 +159,8 @@ impl Reader {
                 .collect(),
             description,
             assumptions: Vec::new(),
+            recipe: None,
+            changes: Vec::new(),
             unread,
             material: if depth == Depth::Layers {
                 Material::Layers(facts)
@@ -166,23 +178,18 @@ impl Reader {
         setting: BuildSetting<'_>,
     ) -> Result<Subject> {
         let name = name.trim_start_matches("./");
-        let build = dockerfile.build(request, setting)?;
-        let base_name = &build.contents.base.name;
-        if !request.pulls_base || base_name == "scratch" {
-            return Ok(builds::subject(name, "Dockerfile", build, None));
+        let mut base = None;
+        if request.pulls_base {
+            let build = dockerfile.build(request, setting)?;
+            let base_name = &build.contents.base.name;
+            if base_name != "scratch" {
+                let pulled = self.pull_base(&build, request.depth);
+                base = Some(
+                    pulled.with_context(|| format!("cannot read the base image `{base_name}`"))?,
+                );
+            }
         }
-        let base = self
-            .pull_base(&build, request.depth)
-            .with_context(|| format!("cannot read the base image `{base_name}`"))?;
-        let real_base = Some(&builds::real_base(&base, setting.data));
-        let build = dockerfile.build(
-            request,
-            BuildSetting {
-                real_base,
-                ..setting
-            },
-        )?;
-        Ok(builds::subject(name, "Dockerfile", build, Some(base)))
+        builds::of_dockerfile(name, dockerfile, base, request, setting)
     }
 
     fn pull_base(&self, build: &Build, depth: Depth) -> Result<Subject> {

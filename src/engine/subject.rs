@@ -2,12 +2,16 @@
 
 use anyhow::{Result, bail};
 
+use super::input::Recipe;
 use super::layers::Facts;
 use super::outcome::{LayerSummary, Unread};
+use super::remedies::patch;
 use crate::data::Data;
 use crate::image::{Basis, Description, FileTree, Image};
+use crate::remedy::Change;
 use crate::runtime::Mount;
 
+#[derive(Clone)]
 pub struct Subject {
     pub input: String,
     /// The place that was read.
@@ -19,9 +23,14 @@ pub struct Subject {
     /// If any layer is here, the image's files are unknown and it is not judged.
     pub unread: Vec<Unread>,
     pub(super) material: Material,
+    /// The files that it was built from, if it is not built yet.
+    pub(super) recipe: Option<Recipe>,
+    /// The changes to its packages that are on trial.
+    pub(super) changes: Vec<Change>,
 }
 
 /// What there is to go on besides the description.
+#[derive(Clone)]
 pub(super) enum Material {
     Layers(Vec<Facts>),
     History,
@@ -47,9 +56,13 @@ impl Subject {
             _ => None,
         };
         let read = pulled.unwrap_or(self);
+        let added = patch::added_files(&self.changes, &read.description.platform);
         let files = match &read.material {
             Material::Layers(facts) => {
-                let mut files = FileTree::stack(facts.iter().map(|facts| &**facts));
+                let mut files = FileTree::stack(
+                    facts.iter().map(|facts| &**facts).chain([&added]),
+                    |layer, entry| patch::keeps(&self.changes, layer, entry),
+                );
                 for mount in mounts {
                     files.cover(&mount.path);
                 }
@@ -63,14 +76,17 @@ impl Subject {
             _ => Basis::History,
         };
         let image = Image::new(basis, &read.description, data);
-        match pulled {
-            Some(_) => look(&Image::new(
-                Basis::Dockerfile(Some(&image)),
+        let mut base = None;
+        let mut image = match pulled {
+            Some(_) => Image::new(
+                Basis::Dockerfile(Some(base.insert(image))),
                 &self.description,
                 data,
-            )),
-            None => look(&image),
-        }
+            ),
+            None => image,
+        };
+        patch::change_packages(&self.changes, &mut image);
+        look(&image)
     }
 
     /// Fails unless every layer was read.

@@ -9,6 +9,7 @@ use super::severity::{Severity, why_lowered};
 use crate::analysis::{Analysis, Importance, Stakes, Workload};
 use crate::base::{Doubt, printable};
 use crate::image::Origin;
+use crate::remedy::{Change, Remedy, Suggestion, words};
 use crate::source::Digest;
 use crate::target::Target;
 
@@ -28,6 +29,19 @@ pub struct Finding {
     pub location: Location,
     /// The doubts without which it would be an error.
     pub lowered_by: Vec<Doubt>,
+    pub remedy: Option<Remedy>,
+    pub advice: Advice,
+    /// Nothing fails unless the user's code asks for what is lacking.
+    pub is_on_request: bool,
+}
+
+/// What a rule knows of a cure. The engine makes a remedy of it.
+#[derive(Clone, Debug, Default)]
+pub struct Advice {
+    /// The likeliest first.
+    pub suggestions: Vec<Suggestion>,
+    /// A way out that is no change to the image.
+    pub otherwise: Option<String>,
 }
 
 #[derive(Clone)]
@@ -40,8 +54,25 @@ pub struct Draft {
     evidence: Vec<String>,
     symptom: Option<String>,
     fix: Option<String>,
+    advice: Advice,
     origin: Origin,
     stakes: Stakes,
+}
+
+impl Finding {
+    /// Whether two findings are about one thing, on whichever target and in whichever words.
+    pub fn is_same_fault(&self, other: &Self) -> bool {
+        self.rule == other.rule && self.subject == other.subject
+    }
+}
+
+impl Advice {
+    pub fn with_way_out(&self, fix: String) -> String {
+        match &self.otherwise {
+            Some(way_out) => format!("{fix}, or {way_out}"),
+            None => fix,
+        }
+    }
 }
 
 /// What one rule says of one analysis.
@@ -63,6 +94,7 @@ impl Findings {
             evidence: Vec::new(),
             symptom: symptom.map(str::to_owned),
             fix: fix.map(str::to_owned),
+            advice: Advice::default(),
             origin: Origin::default(),
             stakes: Stakes::default(),
         };
@@ -139,6 +171,39 @@ impl Draft {
         self
     }
 
+    /// Suggests some changes, which become its fix.
+    pub fn change(&mut self, changes: impl IntoIterator<Item = Change>) -> &mut Self {
+        let changes: Vec<Change> = changes.into_iter().collect();
+        if !changes.is_empty() && changes.iter().all(Change::is_plain) {
+            self.fix(words(&changes));
+        }
+        self.may_change(changes)
+    }
+
+    /// Suggests changes that become its fix only if they prove to hold.
+    pub fn may_change(&mut self, changes: impl IntoIterator<Item = Change>) -> &mut Self {
+        let changes: Vec<Change> = changes.into_iter().collect();
+        if !changes.is_empty() && changes.iter().all(Change::is_plain) {
+            self.advice.suggestions.push(Suggestion::Changes(changes));
+        }
+        self
+    }
+
+    /// Suggests another release of a workload, from the catalogue. `lacking` has the libraries that this one misses.
+    pub fn may_move(&mut self, workload: &Workload<'_>, lacking: &[String]) -> &mut Self {
+        self.advice.suggestions.push(Suggestion::OtherRelease {
+            package: workload.name.clone(),
+            lacking: lacking.into(),
+        });
+        self
+    }
+
+    /// Names what would do in place of any remedy.
+    pub fn otherwise(&mut self, way_out: impl Into<String>) -> &mut Self {
+        self.advice.otherwise = Some(way_out.into());
+        self
+    }
+
     /// Says how much the failure matters, and which unknowns it rests on.
     pub fn stakes(&mut self, stakes: &Stakes) -> &mut Self {
         self.stakes.importance = stakes.importance;
@@ -191,7 +256,19 @@ impl Draft {
         } else {
             &[]
         };
+        self.advice
+            .suggestions
+            .retain(|suggestion| match suggestion {
+                Suggestion::Changes(changes) => secrets.hide(&words(changes)) == words(changes),
+                Suggestion::OtherRelease { .. } => true,
+            });
+        let fix = self
+            .fix
+            .map(|text| secrets.safe(&self.advice.with_way_out(text)));
         Finding {
+            remedy: None,
+            advice: self.advice,
+            is_on_request: self.stakes.importance == Importance::OnRequest,
             severity: self.level.weighed(&self.stakes),
             message: secrets.safe(&self.message),
             package: self.package.as_deref().map(printable),
@@ -203,7 +280,7 @@ impl Draft {
                 .map(|line| secrets.safe(line))
                 .collect(),
             symptom: self.symptom.map(|text| secrets.safe(&text)),
-            fix: self.fix.map(|text| secrets.safe(&text)),
+            fix,
             fingerprint: fingerprinter.next(&self.rule, &self.subject),
             location: Location::of(&origin, analysis.container.image, secrets),
             lowered_by: lowering

@@ -4,7 +4,7 @@ mod draft;
 mod location;
 mod severity;
 
-pub use draft::{Draft, Findings, Fingerprinter};
+pub use draft::{Advice, Draft, Findings, Fingerprinter};
 pub use location::{Excerpt, Location};
 pub use severity::Severity;
 

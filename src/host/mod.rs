@@ -1,11 +1,13 @@
 //! This machine: its files, its git and its threads.
 
+mod edited;
 mod files;
 mod git;
 mod panics;
 mod threads;
 mod tree;
 
+pub use edited::EditedTree;
 pub use files::{MAX_FILE, TEMPORARY, read_dump, read_file, write_whole};
 pub use git::git;
 pub use panics::{isolate, log_panics};

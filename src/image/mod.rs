@@ -4,6 +4,7 @@ mod declared;
 
 mod file;
 mod installed;
+mod installers;
 mod origin;
 mod package;
 mod stack;
@@ -37,6 +38,7 @@ pub enum Basis<'a> {
 }
 
 /// What an image says of itself, apart from its files.
+#[derive(Clone)]
 pub struct Description {
     pub platform: Platform,
     pub config: RunConfig,

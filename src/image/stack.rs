@@ -20,7 +20,11 @@ const STARGZ: [&str; 3] = [
 ];
 
 impl<'a> FileTree<'a> {
-    pub fn stack(layers: impl IntoIterator<Item = &'a LayerFacts>) -> Self {
+    /// `is_kept` is asked about each entry, with its layer.
+    pub fn stack(
+        layers: impl IntoIterator<Item = &'a LayerFacts>,
+        is_kept: impl Fn(usize, &Entry) -> bool,
+    ) -> Self {
         let root = Node {
             parent: ROOT,
             name: "",
@@ -34,15 +38,17 @@ impl<'a> FileTree<'a> {
             sonames: OnceCell::new(),
             notable: OnceCell::new(),
             covered: Vec::new(),
+            removed: Default::default(),
         };
         for (layer, facts) in layers.into_iter().enumerate() {
             // A whiteout affects only lower layers, wherever it stands in the tar.
             let (whiteouts, entries): (Vec<_>, Vec<_>) = facts
                 .entries
                 .iter()
+                .filter(|entry| is_kept(layer, entry))
                 .partition(|entry| path::name(&entry.path).starts_with(WHITEOUT));
             for entry in whiteouts {
-                tree.white_out(entry);
+                tree.white_out(entry, layer);
             }
             let mut last_parent = ("/", ROOT);
             for entry in entries.into_iter().filter(|entry| &*entry.path != "/") {
@@ -72,7 +78,7 @@ impl<'a> FileTree<'a> {
         }
     }
 
-    fn white_out(&mut self, marker: &Entry) {
+    fn white_out(&mut self, marker: &Entry, layer: usize) {
         let mut names = path::parent(&marker.path)
             .split('/')
             .filter(|name| !name.is_empty());
@@ -81,10 +87,12 @@ impl<'a> FileTree<'a> {
         }) else {
             return;
         };
-        match path::name(&marker.path) {
-            OPAQUE => self.nodes[folder].children.clear(),
-            name => drop(self.nodes[folder].children.remove(&name[WHITEOUT.len()..])),
-        }
+        let children = &mut self.nodes[folder].children;
+        let gone: Vec<NodeId> = match path::name(&marker.path) {
+            OPAQUE => std::mem::take(children).into_values().collect(),
+            name => Vec::from_iter(children.remove(&name[WHITEOUT.len()..])),
+        };
+        self.removed.extend(gone.into_iter().map(|id| (id, layer)));
     }
 
     /// Each layer is unpacked alone, so it follows its own links, and a folder of its own hides a lower layer's link.
@@ -177,7 +185,7 @@ mod tests {
 
     fn sizes<const N: usize>(layers: &[&str], paths: [&str; N]) -> [Option<u64>; N] {
         let layers: Vec<_> = layers.iter().map(|entries| layer(entries)).collect();
-        let tree = FileTree::stack(&layers);
+        let tree = FileTree::stack(&layers, |_, _| true);
         paths.map(|path| tree.get(path).map(|file| file.size()))
     }
 

@@ -50,6 +50,8 @@ pub struct FileTree<'a> {
     pub(super) notable: OnceCell<Vec<NodeId>>,
     /// The folders whose files a volume hides.
     pub(super) covered: Vec<String>,
+    /// The layer whose whiteout removed a node.
+    pub(super) removed: FxHashMap<NodeId, usize>,
 }
 
 /// A process's user and groups. The default is root.
@@ -92,6 +94,18 @@ impl<'a> FileTree<'a> {
             Err(Some(folder)) => Lookup::Denied(self.file(folder)),
             Err(None) => Lookup::Missing,
         }
+    }
+
+    /// The last layer that removed a file of this name, or a folder above it.
+    pub fn layer_that_removed(&self, name: &str) -> Option<usize> {
+        let remover = |mut id: NodeId| {
+            while id != ROOT && !self.removed.contains_key(&id) {
+                id = self.nodes[id].parent;
+            }
+            self.removed.get(&id).copied()
+        };
+        let named = (0..self.nodes.len()).filter(|id| self.nodes[*id].name == name);
+        named.filter_map(remover).max()
     }
 
     pub fn covered(&self) -> &[String] {

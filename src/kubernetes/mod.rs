@@ -87,12 +87,10 @@ fn lint_workload(
     let proposed = proposal
         .map(|proposal| proposal.in_place_of(&workload.specs))
         .unwrap_or_default();
-    let current = workload.specs.iter().map(|spec| (spec, false));
+    let specs = [&workload.specs[..], &proposed].concat();
     let mut outcomes = Vec::new();
-    for (spec, is_proposed) in current.chain(proposed.iter().map(|spec| (spec, true))) {
-        let mut outcome = judge
-            .outcome(workload, spec)
-            .unwrap_or_else(|error| Outcome::unread(&workload.name, TargetName::default(), &error));
+    for (place, mut outcome) in judge.outcomes(workload, specs).into_iter().enumerate() {
+        let is_proposed = place >= workload.specs.len();
         outcome.is_proposed = is_proposed;
         for finding in &mut outcome.findings {
             manifest.point(finding, &workload.container);
@@ -129,25 +127,61 @@ fn owner(workload: &PodWorkload<'_>, engine: &Engine) -> Option<String> {
 struct ImageJudge<'e> {
     engine: &'e Engine,
     read: Vec<(PlatformChoice, Result<Subject, String>)>,
-    judged: HashMap<(Overrides, TargetSpec), Outcome>,
+    judged: HashMap<(Overrides, Vec<TargetSpec>), Vec<Outcome>>,
 }
 
 impl ImageJudge<'_> {
-    fn outcome(&mut self, workload: &PodWorkload<'_>, spec: &TargetSpec) -> Result<Outcome> {
+    /// One for each spec. Those for one platform are judged together, so that a remedy suits them all.
+    fn outcomes(&mut self, workload: &PodWorkload<'_>, specs: Vec<TargetSpec>) -> Vec<Outcome> {
         let engine = self.engine;
-        let key = (workload.overrides.clone(), spec.clone());
+        let key = (workload.overrides.clone(), specs);
         // What a baseline leaves out depends on the workload's name.
-        if let Some(outcome) = self.judged.get(&key)
+        if let Some(outcomes) = self.judged.get(&key)
             && engine.policy.baseline.is_none()
-            && outcome.unread.is_empty()
+            && outcomes.iter().all(|outcome| outcome.unread.is_empty())
         {
-            return Ok(Outcome {
-                input: printable(&redact(&workload.name)),
-                ..outcome.clone()
-            });
+            let input = printable(&redact(&workload.name));
+            return outcomes
+                .iter()
+                .map(|outcome| Outcome {
+                    input: input.clone(),
+                    ..outcome.clone()
+                })
+                .collect();
         }
-        let target = Target::new(spec, &engine.data)?;
-        let platform = target.platform_choice();
+        let mut placed = Vec::new();
+        let mut targets = Vec::new();
+        for (place, spec) in key.1.iter().enumerate() {
+            match Target::new(spec, &engine.data) {
+                Ok(target) => targets.push((place, target)),
+                Err(error) => placed.push((
+                    place,
+                    Outcome::unread(&workload.name, TargetName::default(), &error),
+                )),
+            }
+        }
+        for (platform, sharing) in targets
+            .into_iter()
+            .into_group_map_by(|(_, target)| target.platform_choice())
+        {
+            let (places, targets): (Vec<usize>, Vec<Target<'_>>) = sharing.into_iter().unzip();
+            let outcomes = match self.subject(workload, platform) {
+                Ok(subject) => engine.judge(subject, &targets, &workload.overrides),
+                Err(error) => Outcome::all_unread(&workload.name, &targets, &error),
+            };
+            placed.extend(places.into_iter().zip(outcomes));
+        }
+        placed.sort_by_key(|(place, _)| *place);
+        let outcomes = placed.into_iter().map(|(_, outcome)| outcome).collect_vec();
+        self.judged.insert(key, outcomes.clone());
+        outcomes
+    }
+
+    fn subject(
+        &mut self,
+        workload: &PodWorkload<'_>,
+        platform: PlatformChoice,
+    ) -> Result<&Subject> {
         let place = self
             .read
             .iter()
@@ -155,24 +189,15 @@ impl ImageJudge<'_> {
             .unwrap_or(self.read.len());
         if place == self.read.len() {
             let input = Input::Image(Locator::reference(&workload.image)?);
-            let subject = engine.read(&workload.name, &input, &platform);
+            let subject = self.engine.read(&workload.name, &input, &platform);
             self.read
                 .push((platform, subject.map_err(|error| format!("{error:#}"))));
         }
-        let outcome = match &mut self.read[place].1 {
-            Ok(subject) => {
-                subject.input.clone_from(&workload.name);
-                engine
-                    .judge(subject, &[target], &workload.overrides)
-                    .remove(0)
-            }
-            Err(error) => Outcome::unread(
-                &workload.name,
-                (&target).into(),
-                &anyhow::anyhow!("{error}"),
-            ),
-        };
-        self.judged.insert(key, outcome.clone());
-        Ok(outcome)
+        let subject = self.read[place]
+            .1
+            .as_mut()
+            .map_err(|error| anyhow::anyhow!("{error}"))?;
+        subject.input.clone_from(&workload.name);
+        Ok(subject)
     }
 }

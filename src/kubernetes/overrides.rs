@@ -5,6 +5,7 @@ use super::document::Node;
 use super::objects::{Objects, kind_of};
 use super::{resources, variables};
 use crate::base::{Doubt, path, regex};
+use crate::runtime::PodKind;
 use crate::runtime::{Mount, Overrides, Pod};
 use crate::target::Fabric;
 
@@ -171,6 +172,7 @@ fn pod(container: &PodContainer<'_>, mounts: &[Mount]) -> Pod {
     let may_be_given = is_in_ray_group(container)
         || (kind_of(container.object()) == "TrainJob" && container.base.is_none());
     Pod {
+        kind: PodKind::Kubernetes,
         gpus: resources::gpus(container.spec),
         has_shared_memory: container.pod_field("hostIPC").is("true")
             || is_mounted(SHARED_MEMORY)

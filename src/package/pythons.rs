@@ -140,6 +140,15 @@ impl Processor {
         Ok(holds)
     }
 
+    /// Whether a `Requires-Dist` line applies under any of some Pythons, with no extra.
+    pub fn requires(self, line: &str, pythons: Pythons) -> bool {
+        let marker = line.split_once(';').map_or("", |(_, marker)| marker);
+        !marker.contains("extra")
+            && self
+                .marker_holds(marker, &[])
+                .is_ok_and(|holds| !holds.and(pythons).is_empty())
+    }
+
     fn environments(self) -> Vec<MarkerEnvironment> {
         let mut environments = Vec::new();
         for minor in Pythons::ALL.minors() {

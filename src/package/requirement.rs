@@ -49,6 +49,15 @@ impl Requirement {
         Release::leading(&pin.version().to_string()).filter(|release| release.0.len() > 1)
     }
 
+    pub fn range(&self) -> &VersionSpecifiers {
+        &self.versions
+    }
+
+    /// Its range as one word, such as `>=2,<3`.
+    pub fn range_word(&self) -> String {
+        self.versions.to_string().replace(' ', "")
+    }
+
     pub fn has_range(&self) -> bool {
         !self.versions.is_empty()
     }

@@ -1,8 +1,10 @@
 //! A file per output format. Every format renders the same report, and none changes the exit status.
 
 mod csv;
+pub mod diagnosis;
 pub mod diff;
 pub mod explain;
+pub mod fix;
 mod github;
 mod gitlab;
 mod html;

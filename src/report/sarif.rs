@@ -9,7 +9,9 @@ use super::wording;
 use crate::base::shorten;
 use crate::engine::{Outcome, Verdict};
 use crate::finding::Finding;
+use crate::remedy::{Remedy, words};
 use crate::rules::{RulePage, Rules};
+use itertools::Itertools;
 
 const MAX_DESCRIPTION: usize = 1000;
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -47,7 +49,7 @@ fn result(outcome: &Outcome, finding: &Finding, fingerprints: &mut UniqueFingerp
         .excerpt
         .as_ref()
         .map_or((1, 1), |excerpt| (excerpt.column, excerpt.end_column));
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule,
         "level": finding.severity.to_string(),
         "message": message(&wording::annotation(outcome, finding)),
@@ -56,7 +58,30 @@ fn result(outcome: &Outcome, finding: &Finding, fingerprints: &mut UniqueFingerp
             "region": {"startLine": line, "endLine": line, "startColumn": column, "endColumn": end_column},
         }}],
         "partialFingerprints": {"primaryLocationLineHash": fingerprints.next(&path, &finding.fingerprint)},
-    })
+    });
+    if let Some(remedy) = finding
+        .remedy
+        .as_ref()
+        .filter(|remedy| remedy.is_checked && !remedy.edits.is_empty())
+    {
+        result["fixes"] = json!([fix(outcome, remedy)]);
+    }
+    result
+}
+
+fn fix(outcome: &Outcome, remedy: &Remedy) -> Value {
+    let mut changes = Vec::new();
+    for file in remedy.edits.iter().map(|edit| &edit.file).unique() {
+        let mut replacements = Vec::new();
+        for edit in remedy.edits.iter().filter(|edit| edit.file == *file) {
+            let region = json!({"startLine": edit.line, "startColumn": edit.column, "endLine": edit.end_line, "endColumn": edit.end_column});
+            replacements
+                .push(json!({"deletedRegion": region, "insertedContent": {"text": edit.text}}));
+        }
+        let uri = utf8_percent_encode(&source_path(outcome, Some(file)), IN_PATH).to_string();
+        changes.push(json!({"artifactLocation": {"uri": uri}, "replacements": replacements}));
+    }
+    json!({"description": message(&words(&remedy.changes)), "artifactChanges": changes})
 }
 
 /// What is said of a result as a whole: what was not read, what is undecided, and what a pass means.

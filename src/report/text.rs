@@ -70,10 +70,8 @@ pub fn finding(finding: &Finding) -> String {
     }
     let mut groups = vec![group];
     groups.extend(
-        finding
-            .fix
-            .as_ref()
-            .map(|fix| Group::with_title(Level::HELP.secondary_title(printable(fix)))),
+        wording::fix(finding)
+            .map(|fix| Group::with_title(Level::HELP.secondary_title(printable(&fix)))),
     );
     Renderer::styled().render(&groups) + "\n\n"
 }
@@ -94,6 +92,20 @@ pub fn coloured(word: &str, verdict: Verdict, headline: Option<Headline>) -> Str
         (Verdict::Fail | Verdict::Incomplete, _) => AnsiColor::Red.on_default().bold(),
     };
     format!("{style}{word}{style:#}")
+}
+
+/// A result in one line.
+pub fn verdict(outcome: &Outcome) -> String {
+    let word = coloured(
+        &outcome.verdict.to_string(),
+        outcome.verdict,
+        outcome.headline(),
+    );
+    format!(
+        "{word}: {}: {}\n",
+        printable(&outcome.title()),
+        wording::summary(outcome)
+    )
 }
 
 fn summary(outcome: &Outcome) -> String {
@@ -126,16 +138,7 @@ fn summary(outcome: &Outcome) -> String {
             .join(", ");
         rows.push(("skipped", format!("{rules}: {why}")));
     }
-    let verdict = coloured(
-        &outcome.verdict.to_string(),
-        outcome.verdict,
-        outcome.headline(),
-    );
-    let mut text = format!(
-        "{verdict}: {}: {}\n",
-        printable(&outcome.title()),
-        wording::summary(outcome)
-    );
+    let mut text = verdict(outcome);
     for (label, row) in rows {
         text += &format!("  {DIM}{label:8}{}{DIM:#}\n", printable(&row));
     }

@@ -24,6 +24,16 @@ pub fn place(finding: &Finding) -> Option<String> {
     }
 }
 
+/// A finding's advice, and whether it was judged again.
+pub fn fix(finding: &Finding) -> Option<String> {
+    let mark = match &finding.remedy {
+        Some(remedy) if remedy.is_checked => "(checked) ",
+        Some(_) => "(not checked) ",
+        None => "",
+    };
+    Some(format!("{mark}{}", finding.fix.as_ref()?))
+}
+
 /// What follows a finding's message in formats that take plain lines.
 pub fn details(finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
@@ -44,7 +54,7 @@ pub fn details(finding: &Finding) -> Vec<String> {
             .as_ref()
             .map(|symptom| format!("you would see: {symptom}")),
     );
-    lines.extend(finding.fix.as_ref().map(|fix| format!("fix: {fix}")));
+    lines.extend(fix(finding).map(|fix| format!("fix: {fix}")));
     lines.iter().map(|line| printable(line)).collect()
 }
 

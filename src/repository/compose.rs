@@ -12,6 +12,7 @@ use crate::base::{or_default, path, regex};
 use crate::build::{BuildOptions, UNKNOWN, Variables};
 use crate::data::from_yaml;
 use crate::host::{Tree, folder_of, joined};
+use crate::runtime::{Pod, PodKind};
 
 /// Services that extend services.
 const MAX_DEPTH: usize = 8;
@@ -31,7 +32,11 @@ struct Written {
     environment: Option<Value>,
     extends: Option<Value>,
     runtime: Option<String>,
-    gpus: Option<IgnoredAny>,
+    gpus: Option<Value>,
+    shm_size: Option<IgnoredAny>,
+    ipc: Option<String>,
+    volumes: Option<Value>,
+    tmpfs: Option<Value>,
     devices: Option<Value>,
     deploy: Option<Value>,
 }
@@ -107,6 +112,28 @@ pub fn read(file: &str, text: &str, tree: &dyn Tree) -> Result<Vec<Service>> {
         }
     }
     Ok(services)
+}
+
+/// How many GPUs a service is sure to get. `all` may be one.
+fn counted_gpus(written: &Written) -> u32 {
+    let reserved = written
+        .deploy
+        .as_ref()
+        .map(|deploy| &deploy["resources"]["reservations"]["devices"]);
+    let requests = reserved
+        .into_iter()
+        .chain(&written.gpus)
+        .filter_map(Value::as_array)
+        .flatten();
+    let count = |request: &Value| {
+        request["count"]
+            .as_u64()
+            .or(request["device_ids"].as_array().map(|ids| ids.len() as u64))
+    };
+    requests
+        .filter_map(count)
+        .max()
+        .map_or(0, |count| u32::try_from(count).unwrap_or(u32::MAX))
 }
 
 /// Compose's own tags say how files merge, and mean nothing to a YAML reader.
@@ -238,6 +265,24 @@ impl Reader<'_> {
             .flatten()
             .map(Value::to_string);
         let service = &mut merged.service;
+        let mounts = [&written.volumes, &written.tmpfs]
+            .into_iter()
+            .flatten()
+            .map(Value::to_string)
+            .collect::<String>();
+        let pod = service.pod.get_or_insert(Pod {
+            kind: PodKind::Compose,
+            gpus: 0,
+            has_shared_memory: false,
+            fabric: None,
+        });
+        pod.gpus = pod.gpus.max(counted_gpus(&written));
+        pod.has_shared_memory |= written.shm_size.is_some()
+            || written
+                .ipc
+                .as_ref()
+                .is_some_and(|mode| !matches!(mode.as_str(), "private" | "shareable"))
+            || mounts.contains("/dev/shm");
         service.reserves_gpu |= written.gpus.is_some()
             || devices
                 .chain(written.runtime)

@@ -22,7 +22,7 @@ use self::plan::{Flaw, Job, Plan};
 use self::watched::Watched;
 use crate::base::regex;
 use crate::engine::{DockerfileInput, Engine, Input, Outcome, Verdict};
-use crate::host::{Disk, Tree, isolate, joined};
+use crate::host::{Tree, isolate, joined};
 use crate::target::{Target, TargetSpec};
 
 #[derive(Default)]
@@ -34,6 +34,7 @@ pub struct Linted {
 
 pub struct Linter<'l> {
     pub engine: &'l Engine,
+    pub tree: Arc<dyn Tree>,
     pub targets: &'l [Target<'l>],
     /// Those of a what-if.
     pub proposed: &'l [Target<'l>],
@@ -47,14 +48,35 @@ struct Surveyed<'j> {
 }
 
 impl Linter<'_> {
-    fn plan<'p>(&'p self, tree: &'p Arc<dyn Tree>) -> Plan<'p> {
-        Plan::new(tree, &self.engine.request.dockerfiles)
+    fn plan(&self) -> Plan<'_> {
+        Plan::new(&self.tree, &self.engine.request.dockerfiles)
+    }
+
+    /// Any input but Kubernetes objects.
+    pub fn input(&self, name: &str, input: Input) -> Result<Linted> {
+        match input {
+            Input::Dockerfile(dockerfile) => self.dockerfile(dockerfile),
+            Input::Folder => self.folder(name),
+            Input::Services(text) => self.services(name, &text),
+            input => {
+                let targets = [self.targets, self.proposed].concat();
+                let mut outcomes =
+                    self.engine
+                        .lint(name, &input, &targets, &self.engine.request.overrides);
+                for outcome in outcomes.iter_mut().skip(self.targets.len()) {
+                    outcome.is_proposed = true;
+                }
+                Ok(Linted {
+                    outcomes,
+                    warnings: Vec::new(),
+                })
+            }
+        }
     }
 
     /// One that the user names. It is judged on the targets whatever it holds.
-    pub fn dockerfile(&self, input: DockerfileInput) -> Result<Linted> {
-        let tree = Arc::clone(&input.tree);
-        let mut plan = self.plan(&tree);
+    fn dockerfile(&self, input: DockerfileInput) -> Result<Linted> {
+        let mut plan = self.plan();
         plan.add(Job::new(input));
         let mut linted = Linted::default();
         for job in plan.jobs() {
@@ -65,9 +87,8 @@ impl Linter<'_> {
         Ok(linted)
     }
 
-    pub fn folder(&self, folder: &str) -> Result<Linted> {
-        let tree: Arc<dyn Tree> = Arc::new(Disk);
-        let mut plan = self.plan(&tree);
+    fn folder(&self, folder: &str) -> Result<Linted> {
+        let mut plan = self.plan();
         plan.discover(&in_folder(&joined("", folder))?);
         let linted = self.lint_plan(plan, None)?;
         ensure!(
@@ -78,9 +99,8 @@ impl Linter<'_> {
     }
 
     /// The builds of a compose or bake file.
-    pub fn services(&self, file: &str, text: &str) -> Result<Linted> {
-        let tree: Arc<dyn Tree> = Arc::new(Disk);
-        let mut plan = self.plan(&tree);
+    fn services(&self, file: &str, text: &str) -> Result<Linted> {
+        let mut plan = self.plan();
         plan.add_services(&joined("", file), text)?;
         let linted = self.lint_plan(plan, None)?;
         let passed_over: String = linted
@@ -96,13 +116,8 @@ impl Linter<'_> {
     }
 
     /// The builds whose verdicts rest on a changed file. `files` has all that are in the tree.
-    pub fn affected(
-        &self,
-        tree: &Arc<dyn Tree>,
-        files: &[String],
-        changed: &Changed,
-    ) -> Result<Linted> {
-        let mut plan = self.plan(tree);
+    pub fn affected(&self, files: &[String], changed: &Changed) -> Result<Linted> {
+        let mut plan = self.plan();
         plan.discover(files);
         let is_config_changed = self
             .engine
@@ -201,6 +216,7 @@ impl Linter<'_> {
         targets.extend_from_slice(if has_no_target { &[] } else { self.proposed });
         let mut overrides = self.engine.request.overrides.clone();
         overrides.env = job.env.clone().into_iter().chain(overrides.env).collect();
+        overrides.pod = job.pod;
         let file = &job.input.file;
         let name = if job.label.is_empty() {
             file.clone()

@@ -12,6 +12,7 @@ use crate::build::{BuildOptions, UNKNOWN, Variables, why_no_dockerfile};
 use crate::config::DockerfileSetting;
 use crate::engine::DockerfileInput;
 use crate::host::{Entry, Tree};
+use crate::runtime::Pod;
 
 /// One way in which one Dockerfile is built.
 #[derive(Clone)]
@@ -23,6 +24,7 @@ pub struct Job {
     pub described_in: Vec<String>,
     pub env: Variables,
     pub reserves_gpu: bool,
+    pub pod: Option<Pod>,
     /// The names of the targets that the config gives it.
     pub targets: Option<Vec<String>>,
 }
@@ -55,6 +57,7 @@ impl Job {
             described_in: Vec::new(),
             env: Variables::new(),
             reserves_gpu: false,
+            pod: None,
             targets: None,
         }
     }
@@ -152,6 +155,7 @@ impl<'p> Plan<'p> {
             options,
             env,
             reserves_gpu,
+            pod,
         } in services
         {
             let input = match inline {
@@ -171,6 +175,7 @@ impl<'p> Plan<'p> {
                     described_in: files,
                     env,
                     reserves_gpu,
+                    pod,
                     ..Job::new(input)
                 });
             }
@@ -254,10 +259,15 @@ fn is_same_build(a: &Job, b: &Job) -> bool {
             .iter()
             .any(|start| name.starts_with(start))
     };
+    let lacks_shared_memory = |job: &Job| {
+        job.pod
+            .is_some_and(|pod| pod.gpus > 1 && !pod.has_shared_memory)
+    };
     a.input.file == b.input.file
         && a.input.context == b.input.context
         && a.input.options == b.input.options
         && a.targets == b.targets
+        && lacks_shared_memory(a) == lacks_shared_memory(b)
         && a.env
             .iter()
             .filter(matters)

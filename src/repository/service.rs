@@ -1,6 +1,7 @@
 //! One build that a compose or bake file describes.
 
 use crate::build::{BuildOptions, Variables};
+use crate::runtime::Pod;
 
 #[derive(Clone, Default)]
 pub struct Service {
@@ -15,6 +16,7 @@ pub struct Service {
     /// The variables that its container is started with.
     pub env: Variables,
     pub reserves_gpu: bool,
+    pub pod: Option<Pod>,
 }
 
 /// Whether a context is a repository or another build, and so no folder.

@@ -224,17 +224,6 @@ impl<'a> Container<'a> {
         ))
     }
 
-    /// How to give it a variable: in its pod's spec, or else in the image.
-    pub fn how_to_set(&self, name: &str, value: &str) -> String {
-        match self.pod {
-            Some(_) => format!(
-                "in the container's spec, set env: [{{name: {name}, value: {}}}]",
-                serde_json::Value::from(value)
-            ),
-            None => format!("ENV {name}={value}"),
-        }
-    }
-
     /// The volume that may bring a file, apart from what the image declares.
     pub fn mount_with(&self, file: &str) -> Option<&Mount> {
         let mut filled = self.mounts.iter().filter(|mount| !mount.is_empty);

@@ -24,5 +24,5 @@ pub use importer::load_all;
 pub use injection::{CAPABILITIES, Injection, is_activated, legacy_cuda_version};
 pub use loaded::{Binary, LoadFailure, Loaded};
 pub use loader::{Fault, Loader, Object, Open, Place, Via, Visibility};
-pub use overrides::{Mount, Overrides, Pod, Unseen};
+pub use overrides::{Mount, Overrides, Pod, PodKind, Unseen};
 pub use start::{Role, StartFault};

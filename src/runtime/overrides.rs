@@ -46,10 +46,17 @@ pub struct Unseen {
 /// What a container is given besides its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pod {
+    pub kind: PodKind,
     pub gpus: u32,
     /// Its `/dev/shm` is not the default one of 64 MiB.
     pub has_shared_memory: bool,
     pub fabric: Option<Fabric>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PodKind {
+    Kubernetes,
+    Compose,
 }
 
 impl Overrides {

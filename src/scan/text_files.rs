@@ -64,7 +64,8 @@ fn is_always_kept(file: &str, name: &str) -> bool {
         ".profile",
         "activate",
     ];
-    const PATHS: [&str; 7] = [
+    const PATHS: [&str; 8] = [
+        "/etc/rc",
         "/etc/passwd",
         "/etc/group",
         "/etc/profile",

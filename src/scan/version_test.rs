@@ -8,7 +8,12 @@ use crate::base::Glob;
 use crate::source::Digest;
 
 /// The digest of the sample's facts under each `VERSION`, from 1 on. Lines are only ever added.
-const DIGESTS: &[&str] = &["8b127c5a2c80c34a", "99d9f89e1e2d444a", "72b035564a006524"];
+const DIGESTS: &[&str] = &[
+    "8b127c5a2c80c34a",
+    "99d9f89e1e2d444a",
+    "72b035564a006524",
+    "d665690044d4771a",
+];
 
 const TEXT_FILES: &[(&str, &str)] = &[
     (

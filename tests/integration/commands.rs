@@ -95,7 +95,7 @@ fn the_exit_status_follows_fail_on_and_two_outranks_one() {
 fn bad_usage_names_the_cause_and_the_next_step() {
     let workspace = Workspace::with(&TestImage::debian());
     let cases = [
-        ("misspelt GPU", ("image --gpu H10", "did you mean `H100`")),
+        ("misspelt GPU", ("image --gpu H010", "did you mean `H100`")),
         (
             "driver past the GPU",
             ("image --gpu K80 --driver 535", "last branch is 470"),

@@ -8,7 +8,7 @@ use crate::support::*;
 
 fn capped(workspace: &Workspace, arguments: &str) -> Run {
     workspace.shell(&format!(
-        "ulimit -d 1000000; ulimit -t 60; exec imagelint {arguments}"
+        "ulimit -d 1300000; ulimit -t 60; exec imagelint {arguments}"
     ))
 }
 

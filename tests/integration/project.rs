@@ -57,6 +57,7 @@ const FOLDERS: &[&str] = &[
     "image",
     "runtime",
     "analysis",
+    "remedy",
     "finding",
     "rules",
     "config",
@@ -66,6 +67,8 @@ const FOLDERS: &[&str] = &[
     "inspect",
     "diff",
     "fleet",
+    "explain",
+    "fix",
     "report",
     "cli",
 ];

@@ -85,6 +85,12 @@ def is_kept(requirement: str, patterns: list[str]) -> bool:
     return any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
 
 
+def is_limit(requirement: str) -> bool:
+    """Whether it holds a package to a range, with no extra."""
+    wanted, _, marker = requirement.partition(";")
+    return bool(re.search("[=<>]", wanted)) and "@" not in wanted and "extra" not in marker
+
+
 def for_this_platform(requirement: str) -> str:
     """Drops a marker that only names the catalogue's own platform."""
     term = r"""(platform_system ?== ?["']Linux["']|platform_machine ?== ?["']x86_64["'])"""
@@ -134,9 +140,12 @@ def main() -> None:
         row = rows.get(release.version) or read(release, arguments.imagelint)
         if row is None:
             continue
-        requires = [for_this_platform(line) for line in row.pop("requires", []) if is_kept(line, patterns)]
+        lines = [for_this_platform(line) for line in row.pop("requires", []) + row.pop("limits", [])]
+        requires = [line for line in lines if is_kept(line, patterns)]
+        limits = [line for line in lines if not is_kept(line, patterns) and is_limit(line)]
         row.pop("pythons", None)
-        rows[release.version] = {**row, "version": release.version, "pythons": release.pythons, "requires": requires}
+        rows[release.version] = row | {"pythons": release.pythons, "requires": requires, "limits": limits}
+        rows[release.version]["version"] = release.version
         store(release.name, rows)
         print(release.name, release.version, row["built_for"], row.get("cuda", ""), row.get("code", ""), flush=True)
 

@@ -17,6 +17,7 @@ use crate::data::Judged;
 use crate::image::{Image, Origin, Package};
 use crate::runtime::imports::Imports;
 use crate::runtime::{Container, Loaded, StartFault};
+use crate::runtime::{Open, Visibility};
 use crate::target::Target;
 
 pub struct Analysis<'a> {
@@ -190,6 +191,17 @@ impl<'a> Analysis<'a> {
         workload
             .package
             .is_some_and(|package| self.imported.first_of(package).is_some())
+    }
+
+    /// Whether a workload's process could open a library by its name; `None` if no file was read.
+    pub fn would_load(&self, workload: usize, name: &str) -> Option<bool> {
+        let mut process = self.loaded.get(workload)?.process.clone();
+        let open = Open {
+            name,
+            caller: 0,
+            visibility: Visibility::Local,
+        };
+        Some(self.container.loader()?.open(&mut process, open).is_empty())
     }
 
     /// Every package that is known to be in the image, each with where it came from.

@@ -32,6 +32,8 @@ pub struct MissingLibrary {
     /// `None` if it is only known that the package needs it.
     pub request: Option<LibraryRequest>,
     pub whereabouts: Whereabouts,
+    /// The layer that removed the copy which an earlier one had.
+    pub removed_by: Option<usize>,
 }
 
 pub struct LibraryRequest {

@@ -92,6 +92,7 @@ impl<'p, 'a> Provided<'p, 'a> {
                 libraries.push(MissingLibrary {
                     name: needed.library.clone(),
                     request: None,
+                    removed_by: None,
                     whereabouts: Whereabouts::NotInBase,
                 });
             }
@@ -144,6 +145,7 @@ impl<'p, 'a> Provided<'p, 'a> {
             .map(|name| MissingLibrary {
                 name,
                 request: None,
+                removed_by: None,
                 whereabouts: whereabouts(),
             })
             .collect();

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use self::gaps::Gaps;
 use self::libraries::Provided;
 use super::facts::{
-    Absence, Analysis, Clash, Evidence, GpuSupport, IdleGpu, Mismatch, MismatchKind, Workload,
+    Absence, Analysis, Clash, Evidence, GpuSupport, IdleGpu, Mismatch, MismatchKind, Nccl, Workload,
 };
 use super::mismatch;
 use super::rivals::{self, Rivals};
@@ -159,6 +159,7 @@ fn analyse_one<'a>(
             .min(analysis.workloads[missing.workload].importance);
     }
     analysis.packages.idle_gpu = idle_gpu(&analysis, gaps);
+    analysis.nccl = nccl(&analysis);
     note_gaps(&mut analysis, gaps);
     analysis
 }
@@ -192,6 +193,20 @@ fn mismatches<'a>(analysis: &Analysis<'a>) -> Vec<Mismatch<'a>> {
         }
     }
     found
+}
+
+/// What it lacks to reach a fabric only the built image shows.
+fn nccl(analysis: &Analysis<'_>) -> Option<Nccl> {
+    let brings_nccl = |workload: &Workload<'_>| {
+        let mut requires = workload.package.iter().flat_map(|package| package.requires);
+        workload.uses_cuda() && requires.any(|line| line.starts_with("nvidia-nccl"))
+    };
+    let workload = analysis.workloads.iter().position(brings_nccl)?;
+    Some(Nccl {
+        workload,
+        for_verbs: None,
+        for_efa: None,
+    })
 }
 
 /// An extension that the build names, and of which it is not known what it is built for.

@@ -83,6 +83,7 @@ fn missing<'a>(
                 chain: loaded.chain(failure.problem.object),
                 by_name: failure.problem.by_name,
             }),
+            removed_by: loader.files.layer_that_removed(name),
             whereabouts: match &failure.problem.fault {
                 Fault::Invalid(_, file) => Whereabouts::NoLibrary(file.path()),
                 _ => whereabouts(name, loader),

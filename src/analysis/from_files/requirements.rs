@@ -1,18 +1,22 @@
 //! The declared requirements of the packages that are imported.
 
-use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree};
-
 use crate::analysis::facts::{Analysis, ImportFault, MismatchKind, Unmet, UnmetRequirements};
 use crate::image::Package;
 use crate::package::{PackageName, Requirement};
+use crate::package::{Processor, Pythons};
 use crate::runtime::Container;
 
 pub fn unmet<'a>(analysis: &Analysis<'a>) -> Vec<UnmetRequirements<'a>> {
     let container = &analysis.container;
     let imported = &analysis.imported;
-    let Some(environment) = environment(container) else {
+    let version = container
+        .python
+        .as_ref()
+        .map(|python| python.version.trim_end_matches('t'));
+    let Some(python) = version.and_then(Pythons::named_in) else {
         return Vec::new();
     };
+    let processor = Processor::of(&container.image.platform.architecture);
     if container.launch.last_install.is_some() {
         return Vec::new();
     }
@@ -25,7 +29,7 @@ pub fn unmet<'a>(analysis: &Analysis<'a>) -> Vec<UnmetRequirements<'a>> {
         let lines = package
             .requires
             .iter()
-            .filter(|line| applies(line, &environment));
+            .filter(|line| processor.requires(line, python));
         let mut requirements: Vec<Unmet<'a>> =
             lines.filter_map(|line| check(line, container)).collect();
         requirements.retain(|unmet| !is_reported_otherwise(package, unmet, analysis));
@@ -46,40 +50,6 @@ pub fn unmet<'a>(analysis: &Analysis<'a>) -> Vec<UnmetRequirements<'a>> {
 fn is_vendor_build(package: &Package<'_>) -> bool {
     let local = package.version.as_ref().and_then(|version| version.local());
     package.is_between_releases() && local.is_some()
-}
-
-fn environment(container: &Container<'_>) -> Option<MarkerEnvironment> {
-    let version = container.python.as_ref()?.version.trim_end_matches('t');
-    // The patch release is not known, and images are mostly built from late ones.
-    let full_version = format!("{version}.99");
-    let builder = MarkerEnvironmentBuilder {
-        implementation_name: "cpython",
-        implementation_version: &full_version,
-        os_name: "posix",
-        platform_machine: if container.image.platform.architecture == "arm64" {
-            "aarch64"
-        } else {
-            "x86_64"
-        },
-        platform_python_implementation: "CPython",
-        platform_release: "",
-        platform_system: "Linux",
-        platform_version: "",
-        python_full_version: &full_version,
-        python_version: version,
-        sys_platform: "linux",
-    };
-    builder.try_into().ok()
-}
-
-fn applies(line: &str, environment: &MarkerEnvironment) -> bool {
-    let Some((_, marker)) = line.split_once(';') else {
-        return true;
-    };
-    !marker.contains("extra")
-        && marker
-            .parse::<MarkerTree>()
-            .is_ok_and(|marker| marker.evaluate(environment, &[]))
 }
 
 fn check<'a>(line: &str, container: &Container<'a>) -> Option<Unmet<'a>> {

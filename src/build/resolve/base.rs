@@ -117,6 +117,20 @@ impl Installation {
         self.system = self.system.iter().map(marked).collect();
     }
 
+    /// Exactly these requirements.
+    pub fn of_releases(requirements: &[String], step: &Step<'_>) -> Self {
+        let mut install = Install::new(Manager::Pip);
+        install.requests.extend(
+            requirements
+                .iter()
+                .filter_map(|line| Request::python(line, step.processor, &[])),
+        );
+        install.without_dependencies = true;
+        let mut installation = Self::default();
+        installation.add_wheels(DEFAULT, &install, Certainty::Runs, step);
+        installation
+    }
+
     /// A wheel that was read, with what it requires.
     pub fn of_wheel(name: &str, wheel: Wheel, step: &Step<'_>) -> Self {
         let mut installation = Self::default();

@@ -9,6 +9,7 @@ use crate::build::wrappers::conda_prefix;
 use crate::build::{Base, Gap, Request, SourceLine, Variables};
 use crate::cuda::CodeSet;
 use crate::data::Wheel;
+use crate::package::Pythons;
 use crate::scan::Manager;
 
 /// A package that a build installs.
@@ -36,6 +37,8 @@ pub struct Installed {
     pub is_asked_for: bool,
     /// The virtual or conda environment that it is in; `None` for the default one.
     pub environment: Option<String>,
+    /// Those that its environment may have.
+    pub pythons: Pythons,
     /// Why it may be another release or build.
     pub doubt: Option<Doubt>,
 }
@@ -64,12 +67,13 @@ impl Installed {
             is_in_base: false,
             is_asked_for: true,
             environment: None,
+            pythons: Pythons::ALL,
             doubt: None,
         }
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     /// In the order in which they were installed.
     pub packages: Vec<Installed>,

@@ -409,6 +409,7 @@ impl Installation {
             let name = (key != DEFAULT).then(|| key.clone());
             let packages = environment.settled().map(|(_, installed)| Installed {
                 environment: name.clone(),
+                pythons: environment.pythons,
                 ..installed
             });
             contents.packages.extend(packages);

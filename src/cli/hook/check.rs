@@ -49,11 +49,12 @@ impl Arguments {
         let engine = &setup.engine;
         let linter = Linter {
             engine,
+            tree: Arc::clone(&state.tree),
             targets: &engine.targets(&setup.specs)?,
             proposed: &[],
         };
         let linted = progress::watch(engine, &self.options, || {
-            linter.affected(&state.tree, &state.files, changed)
+            linter.affected(&state.files, changed)
         })?;
         output::warn(&linted.warnings);
         outcomes.extend(linted.outcomes);

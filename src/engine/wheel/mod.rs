@@ -29,6 +29,7 @@ pub fn read(file: &Path, data: &Data) -> Result<(PackageName, Wheel)> {
         import_libraries: binaries.outside_libraries(Need::Import),
         gpu_libraries: binaries.outside_libraries(Need::Gpu),
         requires: record.requires.clone(),
+        limits: Vec::new(),
         is_unconfirmed: false,
     };
     if built_for == BuiltFor::Cuda {

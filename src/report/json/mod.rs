@@ -4,6 +4,7 @@
 
 mod inspect;
 mod mirror;
+mod remedy;
 mod report;
 mod result;
 

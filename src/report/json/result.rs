@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::mirror::{Mirror, mirror_enum, mirror_struct};
+use super::remedy::RemedyJson;
 use crate::analysis::GpuSupport;
 use crate::base::Doubt;
 use crate::engine::{
     Cell, Headline, LayerSummary, Matrix, MatrixRow, NodeState, Outcome, TargetName, Unread,
     Verdict, WorkloadSummary,
 };
+use crate::finding::Advice;
 use crate::finding::{Excerpt, Finding, Location, Severity, Skipped};
 
 #[derive(Serialize, Deserialize)]
@@ -104,6 +106,8 @@ pub struct FindingJson {
     evidence: Vec<String>,
     symptom: Option<String>,
     fix: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    remedy: Option<RemedyJson>,
     fingerprint: String,
     location: LocationJson,
 }
@@ -121,6 +125,7 @@ impl Mirror for Finding {
             evidence: self.evidence.to_json(),
             symptom: self.symptom.to_json(),
             fix: self.fix.to_json(),
+            remedy: self.remedy.to_json(),
             fingerprint: self.fingerprint.to_json(),
             location: self.location.to_json(),
         }
@@ -136,6 +141,9 @@ impl Mirror for Finding {
             evidence: Mirror::from_json(json.evidence),
             symptom: Mirror::from_json(json.symptom),
             fix: Mirror::from_json(json.fix),
+            remedy: Mirror::from_json(json.remedy),
+            advice: Advice::default(),
+            is_on_request: false,
             fingerprint: Mirror::from_json(json.fingerprint),
             location: Mirror::from_json(json.location),
             // They are among the result's `undecided`.

@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, Importance, Stakes, UnreachedDriver};
 use crate::data::Need;
 use crate::finding::{Draft, Findings};
+use crate::remedy;
 use crate::runtime::CAPABILITIES;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -45,11 +46,11 @@ fn report_unknown_word(word: &str, analysis: &Analysis<'_>, findings: &mut Findi
     let message = format!(
         "{CAPABILITIES} holds `{word}`, and the container toolkit refuses a word that it does not know"
     );
-    report(message, analysis, findings).fix(
-        analysis
-            .container
-            .how_to_set(CAPABILITIES, "compute,utility"),
-    );
+    report(message, analysis, findings).change([remedy::variable(
+        &analysis.container,
+        CAPABILITIES,
+        "compute,utility",
+    )]);
 }
 
 /// OpenCL, EGL and Vulkan fall back to the CPU, or serve only part of the work.
@@ -69,7 +70,11 @@ fn report_vendor_apis(value: &str, analysis: &Analysis<'_>, findings: &mut Findi
                 .because(&used.evidence)
                 .stakes(&Stakes::new(Importance::Feature))
                 .symptom(&api.symptom)
-                .fix(container.how_to_set(CAPABILITIES, &format!("{value},{word}")));
+                .change([remedy::variable(
+                    container,
+                    CAPABILITIES,
+                    &format!("{value},{word}"),
+                )]);
             return;
         }
     }
@@ -98,7 +103,11 @@ fn report_kept_out(value: &str, analysis: &Analysis<'_>, findings: &mut Findings
     );
     report(message, analysis, findings)
         .stakes(&stakes(unreached, analysis))
-        .fix(container.how_to_set(CAPABILITIES, &format!("{value},{word}")));
+        .change([remedy::variable(
+            container,
+            CAPABILITIES,
+            &format!("{value},{word}"),
+        )]);
 }
 
 fn stakes(unreached: &UnreachedDriver, analysis: &Analysis<'_>) -> Stakes {

@@ -2,7 +2,9 @@
 
 use crate::analysis::{Analysis, Workload};
 use crate::base::list;
+use crate::base::path;
 use crate::finding::Findings;
+use crate::remedy;
 use crate::runtime::{CompatFault, Via};
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -55,7 +57,14 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     if let Some(branches) = &compat.accepted {
         finding.because(format!("it accepts the host branches {}", list(branches)));
     }
+    finding.may_change(remedy::library_path_without(
+        &analysis.container,
+        path::parent(&driver.path),
+    ));
     if driver.is_activated {
+        for base in remedy::other_cuda_bases(analysis, None) {
+            finding.may_change([base]);
+        }
         finding.because(
             "the container toolkit puts it first because it is newer than the host's driver",
         );

@@ -1,8 +1,11 @@
 //! The image holds a driver of its own, which belongs to the host.
 
 use crate::analysis::{Analysis, DriverCopy, DriverSource};
+use crate::base::regex;
 use crate::base::{list, path};
+use crate::data::SystemKind;
 use crate::finding::{Draft, Findings};
+use crate::remedy::{self, Change};
 
 const MOST_FILES: usize = 4;
 
@@ -13,8 +16,30 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         stakes,
     } in &analysis.driver.copies
     {
-        word(source, findings).at(origin.clone()).stakes(stakes);
+        word(source, findings)
+            .at(origin.clone())
+            .stakes(stakes)
+            .may_change(without_driver(analysis));
     }
+}
+
+/// A package such as `cuda-12-4` is there for its toolkit, which stays.
+fn without_driver(analysis: &Analysis<'_>) -> Vec<Change> {
+    let container = &analysis.container;
+    let mut changes = Vec::new();
+    let mut toolkits = Vec::new();
+    for package in container.image.system_packages() {
+        if [SystemKind::Driver, SystemKind::PullsDriver]
+            .into_iter()
+            .any(|kind| container.data.is_kind(&package.name, kind))
+        {
+            changes.push(remedy::removal(analysis, package));
+            let toolkit = regex!("^cuda(?:-runtime)?(-[0-9]+-[0-9]+|)$").captures(&package.name);
+            toolkits.extend(toolkit.map(|found| format!("cuda-toolkit{}", &found[1])));
+        }
+    }
+    changes.extend(remedy::for_system(analysis, &toolkits, &toolkits, &[]));
+    changes
 }
 
 fn word<'f>(source: &DriverSource, findings: &'f mut Findings) -> &'f mut Draft {

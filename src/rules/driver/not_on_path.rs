@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, UnreachedDriver};
 use crate::data::{FoundBy, Need};
 use crate::finding::Findings;
+use crate::remedy;
 use crate::runtime::LIBCUDA;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -38,21 +39,17 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     match container.launch.variable("LD_LIBRARY_PATH") {
         Some(value) => finding
             .because(format!("LD_LIBRARY_PATH is {value}"))
-            .at(container.image.origin_of_variable("LD_LIBRARY_PATH"))
-            .fix(container.how_to_set(
-                "LD_LIBRARY_PATH",
-                &format!(
-                    "{mount}:{}",
-                    if container.pod.is_some() {
-                        value
-                    } else {
-                        "$LD_LIBRARY_PATH"
-                    }
-                ),
-            )),
-        None => finding
-            .because("LD_LIBRARY_PATH is not set")
-            .fix(container.how_to_set("LD_LIBRARY_PATH", mount)),
+            .at(container.image.origin_of_variable("LD_LIBRARY_PATH")),
+        None => finding.because("LD_LIBRARY_PATH is not set"),
+    };
+    finding.fix(format!("put {mount} on LD_LIBRARY_PATH"));
+    // A script that replaces the variable undoes any value that the container starts with.
+    let changes = [remedy::library_path_with(container, &[mount])];
+    match container.launch.variable("LD_LIBRARY_PATH")
+        == container.env.get("LD_LIBRARY_PATH").map(String::as_str)
+    {
+        true => finding.change(changes),
+        false => finding.may_change(changes),
     };
 }
 

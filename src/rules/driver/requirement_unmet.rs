@@ -5,6 +5,7 @@ use crate::base::{Doubt, shorten};
 use crate::build::Variables;
 use crate::cuda::{CudaVersion, DriverRange, NodeTraits, Refusal, Release, refusal};
 use crate::finding::Findings;
+use crate::remedy;
 use crate::runtime::legacy_cuda_version;
 
 /// An expression that the hook evaluates, and the variable that it comes from.
@@ -102,6 +103,9 @@ fn report(
         .rests_on_runtime(analysis.target)
         .rests_on(unknown_base(analysis))
         .rests_on(analysis.target.assumed_driver.as_ref());
+    for base in remedy::other_cuda_bases(analysis, None) {
+        finding.may_change([base]);
+    }
     if let Some(level) = analysis.container.data.level_of(driver.max.branch()) {
         finding.because(format!("driver {driver} reports CUDA {}", level.version));
     }

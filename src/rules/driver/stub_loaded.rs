@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, LoadedStub};
 use crate::base::path;
 use crate::finding::Findings;
+use crate::remedy;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let user_of = |stub: &LoadedStub| stub.workload.map(|place| &analysis.workloads[place]);
@@ -33,5 +34,11 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
                 path::parent(file)
             )),
     };
-    finding.at(stub.origin.clone()).stakes(&stub.stakes);
+    finding
+        .at(stub.origin.clone())
+        .stakes(&stub.stakes)
+        .may_change(remedy::library_path_without(
+            &analysis.container,
+            path::parent(file),
+        ));
 }

@@ -98,7 +98,9 @@ fn report(
         .stakes(&user.stakes_of_build())
         .rests_on(compat_may_serve(minimum, analysis).as_ref())
         .rests_on(analysis.target.assumed_driver.as_ref())
-        .fix(fix(user, &driver, data));
+        .fix(fix(user, &driver, data))
+        .may_move(user, &[])
+        .otherwise("move the nodes to a newer driver");
 }
 
 /// The doubt that a compat driver which was not seen is new enough, and would be switched on.
@@ -135,7 +137,7 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
         .map(|row| row.version)
         .rfind(|cuda| runs(*cuda))
     else {
-        return "move to a newer driver".into();
+        return format!("use a {} built for an older CUDA", user.name);
     };
     let mut fix = format!("use a {} built for CUDA {cuda} or older", user.name);
     let is_default_wheel = user
@@ -144,5 +146,5 @@ fn fix(user: &Workload<'_>, driver: &DriverRange, data: &Data) -> String {
     if is_default_wheel && let Some(version) = data.newest_release_for(&user.name, runs) {
         fix += &format!(" ({version} is the newest such default wheel)");
     }
-    fix + ", or move the nodes to a newer driver"
+    fix
 }

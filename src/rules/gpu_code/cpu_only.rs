@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, GpuSupport, Importance, Stakes, Workload};
 use crate::base::list;
 use crate::finding::Findings;
+use crate::remedy;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     report_idle_gpu(analysis, findings);
@@ -43,6 +44,15 @@ fn report_idle_gpu(analysis: &Analysis<'_>, findings: &mut Findings) {
         ),
     );
     finding.because(first.gpu_evidence).stakes(&idle.stakes);
+    if foreign.is_empty() {
+        finding
+            .may_change(
+                first
+                    .package
+                    .and_then(|package| remedy::with_gpu_extra(analysis, package)),
+            )
+            .may_move(first, &[]);
+    }
     if !foreign.is_empty() {
         finding.symptom("no GPU is found, although nvidia-smi shows one");
         finding.fix(format!(

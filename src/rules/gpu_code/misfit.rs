@@ -31,7 +31,8 @@ impl Unfit<'_, '_> {
     pub fn report<'f>(&self, findings: &'f mut Findings, message: String) -> &'f mut Draft {
         let finding = findings
             .about(self.user, message)
-            .stakes(&self.misfit.stakes);
+            .stakes(&self.misfit.stakes)
+            .may_move(self.user, &[]);
         match &self.misfit.kernels {
             Some(Kernels {
                 code,

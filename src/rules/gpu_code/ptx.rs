@@ -17,7 +17,7 @@ pub fn check_jit_only(analysis: &Analysis<'_>, findings: &mut Findings) {
                 findings,
                 format!("{user} has only PTX for the {gpu}, so each new container compiles its kernels first"),
             )
-            .fix(format!("{}; or keep CUDA_CACHE_PATH on a volume", unfit.rebuild()));
+            .fix(unfit.rebuild()).otherwise("keep CUDA_CACHE_PATH on a volume");
     }
 }
 
@@ -55,7 +55,8 @@ fn report_too_new(
     };
     finding
         .rests_on(analysis.target.assumed_driver.as_ref())
-        .fix(format!("{}, or move the nodes to {newer}", unfit.rebuild()));
+        .fix(unfit.rebuild())
+        .otherwise(format!("move the nodes to {newer}"));
 }
 
 fn note_past_tables(

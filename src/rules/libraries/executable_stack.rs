@@ -2,8 +2,15 @@
 
 use crate::analysis::{Analysis, ExecutableStack};
 use crate::finding::Findings;
+use crate::remedy;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    let present = analysis
+        .container
+        .env
+        .get("GLIBC_TUNABLES")
+        .map(|value| format!("{value}:"));
+    let tunables = present.unwrap_or_default() + "glibc.rtld.execstack=2";
     for ExecutableStack {
         workload,
         stakes,
@@ -21,9 +28,12 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             .stakes(stakes)
             .because(format!("{chain} is opened at run time"))
             .because("the image has glibc 2.41 or later, where that is refused")
-            .fix(format!(
-                "upgrade {}, or run `patchelf --clear-execstack {path}`",
-                user.name
-            ));
+            .fix(format!("upgrade {}", user.name))
+            .may_change([remedy::variable(
+                &analysis.container,
+                "GLIBC_TUNABLES",
+                &tunables,
+            )])
+            .otherwise(format!("run `patchelf --clear-execstack {path}`"));
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::analysis::{Analysis, NetworkLackKind};
 use crate::finding::Findings;
+use crate::remedy;
 use crate::target::Fabric;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -23,6 +24,16 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     };
     let Some(lack) = lack else { return };
     let user = &analysis.workloads[nccl.workload];
+    let owned = |names: &[&str]| names.iter().copied().map(str::to_owned).collect::<Vec<_>>();
+    let verbs = match fabric {
+        Fabric::Efa => Vec::new(),
+        Fabric::Infiniband | Fabric::Roce => remedy::for_system(
+            analysis,
+            &owned(&["libibverbs1", "ibverbs-providers"]),
+            &owned(&["libibverbs"]),
+            &owned(&["libibverbs.so.1", "libibverbs/libmlx5-rdmav.so"]),
+        ),
+    };
     findings
         .add(
             "NCCL",
@@ -42,5 +53,6 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         })
         .rests_on(lack.doubt.as_ref())
         .symptom(symptom)
-        .fix(fix);
+        .fix(fix)
+        .may_change(verbs);
 }

@@ -5,7 +5,10 @@ use itertools::Itertools;
 use crate::analysis::{Analysis, MissingLibraries, MissingLibrary, Whereabouts, Workload};
 use crate::base::{list, path};
 use crate::data::{Data, Need};
+use crate::finding::Draft;
 use crate::finding::Findings;
+use crate::image::Origin;
+use crate::remedy;
 
 const MOST_EXPLAINED: usize = 6;
 
@@ -38,9 +41,62 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
                 missing.libraries[0].name
             ));
         }
-        if let Some(fix) = fix(missing, analysis.container.data) {
+        if let Some(library) = missing.libraries.iter().find(|library| {
+            library.removed_by.is_some() && !matches!(library.whereabouts, Whereabouts::OffPath(_))
+        }) {
+            finding.at(Origin {
+                layer: library.removed_by,
+                ..Origin::default()
+            });
+            finding.because(format!(
+                "an earlier layer had {}, and this one removed it",
+                library.name
+            ));
+        }
+        if let Some(fix) = fix(missing, user, analysis.container.data) {
             finding.fix(fix);
         }
+        suggest(missing, analysis, finding);
+    }
+}
+
+fn suggest(missing: &MissingLibraries, analysis: &Analysis<'_>, finding: &mut Draft) {
+    let user = &analysis.workloads[missing.workload];
+    let container = &analysis.container;
+    // A variable may have picked a build for another CUDA.
+    let labels = user
+        .known
+        .iter()
+        .flat_map(|known| known.labels.values().flatten());
+    for name in labels
+        .filter_map(|label| label.variable.as_ref())
+        .filter(|name| container.env.contains_key(*name))
+    {
+        finding.may_change([remedy::variable(container, name, "")]);
+    }
+    let lacking = missing
+        .libraries
+        .iter()
+        .map(|library| library.name.clone())
+        .collect_vec();
+    let major = |workload: &Workload<'_>| workload.known_cuda().map(|cuda| cuda.version.major);
+    let of_image = analysis
+        .cuda_users()
+        .filter_map(major)
+        .chain(container.toolkit().map(|cuda| cuda.major));
+    // A release for the CUDA that is there is a smaller change than a second CUDA.
+    if of_image.into_iter().any(|other| Some(other) != major(user)) {
+        finding.may_move(user, &lacking);
+    }
+    finding.may_change(remedy::for_libraries(missing, analysis).unwrap_or_default());
+    if let Whereabouts::NotInToolkit { wanted, .. } = missing.libraries[0].whereabouts {
+        for base in remedy::other_cuda_bases(analysis, Some(wanted)) {
+            finding.may_change([base]);
+        }
+    }
+    finding.may_move(user, &lacking);
+    if let Some(preload) = &missing.preload {
+        finding.otherwise(preload);
     }
 }
 
@@ -95,10 +151,12 @@ fn evidence(library: &MissingLibrary) -> Vec<String> {
     )]
 }
 
-fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
+/// The advice where no remedy holds.
+fn fix(missing: &MissingLibraries, user: &Workload<'_>, data: &Data) -> Option<String> {
     let mut folders = Vec::new();
     let mut packages = Vec::new();
     for library in &missing.libraries {
+        let hint = data.libraries.package_with(&library.name);
         match &library.whereabouts {
             Whereabouts::NotInToolkit { wanted, cudnn, .. } => {
                 let image = format!("a CUDA {wanted} runtime image{}", with_cudnn(*cudnn));
@@ -109,12 +167,24 @@ fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
             Whereabouts::OffPath(copy) | Whereabouts::OutOfReach(copy) => {
                 folders.push(path::parent(copy))
             }
-            _ => packages.extend(data.libraries.package_with(&library.name)),
+            Whereabouts::OtherMajor(others)
+                if hint.is_none() && data.is_cuda_library(&library.name) =>
+            {
+                return Some(format!(
+                    "use a release of {} that is built for the {} that the image has",
+                    user.name,
+                    list(others)
+                ));
+            }
+            _ => packages.extend(
+                hint.map(str::to_owned)
+                    .or_else(|| source_of(&library.name, user, data)),
+            ),
         }
     }
-    let mut steps = Vec::from_iter(missing.preload.clone());
+    let mut steps = Vec::new();
     if !packages.is_empty() {
-        steps.push(format!("install {}", packages.iter().unique().join("; ")));
+        steps.push(format!("install {}", list(packages.iter().unique())));
     }
     if !folders.is_empty() {
         steps.push(format!(
@@ -122,10 +192,30 @@ fn fix(missing: &MissingLibraries, data: &Data) -> Option<String> {
             folders.iter().unique().join(":")
         ));
     }
-    let joint = if missing.preload.is_some() {
-        ", or "
-    } else {
-        ", and "
-    };
-    (!steps.is_empty()).then(|| steps.join(joint))
+    (!steps.is_empty()).then(|| steps.join(", and "))
+}
+
+fn source_of(library: &str, user: &Workload<'_>, data: &Data) -> Option<String> {
+    if !data.is_cuda_library(library) {
+        let mut rows = data.libraries.providers.iter();
+        return rows
+            .find(|row| row.holds.iter().any(|held| held == library))?
+            .apt
+            .as_ref()
+            .map(|name| format!("{name} (apt)"));
+    }
+    Some(
+        match (library.strip_prefix("libcudnn.so."), user.known_cuda()) {
+            (Some(major), _) => format!("cuDNN {major}"),
+            (None, Some(cuda)) if cuda.version.major < 12 => format!(
+                "the CUDA {0} toolkit (conda has it as cudatoolkit={0})",
+                cuda.version
+            ),
+            (None, Some(cuda)) => format!(
+                "the CUDA {} toolkit, as NVIDIA's base images do",
+                cuda.version
+            ),
+            (None, None) => format!("the CUDA toolkit that holds {library}"),
+        },
+    )
 }

@@ -4,6 +4,7 @@ use crate::analysis::{Analysis, OldLibrary, Outdated, Workload};
 use crate::base::path;
 use crate::finding::{Draft, Findings};
 use crate::image::Origin;
+use crate::remedy;
 use crate::runtime::Via;
 
 pub fn check_shadowed(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -33,6 +34,12 @@ pub fn check_shadowed(analysis: &Analysis<'_>, findings: &mut Findings) {
                 "take {folder} off LD_LIBRARY_PATH, or put {} before it",
                 path::parent(better)
             ));
+            let container = &analysis.container;
+            finding.may_change([remedy::library_path_with(
+                container,
+                &[path::parent(better)],
+            )]);
+            finding.may_change(remedy::library_path_without(container, folder));
         } else {
             finding.fix(format!("remove the old copy, or set LD_PRELOAD={better}"));
         }
@@ -48,18 +55,19 @@ pub fn check_too_old(analysis: &Analysis<'_>, findings: &mut Findings) {
     {
         let user = &analysis.workloads[outdated.workload];
         match &outdated.library {
-            Some(library) => report_old_library(outdated, library, user, findings),
+            Some(library) => report_old_library(outdated, library, analysis, findings),
             None => report_absent_symbol(outdated, user, findings),
         }
     }
 }
 
-fn report_old_library(
-    outdated: &Outdated<'_>,
-    library: &OldLibrary<'_>,
-    user: &Workload<'_>,
+fn report_old_library<'a>(
+    outdated: &Outdated<'a>,
+    library: &OldLibrary<'a>,
+    analysis: &Analysis<'a>,
     findings: &mut Findings,
 ) {
+    let user = &analysis.workloads[outdated.workload];
     let finding = findings.add(
         &library.name,
         format!("{user} needs a newer {} than the image has", library.name),
@@ -73,6 +81,20 @@ fn report_old_library(
         ));
     } else {
         finding.fix(format!("upgrade {owner}"));
+        let mut stated = user
+            .package
+            .iter()
+            .flat_map(|package| package.requirements());
+        if let Some(wanted) = stated
+            .find(|wanted| wanted.name == owner.name && wanted.excludes(owner.version.as_ref()))
+        {
+            finding.change(remedy::for_requirement(
+                analysis,
+                owner,
+                &wanted,
+                &[path::clean(&library.path)],
+            ));
+        }
     }
 }
 

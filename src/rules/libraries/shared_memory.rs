@@ -2,6 +2,7 @@
 
 use crate::analysis::Analysis;
 use crate::finding::Findings;
+use crate::remedy::Change;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let container = &analysis.container;
@@ -19,5 +20,8 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         "{user} runs NCCL on {} GPUs with the default /dev/shm of 64 MiB",
         pod.gpus
     );
-    findings.add("/dev/shm", message).of(user);
+    findings
+        .add("/dev/shm", message)
+        .of(user)
+        .change([Change::PodSharedMemory(pod.kind)]);
 }

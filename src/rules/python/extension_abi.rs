@@ -26,7 +26,7 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             .stakes(stakes)
             .because(format!("{file} needs {} that it lacks", count(symbols.len(), "symbol")))
             .because(format!("one is {}", shorten(&demangled(symbol).unwrap_or(symbol.clone()), MAX_SYMBOL)))
-            .symptom(format!("undefined symbol: {}", shorten(symbol, MAX_SYMBOL)))
+            .may_move(extension, &[]).symptom(format!("undefined symbol: {}", shorten(symbol, MAX_SYMBOL)))
             .fix(format!(
                 "install the {} that was built for {host}, or build it from source with --no-build-isolation \
                  --no-cache-dir",

@@ -3,6 +3,7 @@
 use crate::analysis::{Analysis, ImportFailure, ImportFault, Party};
 use crate::finding::Findings;
 use crate::image::Package;
+use crate::remedy;
 
 /// What is said of one failure.
 struct Wording {
@@ -32,6 +33,26 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             finding.package(&package.name);
             if let Some(requirement) = &failure.requirement {
                 finding.because(format!("{package} requires {requirement}"));
+                // Only what is absent can be added without upsetting another package.
+                if let ImportFault::NoModule {
+                    name,
+                    provider: None,
+                    ..
+                } = &failure.kind
+                    && analysis
+                        .container
+                        .distributions
+                        .get(&requirement.name)
+                        .is_none()
+                {
+                    let module = format!("{}/__init__.py", name.replace('.', "/"));
+                    finding.may_change(remedy::for_requirement(
+                        analysis,
+                        package,
+                        requirement,
+                        &[module],
+                    ));
+                }
             }
         }
         if let ImportFault::NoModule {

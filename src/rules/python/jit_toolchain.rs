@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::analysis::{Analysis, Importance, Stakes, ToolNeed, ToolState, ToolUse, Workload};
 use crate::base::list;
 use crate::finding::Findings;
+use crate::remedy;
 
 /// A tool that will not do, and what is lacking.
 struct Lack<'l, 'a> {
@@ -39,15 +40,33 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let lacking = list(lacks.iter().map(|lack| &lack.what).unique());
     let finding = findings.about(first, format!("{first} {verb}, and lacks {lacking}"));
     finding.stakes(&Stakes::new(importance));
-    finding.fix(format!(
-        "install {}",
-        list(
-            lacks
-                .iter()
-                .map(|lack| &lack.tool_use.tool.install)
-                .unique()
-        )
-    ));
+    let cuda = analysis
+        .cuda_users()
+        .find_map(Workload::known_cuda)
+        .map(|cuda| cuda.version.to_string());
+    let cuda = first
+        .known_cuda()
+        .map(|cuda| cuda.version.to_string())
+        .or(cuda)
+        .unwrap_or("that the image uses".into());
+    let sources = lacks
+        .iter()
+        .map(|lack| lack.tool_use.tool.install.replace("{cuda}", &cuda));
+    finding.fix(format!("install {}", list(sources.unique())));
+    let supplies = lacks
+        .iter()
+        .map(|lack| remedy::for_tool(lack.tool_use.tool, lack.user, analysis))
+        .collect_vec();
+    let are_absent = lacks
+        .iter()
+        .all(|lack| matches!(lack.tool_use.state, ToolState::Absent(_)));
+    if are_absent && supplies.iter().all(|changes| !changes.is_empty()) {
+        let mut changes = Vec::new();
+        for change in supplies.into_iter().flatten() {
+            remedy::join(&mut changes, change);
+        }
+        finding.change(changes);
+    }
     for lack in &lacks {
         if let Some(chain) = &lack.tool_use.chain {
             finding.because(chain);

@@ -4,14 +4,34 @@ use crate::analysis::{Analysis, MismatchKind, Workload};
 use crate::base::list;
 use crate::cuda::Release;
 use crate::finding::{Draft, Findings};
+use crate::remedy;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for mismatch in &analysis.packages.mismatches {
         let workload = &analysis.workloads[mismatch.workload];
         word(&mismatch.kind, workload, analysis, findings)
             .at(mismatch.origin.clone())
-            .stakes(&mismatch.stakes);
+            .stakes(&mismatch.stakes)
+            .may_change(at_one_release(&mismatch.kind, analysis))
+            .may_move(workload, &[]);
     }
+}
+
+/// Moves the parts of a framework to the newest release among them.
+fn at_one_release<'a>(kind: &MismatchKind<'a>, analysis: &Analysis<'a>) -> Vec<remedy::Change> {
+    let MismatchKind::SplitRelease(parts) = kind else {
+        return Vec::new();
+    };
+    let versions = parts.iter().filter_map(|part| part.version.as_ref());
+    let Some(newest) = versions.max_by_key(|version| version.release()) else {
+        return Vec::new();
+    };
+    let older = parts
+        .iter()
+        .filter(|part| part.version.as_ref() != Some(newest));
+    older
+        .map(|part| remedy::pin(analysis, part, newest))
+        .collect()
 }
 
 fn word<'f>(

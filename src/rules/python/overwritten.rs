@@ -2,6 +2,7 @@
 
 use crate::analysis::{Analysis, Clash, Importance, Stakes};
 use crate::finding::Findings;
+use crate::remedy::{self, Change};
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for Clash {
@@ -31,6 +32,17 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             "pip uninstall -y {0} {1} && pip install {1}",
             cpu.name, gpu.name
         ));
+        if let Some(version) = &gpu.version {
+            let installer = analysis.container.image.installer_of(gpu);
+            finding.may_change([
+                remedy::removal(analysis, cpu),
+                Change::Reinstall {
+                    package: gpu.name.to_string(),
+                    version: version.to_string(),
+                    installer,
+                },
+            ]);
+        }
         let known = analysis.container.data.framework_of(&gpu.name);
         if let Some(symptom) = known.and_then(|known| known.symptoms.get("package-overwritten")) {
             finding.symptom(symptom);

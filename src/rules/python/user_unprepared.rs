@@ -2,6 +2,7 @@
 
 use crate::analysis::{Analysis, Unprepared};
 use crate::finding::{Draft, Findings};
+use crate::remedy;
 use crate::runtime::Container;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
@@ -35,10 +36,8 @@ fn without_folder<'f>(
     let elsewhere = format!("/tmp/{}", need.package.as_deref().unwrap_or("cache"));
     findings
         .add(need.folder.as_deref().unwrap_or(folder), message)
-        .fix(format!(
-            "{}, or give the user a home",
-            container.how_to_set(name, &elsewhere)
-        ))
+        .change([remedy::variable(container, name, &elsewhere)])
+        .otherwise("give the user a home")
 }
 
 fn without_name<'f>(
@@ -49,9 +48,13 @@ fn without_name<'f>(
     let uid = &container.launch.user.name;
     let message =
         format!("{used} needs the user's name, and /etc/passwd has no line for the UID {uid}");
-    let mut fix = format!("RUN useradd -u {uid} -m app");
+    let account = format!("RUN useradd -u {uid} -m app");
+    let finding = findings.add("/etc/passwd", message);
     if need.variables.iter().any(|name| name == "USER") {
-        fix = format!("{}, or {fix}", container.how_to_set("USER", "app"));
+        finding
+            .change([remedy::variable(container, "USER", "app")])
+            .otherwise(account)
+    } else {
+        finding.fix(account)
     }
-    findings.add("/etc/passwd", message).fix(fix)
 }

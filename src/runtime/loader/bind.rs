@@ -87,7 +87,7 @@ impl<'a> Loader<'a> {
 
     fn provides(&self, process: &Process<'a>, index: usize, import: &Import<'a>) -> bool {
         let object = &process.objects[index];
-        match object.elf() {
+        match object.elf().filter(|elf| !elf.is_stand_in) {
             Some(elf) if self.libc == Libc::Musl => {
                 elf.symbols.provides(&Import::new(import.name, None, false))
             }

@@ -84,9 +84,21 @@ pub struct Elf {
     pub markers: Vec<Marker>,
     /// The host driver branches that a compat driver says it accepts.
     pub accepted_branches: Option<Vec<u32>>,
+    /// It stands for a library that a remedy would install, and its symbols are not known.
+    #[serde(skip)]
+    pub is_stand_in: bool,
 }
 
 impl Elf {
+    pub fn stand_in(soname: &str, machine: Machine) -> Self {
+        Self {
+            machine,
+            soname: Some(soname.into()),
+            is_stand_in: true,
+            ..Self::default()
+        }
+    }
+
     pub fn cubin_release(&self) -> Option<CudaVersion> {
         self.cubin_release
             .map(u32::from)

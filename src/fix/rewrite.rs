@@ -1,0 +1,162 @@
+//! Writes edited text back as its file was saved: with the same encoding, line ends and untouched lines.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, chown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use itertools::Itertools;
+use regex::bytes::Regex;
+use similar::{Algorithm, DiffTag, TextDiff, capture_diff_slices};
+use tempfile::NamedTempFile;
+
+use crate::base::decode;
+use crate::host::TEMPORARY;
+
+pub struct Rewrite {
+    pub name: String,
+    /// With no link in it, so that a link stays one.
+    path: PathBuf,
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
+
+impl Rewrite {
+    /// `text` is the new content, decoded as all text is.
+    pub fn new(name: &str, text: &str) -> Result<Self> {
+        let path = fs::canonicalize(name)?;
+        let old = fs::read(&path).with_context(|| format!("cannot read {name}"))?;
+        let (encoding, mark) = Encoding::for_bom(&old).unwrap_or((UTF_8, 0));
+        let body = if encoding == UTF_8 {
+            old[mark..].to_vec()
+        } else {
+            encoding.decode(&old).0.as_bytes().to_vec()
+        };
+        let merged =
+            merge(&body, &decode(&old), text).with_context(|| format!("cannot edit {name}"))?;
+        let mut new = old[..mark].to_vec();
+        if encoding == UTF_8 {
+            new.extend(merged);
+        } else {
+            let to_bytes = if encoding == UTF_16BE {
+                u16::to_be_bytes
+            } else {
+                u16::to_le_bytes
+            };
+            new.extend(String::from_utf8(merged)?.encode_utf16().flat_map(to_bytes));
+        }
+        Ok(Self {
+            name: name.into(),
+            path,
+            old,
+            new,
+        })
+    }
+
+    /// As `git apply` and `patch -p1` read it.
+    pub fn diff(&self) -> String {
+        let text = |bytes: &[u8]| match Encoding::for_bom(bytes) {
+            Some((encoding, _)) if encoding != UTF_8 => decode(bytes),
+            _ => String::from_utf8_lossy(bytes).into_owned(),
+        };
+        let old = text(&self.old);
+        let new = text(&self.new);
+        let name = self.name.trim_start_matches('/');
+        TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .header(&format!("a/{name}"), &format!("b/{name}"))
+            .to_string()
+    }
+
+    /// Some content in a file beside it, with its mode and owner.
+    fn staged(&self, content: &[u8]) -> Result<NamedTempFile> {
+        let metadata = fs::metadata(&self.path)?;
+        ensure!(!metadata.permissions().readonly(), "it is read-only");
+        let folder = self.path.parent().unwrap_or(Path::new("/"));
+        let mut file = tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        // Only root may give a file away. For anyone else it is theirs, as after any editor's save.
+        let _ = chown(file.path(), Some(metadata.uid()), Some(metadata.gid()));
+        file.as_file().set_permissions(metadata.permissions())?;
+        Ok(file)
+    }
+}
+
+/// The bytes of `edited`, with each line that `decoded` has too taken from `saved` as it is.
+fn merge(saved: &[u8], decoded: &str, edited: &str) -> Result<Vec<u8>> {
+    let line = Regex::new(r"(?-u)([^\r\n]*)(\r\n|\r|\n|\z)")?;
+    let saved_lines = line
+        .captures_iter(saved)
+        .map(|found| found.extract::<2>().1)
+        .collect_vec();
+    let usual_end = saved_lines
+        .iter()
+        .map(|[_, end]| *end)
+        .find(|end| !end.is_empty())
+        .unwrap_or(b"\n");
+    let old_lines = decoded.split('\n').collect_vec();
+    let new_lines = edited.split('\n').collect_vec();
+
+    let mut merged = Vec::new();
+    for operation in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+        let (tag, old_range, new_range) = operation.as_tag_tuple();
+        for (step, place) in new_range.enumerate() {
+            let former = saved_lines
+                .get(old_range.start + step)
+                .filter(|_line| step < old_range.len());
+            match former {
+                Some([text, _]) if tag == DiffTag::Equal => merged.extend_from_slice(text),
+                _ => {
+                    ensure!(
+                        !new_lines[place].contains('\u{fffd}'),
+                        "line {} is not UTF-8; save the file as UTF-8",
+                        place + 1
+                    );
+                    merged.extend_from_slice(new_lines[place].as_bytes());
+                }
+            }
+            if place + 1 < new_lines.len() {
+                merged.extend_from_slice(
+                    former
+                        .map(|[_, end]| *end)
+                        .filter(|end| !end.is_empty())
+                        .unwrap_or(usual_end),
+                );
+            }
+        }
+    }
+    Ok(merged)
+}
+
+/// Writes all the files, or none.
+pub fn write_all(rewrites: &[Rewrite]) -> Result<()> {
+    let cannot =
+        |rewrite: &Rewrite| format!("cannot write {}, so no file was changed", rewrite.name);
+    let mut staged = Vec::new();
+    for rewrite in rewrites {
+        let new = rewrite
+            .staged(&rewrite.new)
+            .with_context(|| cannot(rewrite))?;
+        let old = rewrite
+            .staged(&rewrite.old)
+            .with_context(|| cannot(rewrite))?;
+        staged.push((rewrite, new, old));
+    }
+    let mut done: Vec<(&Rewrite, NamedTempFile)> = Vec::new();
+    for (rewrite, new, old) in staged {
+        if let Err(error) = new.persist(&rewrite.path) {
+            for (written, old) in done {
+                old.persist(&written.path)
+                    .with_context(|| format!("cannot restore {}", written.name))?;
+            }
+            return Err(error.error).with_context(|| cannot(rewrite));
+        }
+        done.push((rewrite, old));
+    }
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! Changes as edits of Dockerfiles, requirements files and `pyproject.toml`.
+//!
+//! Only plain changes come here, so nothing that is written can be syntax. An error says why a change cannot be made.
+
+mod dockerfile;
+mod index;
+mod requirement;
+mod span;
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+pub use span::{Edit, apply};
+
+use super::change::Change;
+use crate::base::{path, regex};
+use crate::build::{Effect, Install, Instruction, ListFormat, Request, SourceLine};
+use crate::data::Data;
+use crate::host::Tree;
+
+pub struct Editor<'e> {
+    pub tree: &'e dyn Tree,
+    /// `None` for a list of packages that is an input of its own.
+    pub dockerfile: Option<&'e str>,
+    pub instructions: &'e [Instruction],
+    pub data: &'e Data,
+}
+
+/// A request, and the instruction that makes it.
+#[derive(Clone, Copy)]
+struct Asking<'e> {
+    instruction: &'e Instruction,
+    install: &'e Install,
+    request: &'e Request,
+}
+
+/// The syntax around a requirement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Shell,
+    Requirements,
+    Project,
+}
+
+impl<'e> Editor<'e> {
+    pub fn edits(&self, changes: &[Change]) -> Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        let mut system_packages = Vec::new();
+        for change in changes {
+            match change {
+                Change::Add {
+                    package, installer, ..
+                } if installer.is_for_system() => {
+                    system_packages.push((package.as_str(), *installer))
+                }
+                Change::Pin { package, .. } | Change::Add { package, .. } => {
+                    edits.extend(self.require(package, change, changes)?)
+                }
+                Change::Index {
+                    flavour,
+                    address,
+                    from,
+                } => edits.extend(self.use_index(flavour, address, from.as_deref(), changes)?),
+                Change::Remove { package, .. } => edits.extend(self.leave_out(package)?),
+                Change::Reinstall { .. } => {}
+                Change::Variable {
+                    name,
+                    value,
+                    placing,
+                } => edits.push(self.set_variable(name, value, *placing)?),
+                Change::Base { from, to } => edits.extend(self.change_base(from, to)?),
+                Change::PodVariable { .. } | Change::PodSharedMemory(_) => {
+                    bail!("it belongs in the file that starts the container")
+                }
+            }
+        }
+        if let Some((_, installer)) = system_packages.first() {
+            edits.push(self.install_system(
+                *installer,
+                &system_packages.iter().map(|(name, _)| name).join(" "),
+            )?);
+        }
+        // Two pins may be written with one variable.
+        let mut distinct = Vec::new();
+        for edit in edits {
+            if !distinct.contains(&edit) {
+                distinct.push(edit);
+            }
+        }
+        Ok(distinct)
+    }
+
+    /// Each time that the build asks for a package, or limits it.
+    fn askings(&self, name: &str) -> Vec<Asking<'e>> {
+        let mut found = Vec::new();
+        for instruction in self.instructions {
+            let installs = instruction
+                .invocations()
+                .iter()
+                .flat_map(|invocation| invocation.installs());
+            for install in installs.filter(|install| install.effect != Effect::Remove) {
+                let all = install
+                    .requests
+                    .iter()
+                    .chain(&install.constraints)
+                    .chain(&install.overrides);
+                found.extend(
+                    all.filter(|request| request.name == name)
+                        .map(|request| Asking {
+                            instruction,
+                            install,
+                            request,
+                        }),
+                );
+            }
+        }
+        found
+    }
+
+    fn lines_of(&self, file: &str) -> Result<Vec<SourceLine>> {
+        ensure!(file != "-", "standard input cannot be edited");
+        Ok(SourceLine::all(file, &self.tree.text(file)?))
+    }
+
+    /// The lines on which a request may be written.
+    fn lines_with(&self, asking: Asking<'e>) -> Vec<&'e SourceLine> {
+        match &asking.request.line {
+            Some(line) => vec![line],
+            None => asking
+                .instruction
+                .lines
+                .iter()
+                .filter(|line| !is_comment(line))
+                .collect(),
+        }
+    }
+
+    /// It fails for a file that is not edited.
+    fn syntax_of(&self, file: &str) -> Result<Syntax> {
+        ensure!(file != "-", "standard input cannot be edited");
+        if self.dockerfile == Some(file) {
+            return Ok(Syntax::Shell);
+        }
+        let text = self.tree.text(file)?;
+        let is_compiled = regex!(r"(?i)--hash[= ]|\A(?:#.*\n)*#.*(?:auto-?generated|generated by)")
+            .is_match(&text);
+        match ListFormat::of(file, &text) {
+            Some(ListFormat::Project) => Ok(Syntax::Project),
+            Some(ListFormat::Requirements) if is_compiled => {
+                bail!("{file} is compiled from another file; change that one, and compile it again")
+            }
+            Some(ListFormat::Requirements) => Ok(Syntax::Requirements),
+            None if path::name(file).ends_with(".txt") => Ok(Syntax::Requirements),
+            _ => bail!("{file} is of a kind that is not edited"),
+        }
+    }
+}
+
+fn is_comment(line: &SourceLine) -> bool {
+    line.text.trim_start().starts_with('#')
+}
+
+/// Whether only its own tool may write a file.
+fn is_lock(file: &str) -> bool {
+    matches!(path::name(file), "uv.lock" | "poetry.lock" | "pixi.lock")
+}

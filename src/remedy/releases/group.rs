@@ -1,0 +1,361 @@
+//! A framework and the packages that are tied to its release.
+
+use itertools::Itertools;
+
+use super::held::{Held, required};
+use super::neighbours::outsiders;
+use super::{pin, pythons_of};
+use crate::analysis::Analysis;
+use crate::build::Request;
+use crate::cuda::CudaVersion;
+use crate::data::Wheel;
+use crate::image::Package;
+use crate::package::{Flavour, Pythons};
+use crate::remedy::change::{Candidate, Change};
+use crate::remedy::{bases, removal};
+use crate::scan::Manager;
+
+/// What a second index costs, beside a move of the framework by one minor, which costs 2.
+const NEW_INDEX: usize = 8;
+/// A package that pins the framework is built against its default wheel, so another comes last.
+const NEW_INDEX_UNDER_HOLDER: usize = 1000;
+
+pub struct Group<'g, 'a> {
+    pub analysis: &'g Analysis<'a>,
+    /// The framework comes first.
+    pub members: Vec<Held<'a>>,
+    lead: usize,
+    pub pythons: Pythons,
+    /// All that the build asks of pip and its like by name.
+    pub requests: Vec<&'a Request>,
+    /// The other packages that may care about a member's release.
+    pub outsiders: Vec<&'a Package<'a>>,
+}
+
+/// A release for each member, in their order.
+pub struct Selection {
+    /// `None` for one that is no longer needed.
+    pub wheels: Vec<Option<&'static Wheel>>,
+    /// Set if they come from the framework's own index for this CUDA.
+    pub index: Option<CudaVersion>,
+    cost: usize,
+}
+
+impl Selection {
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+}
+
+impl<'g, 'a> Group<'g, 'a> {
+    pub fn around(name: &str, analysis: &'g Analysis<'a>) -> Option<Self> {
+        let container = &analysis.container;
+        let data = container.data;
+        let held = |name: &str| Held::of(container.distributions.get(name)?, analysis);
+        let host_of = |name: &str| data.framework_of(name)?.built_for.as_deref();
+        let framework = held(host_of(name).unwrap_or(name))?;
+        let mut pythons = pythons_of(framework.package, analysis);
+        if let Some(wheel) = framework.wheel() {
+            pythons = pythons
+                .minors()
+                .filter(|minor| wheel.runs_on(*minor))
+                .collect::<Pythons>()
+                .within(pythons);
+        }
+
+        let anchor = framework.name();
+        let is_tied = |other: &Held<'a>| {
+            let requirement = other
+                .wheel()
+                .and_then(|wheel| required(&wheel.requires, anchor, pythons));
+            host_of(other.name()) == Some(anchor)
+                || requirement.is_some_and(|wanted| wanted.has_range())
+        };
+        let mut members = vec![framework];
+        members.extend(
+            container
+                .distributions
+                .imported()
+                .filter_map(|package| Held::of(package, analysis))
+                .filter(is_tied),
+        );
+        let named = members.iter().position(|member| member.name() == name)?;
+        let holder = members
+            .iter()
+            .skip(1)
+            .position(|member| data.indexed_with(member.name()).is_none());
+
+        let invocations = container
+            .image
+            .instructions
+            .iter()
+            .flat_map(|step| step.invocations());
+        let installs = invocations
+            .flat_map(|invocation| invocation.installs())
+            .filter(|install| install.manager == Manager::Pip);
+        let requests = installs
+            .flat_map(|install| install.requests.iter().chain(&install.constraints))
+            .collect();
+        let outsiders = outsiders(&members, pythons, analysis);
+        Some(Self {
+            analysis,
+            outsiders,
+            members,
+            lead: holder.map_or(named, |place| place + 1),
+            pythons,
+            requests,
+        })
+    }
+
+    pub fn lead(&self) -> &Held<'a> {
+        &self.members[self.lead]
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Held<'a>> {
+        self.members.iter().find(|member| member.name() == name)
+    }
+
+    fn has_holder(&self) -> bool {
+        self.lead > 0
+            && self
+                .analysis
+                .container
+                .data
+                .indexed_with(self.lead().name())
+                .is_none()
+    }
+
+    fn is_asked_for(&self, member: &Held<'a>) -> bool {
+        self.requests
+            .iter()
+            .any(|request| request.name == member.name())
+    }
+
+    /// The flavour of the framework's own index that it is installed from.
+    fn present_index(&self) -> Option<Flavour> {
+        let framework = &self.members[0];
+        self.analysis
+            .container
+            .data
+            .table_of(framework.name())
+            .index
+            .as_ref()?;
+        framework
+            .package
+            .flavour()
+            .filter(|_label| !framework.package.is_in_base())
+            .map(|label| label.flavour)
+    }
+
+    pub fn selections(&self) -> Vec<Selection> {
+        let nearest = self
+            .members
+            .iter()
+            .map(|member| member.nearest(self.pythons))
+            .collect_vec();
+        let mut selections = Vec::new();
+        for &lead in &nearest[self.lead] {
+            let frameworks = match required(&lead.requires, self.members[0].name(), self.pythons) {
+                _ if self.lead == 0 => vec![lead],
+                Some(wanted) => nearest[0]
+                    .iter()
+                    .copied()
+                    .filter(|wheel| !wanted.excludes(Some(&wheel.version)))
+                    .collect(),
+                None => Vec::from_iter(self.members[0].wheel()),
+            };
+            for framework in frameworks {
+                let choose = |place: usize| match place {
+                    0 => Some(Some(framework)),
+                    _ if place == self.lead => Some(Some(lead)),
+                    _ if self.is_orphaned(&self.members[place], lead) => Some(None),
+                    _ => self
+                        .companion(&self.members[place], &nearest[place], lead, framework)
+                        .map(Some),
+                };
+                let Some(wheels) = (0..self.members.len())
+                    .map(choose)
+                    .collect::<Option<Vec<_>>>()
+                else {
+                    continue;
+                };
+                let lead_weight = if self.lead == 0 {
+                    0
+                } else {
+                    1 + usize::from(self.has_holder())
+                };
+                let cost = 2 * self.members[0].minors_to(framework)
+                    + lead_weight * self.lead().minors_to(lead);
+                for (index, extra) in self.indexes(framework) {
+                    selections.push(Selection {
+                        wheels: wheels.clone(),
+                        index,
+                        cost: cost + extra,
+                    });
+                }
+            }
+        }
+        selections
+    }
+
+    /// Whether only the present release of the lead wants a member.
+    fn is_orphaned(&self, member: &Held<'a>, lead: &Wheel) -> bool {
+        let wants =
+            |wheel: &Wheel| required(&wheel.requires, member.name(), self.pythons).is_some();
+        self.lead().wheel().is_some_and(wants) && !wants(lead) && !self.is_asked_for(member)
+    }
+
+    /// The release of a member that goes with the others: what is there if its range allows, or else one that pins them.
+    fn companion(
+        &self,
+        member: &Held<'a>,
+        nearest: &[&'static Wheel],
+        lead: &Wheel,
+        framework: &Wheel,
+    ) -> Option<&'static Wheel> {
+        let of_lead = required(&lead.requires, member.name(), self.pythons);
+        let rank = |wheel: &'static Wheel| {
+            if of_lead
+                .as_ref()
+                .is_some_and(|wanted| wanted.excludes(Some(&wheel.version)))
+            {
+                return None;
+            }
+            let wanted = required(&wheel.requires, self.members[0].name(), self.pythons)
+                .filter(|wanted| wanted.has_range());
+            let rank = match wanted {
+                Some(wanted) if wanted.excludes(Some(&framework.version)) => return None,
+                Some(_) if member.is_present(wheel) => 0,
+                Some(wanted) if wanted.exact().is_some() => 1,
+                _ => 2,
+            };
+            Some((rank, wheel))
+        };
+        nearest
+            .iter()
+            .copied()
+            .filter_map(rank)
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, wheel)| wheel)
+    }
+
+    /// The indexes that have a release of the framework, each with what it costs. `None` is the default one.
+    fn indexes(&self, framework: &Wheel) -> Vec<(Option<CudaVersion>, usize)> {
+        let held = &self.members[0];
+        let table = self.analysis.container.data.table_of(held.name());
+        if table.index.is_none() || held.package.is_in_base() {
+            return vec![(None, 0)];
+        }
+        let own = table
+            .index_builds(held.name(), &framework.version)
+            .into_iter()
+            .rev();
+        match self.present_index() {
+            Some(present) => {
+                let all = framework.cuda.into_iter().chain(own).unique();
+                all.map(|cuda| (Some(cuda), usize::from(present != Flavour::Cuda(cuda))))
+                    .collect()
+            }
+            None => {
+                let cost = if self.has_holder() {
+                    NEW_INDEX_UNDER_HOLDER
+                } else {
+                    NEW_INDEX
+                };
+                // A tie goes to the default index.
+                [(None, 0)]
+                    .into_iter()
+                    .chain(own.map(|cuda| (Some(cuda), cost + 1)))
+                    .collect()
+            }
+        }
+    }
+
+    /// `None` if it changes nothing, or cannot be had.
+    pub fn candidate(&self, selection: &Selection, lacking: &[String]) -> Option<Candidate> {
+        let data = self.analysis.container.data;
+        let lead = selection.wheels[self.lead]?;
+        let flavour = selection.index.map(|cuda| label(Flavour::Cuda(cuda)));
+        let is_other_index = selection.index.map(Flavour::Cuda) != self.present_index();
+        let mut candidate = Candidate::default();
+        let mut removals = Vec::new();
+        for (place, (member, wheel)) in self.members.iter().zip(&selection.wheels).enumerate() {
+            let Some(wheel) = wheel else {
+                // A build that has not run yet simply no longer installs it.
+                removals.extend(
+                    member
+                        .package
+                        .root
+                        .map(|_site| removal(self.analysis, member.package)),
+                );
+                continue;
+            };
+            let own_flavour = flavour
+                .as_ref()
+                .filter(|_flavour| data.indexed_with(member.name()).is_some());
+            let new_extra = self.extra_for_libraries(member, wheel, lacking)?;
+            let mut change = pin(self.analysis, member.package, &wheel.version);
+            if let Change::Pin {
+                extras, version, ..
+            } = &mut change
+            {
+                extras.extend(new_extra.clone());
+                *version += &own_flavour
+                    .filter(|_flavour| place == 0)
+                    .map(|flavour| format!("+{flavour}"))
+                    .unwrap_or_default();
+            }
+            let local = own_flavour
+                .filter(|_flavour| place > 0)
+                .map(|flavour| format!("+{flavour}"));
+            candidate
+                .releases
+                .push(change.requirement()? + &local.unwrap_or_default());
+
+            let moves = !member.is_present(wheel)
+                || new_extra.is_some()
+                || (is_other_index && own_flavour.is_some());
+            let is_brought = required(&lead.requires, member.name(), self.pythons)
+                .is_some_and(|wanted| wanted.exact().is_some());
+            if moves
+                && member.package.is_in_base()
+                && (place == self.lead || place == 0 && !self.has_holder())
+            {
+                candidate
+                    .changes
+                    .insert(0, bases::with_release(self.analysis, member.name(), wheel)?);
+            }
+            let is_named = self.is_asked_for(member)
+                || (!member.package.is_in_base() && (!is_brought || own_flavour.is_some()));
+            if moves && is_named {
+                candidate.changes.push(change);
+            }
+        }
+        if candidate.changes.is_empty() {
+            return None;
+        }
+        self.move_neighbours(selection, &mut candidate);
+        if let Some(flavour) = flavour {
+            let address = data
+                .table_of(self.members[0].name())
+                .index
+                .as_ref()?
+                .replace("{flavour}", &flavour);
+            candidate.changes.push(Change::Index {
+                flavour,
+                address,
+                from: self.present_index().map(label),
+            });
+        }
+        candidate.changes.splice(..0, removals);
+        Some(candidate)
+    }
+}
+
+/// `cu126`.
+fn label(flavour: Flavour) -> String {
+    match flavour {
+        Flavour::Cuda(cuda) => format!("cu{}{}", cuda.major, cuda.minor.unwrap_or(0)),
+        Flavour::Cpu | Flavour::OtherVendor => "cpu".into(),
+    }
+}

@@ -1,0 +1,93 @@
+//! An installed package that the catalogue has, and its other releases.
+
+use itertools::Itertools;
+
+use crate::analysis::Analysis;
+use crate::build::Supply;
+use crate::data::{Catalogue, Wheel};
+use crate::image::Package;
+use crate::package::{Installer, PackageSource, PackageVersion, Processor, Pythons, Requirement};
+
+pub struct Held<'a> {
+    pub package: &'a Package<'a>,
+    pub version: &'a PackageVersion,
+    pub installer: Installer,
+    /// The oldest first.
+    pub wheels: &'static [Wheel],
+}
+
+impl<'a> Held<'a> {
+    /// `None` for a package whose other releases are not known: conda's, a vendor's or one for another processor.
+    pub fn of(package: &'a Package<'a>, analysis: &Analysis<'a>) -> Option<Self> {
+        let image = analysis.container.image;
+        let (version, is_published) =
+            match package.declared.map(|declared| declared.releases.newest()) {
+                Some(newest) => (newest.version.as_ref()?, newest.supply != Supply::Unknown),
+                None => (
+                    package.version.as_ref()?,
+                    package.source == PackageSource::Default || package.flavour().is_some(),
+                ),
+            };
+        let held = Self {
+            package,
+            version,
+            installer: image.installer_of(package),
+            wheels: &Catalogue::of(&package.name)?.wheels,
+        };
+        let is_wheel =
+            is_published && held.installer != Installer::Conda && !version.is_between_releases();
+        (is_wheel && image.platform.architecture == "amd64").then_some(held)
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.package.name
+    }
+
+    pub fn is_present(&self, wheel: &Wheel) -> bool {
+        wheel.version.pep440() == self.version.pep440()
+    }
+
+    pub fn wheel(&self) -> Option<&'static Wheel> {
+        self.wheels.iter().find(|wheel| self.is_present(wheel))
+    }
+
+    /// How many minor releases lie between the installed one and a wheel's.
+    pub fn minors_to(&self, wheel: &Wheel) -> usize {
+        let minor = |version: &PackageVersion| {
+            version
+                .release()
+                .map(|release| (release.field(0), release.field(1)))
+        };
+        let ends = [minor(self.version), minor(&wheel.version)];
+        let between = ends[0].min(ends[1])..ends[0].max(ends[1]);
+        let all = self
+            .wheels
+            .iter()
+            .map(|other| minor(&other.version))
+            .chain([ends[0]]);
+        all.filter(|other| between.contains(other)).unique().count()
+    }
+
+    /// The releases that run under any of some Pythons: the installed one, and then by their minors, the nearest first.
+    /// Among equals, the newest comes first.
+    pub fn nearest(&self, pythons: Pythons) -> Vec<&'static Wheel> {
+        let runs = |wheel: &&Wheel| {
+            self.is_present(wheel) || pythons.minors().any(|minor| wheel.runs_on(minor))
+        };
+        let newest_first = self.wheels.iter().rev().filter(runs);
+        newest_first
+            .sorted_by_cached_key(|wheel| (!self.is_present(wheel), self.minors_to(wheel)))
+            .collect()
+    }
+}
+
+/// What some `Requires-Dist` lines ask of a package under these Pythons, with no extra.
+pub fn required(lines: &[String], name: &str, pythons: Pythons) -> Option<Requirement> {
+    let about = lines
+        .iter()
+        .filter(|line| Requirement::name_in(line) == name);
+    about
+        .filter(|line| Processor::Amd64.requires(line, pythons))
+        .filter_map(|line| Requirement::parse(line))
+        .max_by_key(Requirement::has_range)
+}
