@@ -39,6 +39,7 @@ date: 2026-12-25
 # same_cuda: it must have its host's CUDA major, or `minor` too.
 # same_release: packages that must all have one version. one_build: only one of its distributions may be installed.
 # compiles_with: tools from tools.yaml. compiles_on_request: only if the user's code asks.
+# compiles_for: the names by which it does.
 # tests_tools_at_import: its releases that cannot be imported on a GPU node without the first of those tools.
 # other_vendors: packages whose presence means that it serves another vendor's GPUs.
 # gpu_install: how to get a GPU build. symptoms: its own error text, by rule.
@@ -122,6 +123,7 @@ frameworks:
     checks: [{ library: libcudnn, pinned_by: [nvidia-cudnn-cu*] }]
     compiles_with: [ptxas, libdevice]
     compiles_on_request: true
+    compiles_for: [tensorflow.function, tensorflow.config.optimizer.set_jit, tensorflow.keras.*, keras.*]
     gpu_install: pip install 'tensorflow[and-cuda]'
     symptoms:
       library-missing: Cannot dlopen some GPU libraries ... Skipping registering GPU devices
@@ -266,6 +268,7 @@ frameworks:
     kernels: at-run-time
     compiles_with: [c-compiler, python-headers, triton-ptxas]
     compiles_on_request: true
+    compiles_for: [torch.compile, triton.jit, triton.autotune]
 
   - name: xformers
     distributions: [xformers]

@@ -86,7 +86,9 @@ libraries:
     - { cuda: 13, pip: nvidia-cuda-cupti, range: ==13.*, folder: nvidia/cu13/lib, holds: [libcupti.so.13] }
     - { cuda: 13, pip: nvidia-nccl-cu13, folder: nvidia/nccl/lib, holds: [libnccl.so.2] }
     - { cuda: 13, pip: nvidia-cudnn-cu13, range: ==9.*, folder: nvidia/cudnn/lib, holds: *cudnn-9 }
-  # The same in words, where no package can be named.
+  # Releases that look for CUDA in /usr/local/cuda and never in wheels, so that wheels are no cure where they are.
+  toolkit_seekers: { numba-cuda: <0.9 }
+  # Where to get a library, in words, where no package can be named.
   packages:
     libcusolver.so.10: the CUDA 11.0 toolkit (libcusolver-11-0), since 11.1 renamed it
     libnvinfer*.so.10: the tensorrt-cu12-libs of the same release (pip), or libnvinfer10 (apt)

@@ -12,7 +12,7 @@ tools:
       files: ["{base}/include/python{version}*/Python.h"] }
   - name: triton-ptxas
     what: Triton's ptxas
-    install: a newer triton
+    install: a release for this GPU of the package that brings Triton
     variable: TRITON_PTXAS_PATH
     files: [triton/backends/nvidia/bin/ptxas*, triton/third_party/cuda/bin/ptxas]
     must_know_gpu: true

@@ -67,6 +67,7 @@ impl PackageList<'_> {
         let mut installation = Installation::default();
         installation.run("", &invocations, &step);
         instruction.text = self.command();
+        instruction.invocations.get_or_init(|| invocations.into());
         bare(&installation, instruction, setting)
     }
 }

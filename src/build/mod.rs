@@ -111,6 +111,15 @@ impl Instruction {
         })
     }
 
+    /// What it asks of package managers. A list that is an input of its own is no `RUN`, but has some too.
+    pub fn installs(&self) -> impl Iterator<Item = &Install> {
+        let known = self.invocations.get().map(|invocations| &invocations[..]);
+        known
+            .unwrap_or_else(|| self.invocations())
+            .iter()
+            .flat_map(Invocation::installs)
+    }
+
     fn script(&self) -> run::Script<'_> {
         run::Script {
             text: &self.text,

@@ -68,6 +68,7 @@ pub fn run(
         log: &log,
         outcomes: &outcomes,
         targets: &engine.targets(&specs)?,
+        depth: engine.request.depth,
     };
     output::print(&report::diagnosis::render(&diagnosis, &engine.rules))?;
     if !diagnosis.causes().is_empty() {

@@ -13,7 +13,7 @@ pub struct Policy {
     pub fail_on: Severity,
     /// A pass needs a GPU workload, and nothing undecided.
     pub is_strict: bool,
-    /// It shows what fails only if the user's code asks for it.
+    /// It shows what no code that is reached runs into.
     pub is_verbose: bool,
     pub levels: BTreeMap<String, Level>,
     pub ignores: Vec<Ignore>,
@@ -47,7 +47,7 @@ impl Policy {
 
     /// Whether a finding is left out although nothing ignores it. A rule that the project gives a level always speaks.
     pub fn leaves_unsaid(&self, finding: &Finding) -> bool {
-        finding.is_on_request && !self.is_verbose && !self.levels.contains_key(&finding.rule)
+        finding.is_unreached && !self.is_verbose && !self.levels.contains_key(&finding.rule)
     }
 
     pub fn is_in_baseline(&self, input: &str, finding: &Finding) -> bool {

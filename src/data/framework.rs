@@ -39,6 +39,8 @@ pub struct Framework {
     pub one_build: bool,
     pub compiles_with: Vec<String>,
     pub compiles_on_request: bool,
+    #[serde(default)]
+    pub compiles_for: Glob,
     pub tests_tools_at_import: Option<VersionRange>,
     pub other_vendors: Glob,
     /// A user's file may hold these three here. They are moved to its `WheelTable` as it is read.

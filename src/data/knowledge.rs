@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::base::{Glob, Pattern, wildcard};
+use crate::package::VersionRange;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,6 +17,7 @@ pub struct Libraries {
     pub symbol_prefixes: BTreeMap<String, Glob>,
     pub packages: BTreeMap<String, String>,
     pub providers: Vec<Provider>,
+    pub toolkit_seekers: BTreeMap<String, VersionRange>,
 }
 
 /// A package that holds some libraries: a wheel, or else a system package.
@@ -39,6 +41,7 @@ impl Libraries {
         self.other_vendors.0.extend(other.other_vendors.0);
         self.symbol_prefixes.extend(other.symbol_prefixes);
         self.packages.extend(other.packages);
+        self.toolkit_seekers.extend(other.toolkit_seekers);
         self.providers.splice(..0, other.providers);
     }
 

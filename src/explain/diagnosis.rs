@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::log::{Log, Message};
-use crate::engine::Outcome;
+use crate::engine::{Depth, Outcome};
 use crate::finding::Finding;
 use crate::target::Target;
 
@@ -15,6 +15,7 @@ pub struct Diagnosis<'a> {
     /// The image on each target, if one was given.
     pub outcomes: &'a [Outcome],
     pub targets: &'a [Target<'a>],
+    pub depth: Depth,
 }
 
 impl<'a> Diagnosis<'a> {
@@ -93,6 +94,11 @@ impl<'a> Diagnosis<'a> {
             );
             if outcome.workloads.as_ref().is_some_and(Vec::is_empty) {
                 gaps.push("no GPU workload was found; name the program with --entrypoint".into());
+            }
+            if outcome.digest.is_none() || self.depth == Depth::History {
+                gaps.push(
+                    "the image's files were not read; name the built image, without --quick".into(),
+                );
             }
             if outcome.ignored > 0 {
                 gaps.push("the config ignores some findings; give --no-config to see them".into());

@@ -31,8 +31,8 @@ pub struct Finding {
     pub lowered_by: Vec<Doubt>,
     pub remedy: Option<Remedy>,
     pub advice: Advice,
-    /// Nothing fails unless the user's code asks for what is lacking.
-    pub is_on_request: bool,
+    /// No code that is reached asks for what is lacking.
+    pub is_unreached: bool,
 }
 
 /// What a rule knows of a cure. The engine makes a remedy of it.
@@ -55,6 +55,7 @@ pub struct Draft {
     symptom: Option<String>,
     fix: Option<String>,
     advice: Advice,
+    is_unreached: bool,
     origin: Origin,
     stakes: Stakes,
 }
@@ -95,6 +96,7 @@ impl Findings {
             symptom: symptom.map(str::to_owned),
             fix: fix.map(str::to_owned),
             advice: Advice::default(),
+            is_unreached: false,
             origin: Origin::default(),
             stakes: Stakes::default(),
         };
@@ -198,6 +200,12 @@ impl Draft {
         self
     }
 
+    /// Says that nothing is seen to need what is lacking, so that only a verbose run shows it.
+    pub fn unreached(&mut self) -> &mut Self {
+        self.is_unreached = true;
+        self
+    }
+
     /// Names what would do in place of any remedy.
     pub fn otherwise(&mut self, way_out: impl Into<String>) -> &mut Self {
         self.advice.otherwise = Some(way_out.into());
@@ -268,7 +276,7 @@ impl Draft {
         Finding {
             remedy: None,
             advice: self.advice,
-            is_on_request: self.stakes.importance == Importance::OnRequest,
+            is_unreached: self.is_unreached,
             severity: self.level.weighed(&self.stakes),
             message: secrets.safe(&self.message),
             package: self.package.as_deref().map(printable),

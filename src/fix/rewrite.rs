@@ -94,10 +94,11 @@ fn merge(saved: &[u8], decoded: &str, edited: &str) -> Result<Vec<u8>> {
         .captures_iter(saved)
         .map(|found| found.extract::<2>().1)
         .collect_vec();
-    let usual_end = saved_lines
-        .iter()
+    // A new line ends as the one before it does.
+    let mut last_end: &[u8] = saved_lines
+        .first()
         .map(|[_, end]| *end)
-        .find(|end| !end.is_empty())
+        .filter(|end| !end.is_empty())
         .unwrap_or(b"\n");
     let old_lines = decoded.split('\n').collect_vec();
     let new_lines = edited.split('\n').collect_vec();
@@ -120,13 +121,12 @@ fn merge(saved: &[u8], decoded: &str, edited: &str) -> Result<Vec<u8>> {
                     merged.extend_from_slice(new_lines[place].as_bytes());
                 }
             }
+            last_end = former
+                .map(|[_, end]| *end)
+                .filter(|end| !end.is_empty())
+                .unwrap_or(last_end);
             if place + 1 < new_lines.len() {
-                merged.extend_from_slice(
-                    former
-                        .map(|[_, end]| *end)
-                        .filter(|end| !end.is_empty())
-                        .unwrap_or(usual_end),
-                );
+                merged.extend_from_slice(last_end);
             }
         }
     }

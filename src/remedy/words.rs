@@ -52,7 +52,7 @@ pub fn words(changes: &[Change]) -> String {
                 Some(format!("{} {operands}{option}", installer.add_command()))
             }
             Step::Remove(installer) if installer.is_for_system() => Some(format!(
-                "do not install {operands} (or {} it)",
+                "leave {operands} out of the install, or remove that with `{}`",
                 installer.remove_command()
             )),
             Step::Remove(installer) => Some(format!("{} {operands}", installer.remove_command())),

@@ -244,7 +244,8 @@ fn parse_runtime<'a>(name: Option<&str>, data: &'a Data) -> Result<&'a Runtime> 
             let names = || data.runtimes.iter().map(|runtime| runtime.name.as_str());
             let all = names().collect::<Vec<_>>().join(", ");
             // Only a slip of the finger gets a guess: a name that merely looks alike is another runtime.
-            match names().find(|own| strsim::damerau_levenshtein(own, &wanted) == 1 && own.len() > 3) {
+            let has_same_letters = |own: &str| own.chars().all(|letter| wanted.contains(letter));
+            match names().find(|own| strsim::damerau_levenshtein(own, &wanted) == 1 && (own.len() > 3 || has_same_letters(own))) {
                 Some(meant) => format!("unknown runtime `{name}`; did you mean `{meant}`? The runtimes are {all}"),
                 None => format!(
                     "unknown runtime `{name}`; name what puts the driver into the container: {all}. \

@@ -115,6 +115,14 @@ class Layout:
         (self.blobs / digest).write_bytes(data)
         return {"mediaType": f"{OCI}.{kind}.v1+json", "digest": f"sha256:{digest}", "size": len(data)}
 
+    def copy_to(self, root: Path) -> "Layout":
+        """Another layout with the same layers, which takes no more room, and in which anything may be built."""
+        other = Layout(root)
+        other.recipes = dict(self.recipes)
+        for blob in self.blobs.iterdir():
+            os.link(blob, other.blobs / blob.name)
+        return other
+
     def pack(self, key: str, compression: str) -> None:
         tree, blob, diff_id = self.work / key, self.work / "blob", self.work / "diff-id"
         whiteouts_to_oci(tree)
@@ -275,6 +283,24 @@ def probe(layout: Layout, image: Image, check: Json) -> bool:
     return holds
 
 
+class Builder:
+    """Builds the Dockerfile's stages on demand, each once."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.stages = {stage.name: stage for stage in parse((HERE / "Dockerfile").read_text())}
+        self.settings = tomllib.loads((HERE / "cases.toml").read_text())
+        self.images: dict[str, Image] = {}
+
+    def image(self, name: str) -> Image:
+        if name not in self.images:
+            stage = self.stages[name]
+            parent = self.image(stage.parent) if stage.parent in self.stages else None
+            compression = "gzip" if name in self.settings["gzip"] else "zstd"
+            self.images[name] = build(self.layout, stage, parent, compression)
+        return self.images[name]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("layout", type=Path, help="folder to build into; keep it outside any checkout")
@@ -282,26 +308,15 @@ def main() -> None:
     parser.add_argument("--probe", action="store_true", help="also run the probes in cases.toml")
     args = parser.parse_intermixed_args()
 
-    stages = {stage.name: stage for stage in parse((HERE / "Dockerfile").read_text())}
-    if unknown := [name for name in args.stages if name not in stages]:
-        parser.error(f"no such stage: {', '.join(unknown)}")
-    settings = tomllib.loads((HERE / "cases.toml").read_text())
-    gzipped = settings["gzip"]
-    probes = settings["probe"] if args.probe else []
     layout = Layout(args.layout.resolve())
-    images: dict[str, Image] = {}
-
-    def built(name: str) -> Image:
-        if name not in images:
-            stage = stages[name]
-            parent = built(stage.parent) if stage.parent in stages else None
-            print(name, flush=True)
-            images[name] = build(layout, stage, parent, "gzip" if name in gzipped else "zstd")
-        return images[name]
-
+    builder = Builder(layout)
+    if unknown := [name for name in args.stages if name not in builder.stages]:
+        parser.error(f"no such stage: {', '.join(unknown)}")
+    probes = builder.settings["probe"] if args.probe else []
     differing = 0
-    for name in args.stages or stages:
-        image = built(name)
+    for name in args.stages or builder.stages:
+        print(name, flush=True)
+        image = builder.image(name)
         differing += sum(not probe(layout, image, p) for p in probes if p["image"] == name)
     layout.discard_trees(keep=[])
     if differing:

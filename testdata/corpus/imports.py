@@ -7,7 +7,6 @@ a distribution is removed, or swapped for a much older or newer release, or one 
 
 import argparse
 import json
-import os
 import random
 import re
 import shutil
@@ -20,7 +19,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from build import Image, Layout, mounted
+from build import Builder, Image, Layout, mounted
 
 SITE = "usr/local/lib/python3.11/dist-packages"
 # These say that an import fails. Other errors, such as a mismatch, may be about what happens after it.
@@ -121,19 +120,12 @@ class Trial:
     """A layout of its own that borrows an image's layers, and the tally of what was compared."""
 
     def __init__(self, binary: str, corpus: Layout, folder: Path) -> None:
-        self.binary, self.corpus, self.layout = binary, corpus, Layout(folder)
-        self.layout.recipes = dict(corpus.recipes)
+        self.binary, self.layout = binary, corpus.copy_to(folder)
+        self.builder = Builder(self.layout)
         self.counts: Counter[tuple[str, str]] = Counter()
 
     def borrow(self, name: str) -> Image:
-        entry = next(one for one in self.corpus.index["manifests"] if name in one["annotations"].values())
-        manifest = json.loads((self.corpus.blobs / entry["digest"].removeprefix("sha256:")).read_text())
-        keys = {recipe["descriptor"]["digest"]: key for key, recipe in self.corpus.recipes.items()}
-        for layer in manifest["layers"]:
-            blob = layer["digest"].removeprefix("sha256:")
-            if not (self.layout.blobs / blob).exists():
-                os.symlink(self.corpus.blobs / blob, self.layout.blobs / blob)
-        image = Image(layers=[keys[layer["digest"]] for layer in manifest["layers"]])
+        image = Image(layers=self.builder.image(name).layers)
         self.layout.discard_trees(keep=image.layers)
         return image
 

@@ -13,8 +13,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from images import Layout, Registry, registry
+from slow_registry import slow_registry
 
 TARGET = ["--gpu", "H100", "--driver", "550", "--runtime", "docker"]
 WHAT_IF = ["--gpu", "V100", "--driver", "535", "--runtime", "docker", "--to-gpu", "B200", "--to-driver", "580"]
@@ -122,6 +124,16 @@ def speed(bench: Bench) -> None:
     ratio("cold `torch-2.11`", cold, zstd, "`zstd -t`", 1.5)
 
 
+def network(bench: Bench) -> None:
+    layer = bench.corpus.largest_layer("torch-2.5")
+    with slow_registry(layer.parent, bench.corpus.path(bench.corpus.tags["torch-2.5"])) as host:
+        one = bench.run(["curl", "-fsS", "--noproxy", "*", f"http://{host}/v2/slow/blobs/sha256:{layer.name}"])
+        (ours,) = bench.medians(lambda: bench.lint(f"{host}/slow:torch-2.5", *TARGET, cold=True))
+    ratio("cold `torch-2.5`, at 50 MB/s for each connection", ours, one, "one connection's download", 0.4)
+    result = f"{ours.megabytes:.0f} MB, {ours.temp_megabytes:.0f} MB of temp disk"
+    row("its peak memory", result, "400 MB, none", ours.megabytes <= 400 and ours.temp_megabytes == 0)
+
+
 def peers(bench: Bench) -> None:
     # They take a layout of one image, and get no network because they call home.
     (single := Layout(bench.work / "single")).borrow(bench.corpus, "torch-2.5")
@@ -192,6 +204,12 @@ def scale(bench: Bench) -> None:
         )
 
 
+def verdicts(result: dict[str, Any]) -> object:
+    """All but the advice, which suits every target of a run."""
+    findings = [(finding["fingerprint"], finding["severity"], finding["message"]) for finding in result["findings"]]
+    return result["verdict"], findings, result["undecided"], result["workloads"]
+
+
 def fleet(bench: Bench) -> None:
     layout, server = bench.generated, bench.registry
     for tag in bench.corpus.tags:
@@ -233,7 +251,7 @@ def fleet(bench: Bench) -> None:
     for result in results:
         target = ["--gpu", result["target"]["gpu"], "--driver", result["target"]["driver"], "--runtime", "docker"]
         alone = bench.lint(result["input"], *target, "--format", "json", cold=False, keep_output=True)
-        agreeing += json.loads(alone.stdout)["results"] == [result]
+        agreeing += verdicts(json.loads(alone.stdout)["results"][0]) == verdicts(result)
     row("its results that equal linting alone", f"{agreeing:,} of {len(results):,}", "all", agreeing == len(results))
 
 
@@ -251,7 +269,7 @@ def builds(bench: Bench) -> None:
     row("A Dockerfile with four open ranges", f"{run.seconds:.2f} s", "1 s", run.seconds <= 1)
 
 
-PARTS = {part.__name__: part for part in (speed, peers, memory, scale, fleet, builds)}
+PARTS = {part.__name__: part for part in (speed, network, peers, memory, scale, fleet, builds)}
 
 
 def main() -> None:

@@ -95,7 +95,7 @@ fn the_exit_status_follows_fail_on_and_two_outranks_one() {
 fn bad_usage_names_the_cause_and_the_next_step() {
     let workspace = Workspace::with(&TestImage::debian());
     let cases = [
-        ("misspelt GPU", ("image --gpu H010", "did you mean `H100`")),
+        ("misspelt GPU", ("image --gpu 100H", "did you mean `H100`")),
         (
             "driver past the GPU",
             ("image --gpu K80 --driver 535", "last branch is 470"),
@@ -272,25 +272,6 @@ fn why_shows_each_place_searched_and_the_winner() {
             .expect(0, &[])
             .stdout
     );
-}
-
-#[test]
-fn explain_says_which_cause_applies_or_what_to_check_on_the_host() {
-    let workspace = Workspace::with(&torch_image());
-    let explain = |rest: &str| {
-        workspace
-            .run(&format!("explain 'RuntimeError: The NVIDIA driver on your system\nis too old (found 10000)' {rest}"))
-    };
-    explain("").expect(0, &["driver-too-old", "driver-not-on-path", "--image"]);
-    explain("--image image --driver 470").expect(1, &["This applies", "525.60.13"]);
-    explain("--image image --gpu V100 --driver 550")
-        .expect(0, &["Nothing in image explains it", "--gpus all"]);
-    workspace
-        .run("explain driver-too-old")
-        .expect(0, &["Stays quiet on"]);
-    workspace
-        .run("explain 'the cat sat on it'")
-        .expect(2, &["does not know that message"]);
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_config_error_points_at_its_line() {
         (
             "misspelt GPU",
             (
-                "targets:\n  a: {gpu: T4}\n  b: {gpu: H010}\n",
+                "targets:\n  a: {gpu: T4}\n  b: {gpu: 100H}\n",
                 [".imagelint.yaml:3", "did you mean `H100`"],
             ),
         ),

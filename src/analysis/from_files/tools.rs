@@ -23,7 +23,7 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         {
             uses.push(ToolUse {
                 workload: place,
-                chain: None,
+                chain: request_to_compile(known, analysis),
                 tool,
                 need: need(tool, known, workload, analysis),
                 state: state(tool, container, files),
@@ -53,6 +53,16 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         }
     }
     uses
+}
+
+/// The imports that lead to a call which makes a package compile.
+fn request_to_compile(known: &Framework, analysis: &Analysis<'_>) -> Option<String> {
+    let imported = &analysis.imported;
+    let call = imported
+        .uses
+        .iter()
+        .find(|one| known.compiles_for.matches(&one.name))?;
+    Some(imported.chain_to(call.site))
 }
 
 fn need<'a>(

@@ -93,11 +93,10 @@ impl<'e> Editor<'e> {
     fn askings(&self, name: &str) -> Vec<Asking<'e>> {
         let mut found = Vec::new();
         for instruction in self.instructions {
-            let installs = instruction
-                .invocations()
-                .iter()
-                .flat_map(|invocation| invocation.installs());
-            for install in installs.filter(|install| install.effect != Effect::Remove) {
+            for install in instruction
+                .installs()
+                .filter(|install| install.effect != Effect::Remove)
+            {
                 let all = install
                     .requests
                     .iter()

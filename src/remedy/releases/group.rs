@@ -6,6 +6,7 @@ use super::held::{Held, required};
 use super::neighbours::outsiders;
 use super::{pin, pythons_of};
 use crate::analysis::Analysis;
+use crate::base::regex;
 use crate::build::Request;
 use crate::cuda::CudaVersion;
 use crate::data::Wheel;
@@ -85,13 +86,11 @@ impl<'g, 'a> Group<'g, 'a> {
             .skip(1)
             .position(|member| data.indexed_with(member.name()).is_none());
 
-        let invocations = container
+        let installs = container
             .image
             .instructions
             .iter()
-            .flat_map(|step| step.invocations());
-        let installs = invocations
-            .flat_map(|invocation| invocation.installs())
+            .flat_map(|step| step.installs())
             .filter(|install| install.manager == Manager::Pip);
         let requests = installs
             .flat_map(|install| install.requests.iter().chain(&install.constraints))
@@ -131,6 +130,20 @@ impl<'g, 'a> Group<'g, 'a> {
             .any(|request| request.name == member.name())
     }
 
+    /// Whether the files in the image are for another CUDA than the published wheel of their release.
+    fn is_other_build(&self, member: &Held<'a>, wheel: &Wheel) -> bool {
+        let workload = self
+            .analysis
+            .cuda_users()
+            .find(|user| user.name == member.name());
+        let built_with = workload
+            .and_then(|workload| workload.known_cuda())
+            .zip(wheel.cuda);
+        member.package.root.is_some()
+            && self.present_index().is_none()
+            && built_with.is_some_and(|(own, published)| own.version.major != published.major)
+    }
+
     /// The flavour of the framework's own index that it is installed from.
     fn present_index(&self) -> Option<Flavour> {
         let framework = &self.members[0];
@@ -145,6 +158,22 @@ impl<'g, 'a> Group<'g, 'a> {
             .flavour()
             .filter(|_label| !framework.package.is_in_base())
             .map(|label| label.flavour)
+    }
+
+    /// A mirror stays the mirror, unless its address holds a login.
+    fn index_address(&self, flavour: &str) -> Option<String> {
+        let framework = &self.members[0];
+        if let Some(present) = framework.package.flavour()
+            && let Some(folder) = present
+                .text
+                .trim_end_matches('/')
+                .strip_suffix(&label(present.flavour))
+            && regex!(r"^https?://[\w.:/-]+/$").is_match(folder)
+        {
+            return Some(format!("{folder}{flavour}"));
+        }
+        let table = self.analysis.container.data.table_of(framework.name());
+        Some(table.index.as_ref()?.replace("{flavour}", flavour))
     }
 
     pub fn selections(&self) -> Vec<Selection> {
@@ -328,7 +357,18 @@ impl<'g, 'a> Group<'g, 'a> {
             let is_named = self.is_asked_for(member)
                 || (!member.package.is_in_base() && (!is_brought || own_flavour.is_some()));
             if moves && is_named {
-                candidate.changes.push(change);
+                let position = if place == self.lead && !member.package.is_in_base() {
+                    0
+                } else {
+                    candidate.changes.len()
+                };
+                candidate.changes.insert(position, change);
+            } else if place > 0 && !moves && self.is_other_build(member, wheel) {
+                candidate.changes.push(Change::Reinstall {
+                    package: member.name().into(),
+                    version: wheel.version.to_string(),
+                    installer: member.installer,
+                });
             }
         }
         if candidate.changes.is_empty() {
@@ -336,11 +376,7 @@ impl<'g, 'a> Group<'g, 'a> {
         }
         self.move_neighbours(selection, &mut candidate);
         if let Some(flavour) = flavour {
-            let address = data
-                .table_of(self.members[0].name())
-                .index
-                .as_ref()?
-                .replace("{flavour}", &flavour);
+            let address = self.index_address(&flavour)?;
             candidate.changes.push(Change::Index {
                 flavour,
                 address,

@@ -143,7 +143,7 @@ impl Mirror for Finding {
             fix: Mirror::from_json(json.fix),
             remedy: Mirror::from_json(json.remedy),
             advice: Advice::default(),
-            is_on_request: false,
+            is_unreached: false,
             fingerprint: Mirror::from_json(json.fingerprint),
             location: Mirror::from_json(json.location),
             // They are among the result's `undecided`.

@@ -45,12 +45,12 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     finding.fix(format!("put {mount} on LD_LIBRARY_PATH"));
     // A script that replaces the variable undoes any value that the container starts with.
     let changes = [remedy::library_path_with(container, &[mount])];
-    match container.launch.variable("LD_LIBRARY_PATH")
-        == container.env.get("LD_LIBRARY_PATH").map(String::as_str)
-    {
-        true => finding.change(changes),
-        false => finding.may_change(changes),
-    };
+    let at_start = container.env.get("LD_LIBRARY_PATH").map(String::as_str);
+    if container.launch.variable("LD_LIBRARY_PATH") == at_start {
+        finding.change(changes);
+    } else {
+        finding.may_change(changes);
+    }
 }
 
 fn is_vital(unreached: &UnreachedDriver) -> bool {

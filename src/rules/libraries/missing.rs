@@ -7,7 +7,7 @@ use crate::base::{list, path};
 use crate::data::{Data, Need};
 use crate::finding::Draft;
 use crate::finding::Findings;
-use crate::image::Origin;
+use crate::image::{Origin, Package};
 use crate::remedy;
 
 const MOST_EXPLAINED: usize = 6;
@@ -56,8 +56,42 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
         if let Some(fix) = fix(missing, user, analysis.container.data) {
             finding.fix(fix);
         }
-        suggest(missing, analysis, finding);
+        match toolkit_seeker(missing, analysis) {
+            Some(seeker) => {
+                let cuda = user
+                    .known_cuda()
+                    .map(|cuda| format!(" {}", cuda.version.major))
+                    .unwrap_or_default();
+                finding.fix(format!("start from a CUDA{cuda} devel image; NVIDIA's wheels will not do, since {seeker} looks only in /usr/local/cuda"));
+            }
+            None => suggest(missing, analysis, finding),
+        }
     }
+}
+
+/// A package that needs the toolkit itself, where its libraries are missing and there is none.
+fn toolkit_seeker<'a>(
+    missing: &MissingLibraries,
+    analysis: &Analysis<'a>,
+) -> Option<&'a Package<'a>> {
+    let container = &analysis.container;
+    let libraries = &container.data.libraries;
+    let lacks_cuda = missing
+        .libraries
+        .iter()
+        .any(|library| container.data.is_cuda_library(&library.name));
+    if !lacks_cuda || analysis.find_file("/usr/local/cuda") != Ok(None) {
+        return None;
+    }
+    libraries
+        .toolkit_seekers
+        .iter()
+        .find_map(|(name, versions)| {
+            let package = container.distributions.get(name)?;
+            versions
+                .admits(package.version.as_ref())?
+                .then_some(package)
+        })
 }
 
 fn suggest(missing: &MissingLibraries, analysis: &Analysis<'_>, finding: &mut Draft) {

@@ -40,6 +40,9 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     let lacking = list(lacks.iter().map(|lack| &lack.what).unique());
     let finding = findings.about(first, format!("{first} {verb}, and lacks {lacking}"));
     finding.stakes(&Stakes::new(importance));
+    if need == ToolNeed::OnRequest && lacks.iter().all(|lack| lack.tool_use.chain.is_none()) {
+        finding.unreached();
+    }
     let cuda = analysis
         .cuda_users()
         .find_map(Workload::known_cuda)

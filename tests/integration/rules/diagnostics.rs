@@ -70,6 +70,18 @@ impl Example {
 fn assert_rule(rule: &str, fault: Example, correct: Example) {
     let (fired, firing) = fault.report();
     assert!(fired.iter().any(|id| id == rule), "{firing}");
+    for symptom in firing
+        .lines()
+        .filter_map(|line| line.split_once("= you would see: "))
+        .take(1)
+    {
+        let first = fired[0].as_str();
+        fault
+            .workspace
+            .write("log", symptom.1)
+            .run("explain - < log")
+            .expect(0, &[first]);
+    }
     let (fired, quiet) = correct.report();
     assert!(fired.iter().all(|id| id != rule), "{quiet}");
     insta::assert_snapshot!(

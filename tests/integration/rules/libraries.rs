@@ -27,7 +27,7 @@ fn a_missing_library_is_absent_of_another_major_or_off_the_path() {
         &elsewhere,
         "",
         "error library-missing",
-        &["off the search path", "add /opt/cudnn to LD_LIBRARY_PATH"],
+        &["off the search path", "ENV LD_LIBRARY_PATH=/opt/cudnn"],
     );
     assert_quiet(
         &elsewhere
@@ -232,7 +232,10 @@ fn an_older_copy_on_the_library_path_shadows_the_wheels() {
         &with(&old).env("LD_LIBRARY_PATH", "/cuda"),
         "",
         "error library-shadowed",
-        &["__nvJitLinkComplete_12_4", "take /cuda off"],
+        &[
+            "__nvJitLinkComplete_12_4",
+            "nvidia/all/lib:$LD_LIBRARY_PATH",
+        ],
     );
     assert_quiet(&with(&old), "");
     assert_quiet(

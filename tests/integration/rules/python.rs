@@ -90,7 +90,7 @@ fn another_cuda_major_is_one_finding_not_also_a_missing_library() {
         &torch_image().pip(&vision("torch==2.5.1", &module)),
         "",
         "error package-mismatch",
-        &["CUDA 11", "same index"],
+        &["CUDA 11", "--force-reinstall --no-deps torchvision==0.20.1"],
     );
 }
 
@@ -294,7 +294,21 @@ fn a_run_time_compiler_lists_all_its_gaps_in_one_finding() {
     let triton = torch_image()
         .pip(&Wheel::new("triton", "3.1.0").binary("triton/backends/nvidia/bin", &ptxas));
     assert_quiet(&triton, "");
-    assert_findings(&triton, "A100", "note jit-toolchain-incomplete", &[]);
+    assert_judged(&triton, "A100");
+    assert_findings(&triton, "A100,,, -v", "note jit-toolchain-incomplete", &[]);
+    let compiling = triton
+        .clone()
+        .file("/app.py", "import torch\nmodel = torch.compile(None)\n")
+        .file(
+            &format!("{}/torch/__init__.py", crate::support::image::SITE),
+            "def compile(model): pass\n",
+        );
+    assert_findings(
+        &compiling,
+        "A100,,, --entrypoint 'python3 /app.py'",
+        "note jit-toolchain-incomplete",
+        &["/app.py"],
+    );
     let vllm = triton.pip(&Wheel::new("vllm", "0.6.6"));
     assert_findings(
         &vllm,
