@@ -9,9 +9,9 @@ use crate::analysis::Analysis;
 use crate::base::regex;
 use crate::build::Request;
 use crate::cuda::CudaVersion;
-use crate::data::Wheel;
+use crate::data::{Catalogue, Wheel};
 use crate::image::Package;
-use crate::package::{Flavour, Pythons};
+use crate::package::{Flavour, Pythons, Requirement};
 use crate::remedy::change::{Candidate, Change};
 use crate::remedy::{bases, removal};
 use crate::scan::Manager;
@@ -158,6 +158,19 @@ impl<'g, 'a> Group<'g, 'a> {
             .flavour()
             .filter(|_label| !framework.package.is_in_base())
             .map(|label| label.flavour)
+    }
+
+    /// The pins of a wheel on packages of the catalogue that are not there yet.
+    fn newcomers(&self, lead: &Wheel) -> Vec<String> {
+        let names = lead.requires.iter().map(|line| Requirement::name_in(line));
+        let new = names
+            .filter(|name| Catalogue::of(name).is_some() && self.find(name).is_none())
+            .unique();
+        let wanted = new.filter_map(|name| required(&lead.requires, &name, self.pythons));
+        wanted
+            .filter(|wanted| wanted.exact().is_some())
+            .map(|wanted| wanted.to_string())
+            .collect()
     }
 
     /// A mirror stays the mirror, unless its address holds a login.
@@ -374,6 +387,7 @@ impl<'g, 'a> Group<'g, 'a> {
         if candidate.changes.is_empty() {
             return None;
         }
+        candidate.releases.extend(self.newcomers(lead));
         self.move_neighbours(selection, &mut candidate);
         if let Some(flavour) = flavour {
             let address = self.index_address(&flavour)?;

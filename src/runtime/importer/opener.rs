@@ -15,7 +15,7 @@ pub use crate::runtime::loader::Visibility;
 use crate::runtime::loader::{Fault, Loader, Open, Problem};
 
 /// Each rescue brings in one library, and no package needs this many.
-const MAX_RESCUES: usize = 64;
+const MAX_RESCUES: usize = 128;
 
 pub struct Opener<'o, 'a> {
     pub container: &'o Container<'a>,
@@ -73,8 +73,13 @@ impl<'a> Opener<'_, 'a> {
         let first_new = self.loaded.process.objects.len();
         let mut rescued: Vec<Rescued<'a>> = Vec::new();
         let mut problems = self.attempt(open, &rescued);
-        while let Some(next) = self.next_rescue(&problems, &rescued) {
+        for _ in 0..MAX_RESCUES {
+            let Some(next) = self.next_rescue(&problems, &rescued) else {
+                break;
+            };
             debug!("{} preloads {}", self.loaded.name, next.rescuer.path);
+            // One that is wanted again is needed by a later one, and so must load before that.
+            rescued.retain(|earlier| earlier.rescuer.path != next.rescuer.path);
             rescued.push(next);
             self.loaded.process.roll_back(first_new);
             problems = self.attempt(open, &rescued);
@@ -132,14 +137,11 @@ impl<'a> Opener<'_, 'a> {
         problems: &[Problem<'a>],
         rescued: &[Rescued<'a>],
     ) -> Option<Rescued<'a>> {
-        if rescued.len() >= MAX_RESCUES {
-            return None;
-        }
         for problem in problems {
             if let Some(rescuer) = self.rescuer(problem)
                 && rescued
-                    .iter()
-                    .all(|earlier| earlier.rescuer.path != rescuer.path)
+                    .last()
+                    .is_none_or(|first_loaded| first_loaded.rescuer.path != rescuer.path)
             {
                 return Some(Rescued {
                     problem: problem.clone(),

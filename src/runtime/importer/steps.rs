@@ -56,17 +56,41 @@ fn caller(opener: &Opener<'_, '_>, step: &Step) -> Option<usize> {
     Some(index)
 }
 
-/// Fills in `{cublas}` from the CUDA table and `{cudnn}` from a label. `None` if a value is unknown.
+/// Fills in `{cublas}` from the CUDA table and `{cudnn}` from a label or a requirement. `None` if a value is unknown.
 fn fill(opener: &Opener<'_, '_>, pattern: &str) -> Option<String> {
     let Some(blank) = regex!(r"\{([a-zA-Z_]+)\}").captures(pattern) else {
         return Some(pattern.into());
     };
     let data = opener.container.data;
     let value = match opener.loaded.labels.get(&blank[1]) {
-        Some(label) => label,
-        None => data.soname_suffix(&blank[1], CudaBuild::of(opener.loaded, data)?.version)?,
+        Some(label) => label.clone(),
+        None => {
+            let of_cuda = CudaBuild::of(opener.loaded, data)
+                .and_then(|cuda| data.soname_suffix(&blank[1], cuda.version));
+            of_cuda
+                .map(str::to_owned)
+                .or_else(|| required_major(opener, &blank[1]))?
+        }
     };
-    Some(pattern.replace(&blank[0], value))
+    Some(pattern.replace(&blank[0], &value))
+}
+
+/// The major of NVIDIA's wheel of a library, as the package asks for it. cuDNN's soname has the same.
+fn required_major(opener: &Opener<'_, '_>, library: &str) -> Option<String> {
+    let requirements = opener
+        .loaded
+        .package
+        .filter(|_package| library == "cudnn")?
+        .requirements();
+    let wanted = requirements
+        .iter()
+        .find(|wanted| wanted.name.starts_with("nvidia-cudnn"))?;
+    let lowest = wanted
+        .range()
+        .iter()
+        .map(|specifier| specifier.version())
+        .min()?;
+    lowest.release().first().map(u64::to_string)
 }
 
 fn matching(opener: &Opener<'_, '_>, patterns: &[String]) -> Vec<String> {

@@ -96,6 +96,18 @@ pub fn load_rest<'a>(
         let others = family.paths().filter(|path| Some(*path) != picked);
         passed_over.extend(others.map(str::to_owned));
     }
+    for host in &contents.hosts {
+        let installed = opener
+            .container
+            .distributions
+            .get(&host.name)
+            .and_then(|package| package.version.as_ref()?.release());
+        passed_over.extend(
+            installed
+                .iter()
+                .flat_map(|release| variants::for_other_releases(&paths, &host.name, release)),
+        );
+    }
     for module in modules_among(&contents.libraries, &contents.hosts) {
         if !passed_over.contains(module) {
             let need = if is_spare(module, opener, contents) {

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::base::{path, regex};
+use crate::cuda::Release;
 
 /// Libraries whose paths differ only in the digits of a CUDA release, such as `118` and `124`.
 pub struct Family<'p> {
@@ -78,4 +81,27 @@ pub fn alternatives_among(paths: &[String]) -> Vec<String> {
     }
     let several = by_shape.into_values().filter(|alike| alike.len() > 1);
     several.flatten().cloned().collect()
+}
+
+/// The builds for other releases of a host, where a package holds several: `addon_torch24.so` under torch 2.5.
+pub fn for_other_releases(paths: &[&str], host: &str, installed: &Release) -> Vec<String> {
+    let mut builds = Vec::new();
+    for &whole in paths {
+        let after_host = path::name(whole)
+            .rsplit(host)
+            .filter(|rest| *rest != path::name(whole));
+        let digits = after_host
+            .filter_map(|rest| regex!("^[0-9]{2,3}").find(rest))
+            .next();
+        builds.extend(digits.map(|digits| (digits.as_str(), whole)));
+    }
+    if builds.iter().map(|(digits, _)| digits).all_equal() {
+        return Vec::new();
+    }
+    let own = format!("{}{}", installed.field(0), installed.field(1));
+    builds
+        .into_iter()
+        .filter(|(digits, _)| *digits != own)
+        .map(|(_, whole)| whole.to_owned())
+        .collect()
 }

@@ -242,3 +242,35 @@ fn a_jetsons_host_may_mount_nvidias_other_libraries() {
     assert_eq!(severity("libnvdla_compiler.so", "GH200"), "error");
     assert_eq!(severity("libopus.so.0", "Orin"), "error");
 }
+
+#[test]
+fn a_tensorflow_that_names_no_cudnn_has_it_in_its_requirements() {
+    let wheel = tensorflow("2.22.1", "12.2")
+        .file(
+            "tensorflow/python/platform/build_info.py",
+            "build_info = {}\n",
+        )
+        .requires("nvidia-cudnn-cu12<10,>=9.3; extra == 'and-cuda'");
+    let others = [
+        "cudart.so.12",
+        "cublas.so.12",
+        "cublasLt.so.12",
+        "cufft.so.11",
+        "cusolver.so.11",
+        "cusparse.so.12",
+    ];
+    let image = others
+        .iter()
+        .fold(TestImage::debian().pip(&wheel), |image, name| {
+            image.binary(
+                crate::support::image::SYSTEM,
+                &Binary::library(&format!("lib{name}")),
+            )
+        });
+    assert_findings(
+        &image,
+        "V100, 550",
+        "error library-missing",
+        &["libcudnn.so.9"],
+    );
+}

@@ -311,3 +311,34 @@ fn a_packages_own_finder_may_serve_a_subpackage() {
         "",
     );
 }
+
+#[test]
+fn preloaded_libraries_may_need_each_other_in_any_order() {
+    let first = Binary::library("libfirst.so");
+    let second = Binary::library("libsecond.so").needs("libfirst.so");
+    let module = Binary::module(MODULE)
+        .needs("libfirst.so")
+        .needs("libsecond.so");
+    let wheel = package("from . import _core")
+        .binary("boost", &module)
+        .binary("boost/a", &first)
+        .binary("boost/b", &second);
+    assert_quiet(&TestImage::debian().pip(&wheel).app("import boost"), "");
+}
+
+#[test]
+fn of_builds_for_several_releases_of_torch_only_its_own_is_judged() {
+    let build = |digits: &str| {
+        Binary::library(&format!("libaddon_torch{digits}.so")).needs("libtorch_cuda.so")
+    };
+    let broken = |digits: &str| build(digits).imports("_ZN3c104GoneEv");
+    let with = |old: &Binary, own: &Binary| {
+        torch_image().pip(&package("").binary("boost", old).binary("boost", own))
+    };
+    assert_quiet(&with(&broken("24"), &build("25")), "");
+    assert_findings(
+        &with(&build("24"), &broken("25")),
+        "",
+        "error extension-abi-mismatch", &["torch25"],
+    );
+}
