@@ -174,7 +174,9 @@ class Trial:
             module = rng.choice(entries)
             failure = real_failure(root, module)
             judged_anyway = [] if failure else [one for one in ("torch", "onnxruntime", "cupy") if one in sound]
-            fails_beside = any(real_failure(root, one) for one in judged_anyway if self.touches(one, victim, everything))
+            fails_beside = any(
+                real_failure(root, one) for one in judged_anyway if self.touches(one, victim, everything)
+            )
         self.layout.pack("mutation", "zstd")
         self.layout.tag("trial", Image(layers=[*image.layers, "mutation"]))
         self.compare(kind, f"in {name} {change}", module, failure, fails_beside)

@@ -151,13 +151,13 @@ impl<'a> Group<'_, 'a> {
         let has_no_floor = |range: &pep440_rs::VersionSpecifiers| {
             range.contains(&pep440_rs::Version::new([0, 0, 1]))
         };
-        (!overlaps && !(has_no_floor(&request.range) && has_no_floor(limit.range()))).then(|| {
-            Change::Add {
-                package: request.name.clone(),
-                range: limit.range_word(),
-                installer: member.installer,
-                footprint: Footprint::default(),
-            }
+        let is_in_the_way =
+            !(overlaps || has_no_floor(&request.range) && has_no_floor(limit.range()));
+        is_in_the_way.then(|| Change::Add {
+            package: request.name.clone(),
+            range: limit.range_word(),
+            installer: member.installer,
+            footprint: Footprint::default(),
         })
     }
 

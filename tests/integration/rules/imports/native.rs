@@ -339,6 +339,7 @@ fn of_builds_for_several_releases_of_torch_only_its_own_is_judged() {
     assert_findings(
         &with(&build("24"), &broken("25")),
         "",
-        "error extension-abi-mismatch", &["torch25"],
+        "error extension-abi-mismatch",
+        &["torch25"],
     );
 }
