@@ -23,6 +23,9 @@ fn describe(meter: &Meter, elapsed: Duration) -> String {
         .images()
         .map(|(done, total)| format!("{done} of {total} images, "))
         .unwrap_or_default();
+    if done == 0 {
+        return format!("{images}at work for {}", HumanDuration(elapsed));
+    }
     let of = total
         .map(|total| format!(" of {}", bytes(total)))
         .unwrap_or_default();
