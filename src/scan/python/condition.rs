@@ -1,6 +1,6 @@
 //! From the test of an `if` to what can be answered of it. The platform is Linux, and no type checker is running.
 
-use ruff_python_ast::{BoolOp, CmpOp, Expr, ExprCompare, UnaryOp};
+use ruff_python_ast::{BoolOp, CmpOp, ExceptHandler, Expr, ExprCompare, Stmt, StmtTry, UnaryOp};
 
 use super::summary::{Order, Test};
 use super::syntax::{elements, identifier, is_attribute, keys, last_name, small_number, string};
@@ -10,6 +10,22 @@ pub fn is_type_checking(expr: &Expr) -> bool {
         last_name(expr).trim_start_matches('_'),
         "TYPE_CHECKING" | "MYPY"
     )
+}
+
+/// The flag of `try: __X_SETUP__` with `except NameError: __X_SETUP__ = False`. Only a package's own build defines it,
+/// and NumPy and its kin put their whole `__init__.py` under it.
+pub fn build_flag(attempt: &StmtTry) -> Option<&str> {
+    let ([Stmt::Expr(read)], [ExceptHandler::ExceptHandler(handler)]) =
+        (&attempt.body[..], &attempt.handlers[..])
+    else {
+        return None;
+    };
+    let [Stmt::Assign(default)] = &handler.body[..] else {
+        return None;
+    };
+    let flag = identifier(&read.value).filter(|name| name.ends_with("_SETUP__"))?;
+    let is_off = matches!(test(&default.value), Test::Known(false));
+    (is_off && identifier(default.targets.first()?) == Some(flag)).then_some(flag)
 }
 
 pub fn test(expr: &Expr) -> Test {

@@ -68,6 +68,8 @@ pub struct Translator<'t> {
     pub followed: FxHashSet<&'t str>,
     /// The names that the class being read has bound.
     pub class_names: Vec<&'t str>,
+    /// A name that is true only while the package is being built.
+    build_flag: Option<&'t str>,
     skips_annotations: bool,
 }
 
@@ -90,6 +92,7 @@ impl<'t> Translator<'t> {
             read: FxHashSet::default(),
             followed: FxHashSet::default(),
             class_names: Vec::new(),
+            build_flag: None,
             skips_annotations: survey
                 .imported
                 .get("annotations")
@@ -401,6 +404,9 @@ impl<'t> Translator<'t> {
     ) {
         self.evaluate(condition, context, out);
         let mut test = condition::test(condition);
+        if self.build_flag.is_some() && identifier(condition) == self.build_flag {
+            test = Test::Known(false);
+        }
         if context.scope == Scope::Module && lazy::is_for_type_checkers(condition) {
             self.for_type_checkers.push(body);
             // With `TYPE_CHECKING or EAGER`, the other branch serves the same names on demand.
@@ -444,6 +450,7 @@ impl<'t> Translator<'t> {
     }
 
     fn attempt(&mut self, attempt: &'t StmtTry, context: Context<'t>, out: &mut Vec<Statement>) {
+        self.build_flag = condition::build_flag(attempt).or(self.build_flag);
         let surviving = surviving_handlers(attempt);
         if surviving.is_empty() {
             out.extend(self.block(&attempt.body, context));

@@ -39,6 +39,13 @@ fn a_certain_failure_is_predicted_with_the_message_that_python_gives() {
     let cases: &[(&str, (&str, Files))] = &[
         ("a module", ("import gone", &[])),
         ("a submodule", ("import lib.gone", &[])),
+        (
+            "a flag that only a build sets",
+            (
+                "try: __A_SETUP__\nexcept NameError: __A_SETUP__ = False\nif __A_SETUP__: pass\nelse: import gone",
+                &[],
+            ),
+        ),
         ("a name", ("from lib import gone", &[])),
         ("an attribute", ("import lib\nx = lib.gone", &[])),
         (
