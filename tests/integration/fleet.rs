@@ -60,6 +60,17 @@ fn assert_each_layer_fetched(front: &Server, times: usize) {
     }
 }
 
+/// A result without its advice, which suits every target of its run.
+fn judgement(result: &Value) -> Value {
+    let mut result = result.clone();
+    result.as_object_mut().unwrap().shift_remove("is_proposed");
+    for finding in result["findings"].as_array_mut().unwrap() {
+        finding["fix"].take();
+        finding["remedy"].take();
+    }
+    result
+}
+
 #[test]
 fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
     let Some((_registry, front)) = fleet() else {
@@ -80,10 +91,11 @@ fn each_layer_is_fetched_once_and_a_what_if_agrees_with_linting_alone() {
             "{} --gpu {} --driver {} --runtime cdi",
             result["input"], result["target"]["gpu"], result["target"]["driver"]
         ));
-        let mut result = result.clone();
-        result.as_object_mut().unwrap().shift_remove("is_proposed");
-        assert_eq!(alone.json()["results"][0], result);
+        assert_eq!(judgement(&alone.json()["results"][0]), judgement(result));
     }
+    // Alone on the V100, 2.5.0 would do.
+    assert!(report.to_string().contains("pip install torch==2.8.0"));
+    assert!(!report.to_string().contains("pip install torch==2.5.0"));
     let change = |item: &Value| {
         format!(
             "{} {} {}",
