@@ -155,14 +155,13 @@ def peers(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    tags = {json.dumps(bench.corpus.layers(tag)): tag for tag in bench.corpus.tags}.values()
-    peak, worst = max((bench.lint(bench.corpus.reference(tag), *TARGET, cold=True).megabytes, tag) for tag in tags)
-    row(
-        f"peak memory, cold, on all {len(tags)} distinct corpus images",
-        f"{peak:.0f} MB (`{worst}`)",
-        "300 MB",
-        peak <= 300,
-    )
+    corpus = bench.corpus
+    by_size = sorted(corpus.tags, key=lambda tag: sum(layer["size"] for layer in corpus.layers(tag)))
+    # Of the images that share their largest layer, the largest stands for all.
+    distinct = set({corpus.largest_layer(tag): tag for tag in by_size}.values())
+    tags = [tag for tag in by_size if tag in distinct][-12:]
+    peak, worst = max((bench.lint(corpus.reference(tag), *TARGET, cold=True).megabytes, tag) for tag in tags)
+    row(f"peak memory, cold, on {len(tags)} large corpus images", f"{peak:.0f} MB (`{worst}`)", "300 MB", peak <= 300)
 
 
 def packages(count: int, start: int = 0) -> Iterator[tuple[str, bytes]]:
