@@ -27,7 +27,7 @@ use anyhow::Result;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use crate::engine::Verdict;
-use crate::host::{isolate, log_panics};
+use crate::host::{isolate, log_panics, tune_allocator};
 
 /// Tells whether a GPU container image will work on a GPU node, without running it.
 #[derive(Parser)]
@@ -96,6 +96,7 @@ fn run(cli: Cli) -> Result<Verdict> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    tune_allocator();
     log_panics();
     let mut root = Cli::command();
     root.build();

@@ -1,8 +1,9 @@
-//! This machine: its files, its git and its threads.
+//! This machine: its files, its git, its memory and its threads.
 
 mod edited;
 mod files;
 mod git;
+mod memory;
 mod panics;
 mod threads;
 mod tree;
@@ -10,6 +11,7 @@ mod tree;
 pub use edited::EditedTree;
 pub use files::{MAX_FILE, TEMPORARY, read_dump, read_file, write_whole};
 pub use git::git;
+pub use memory::tune_allocator;
 pub use panics::{isolate, log_panics};
 pub use threads::{lock, parallel};
 pub use tree::{Disk, Entry, Tree, folder_of, joined};

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import math
 import re
 import subprocess
 import tarfile
@@ -106,12 +107,16 @@ class Registry:
         return f"{self.host}/{repository}:{tag}"
 
     def fetches(self) -> Counter[str]:
-        """How often each blob was fetched since the last call, by the registry's own log."""
+        """How often each blob was fetched since the last call, by the registry's own log. Ranges add up."""
         time.sleep(0.5)
         log = self.folder / "access.log"
-        found = Counter(re.findall(r'"GET /v2/\S+/blobs/(sha256:\w+)', log.read_text()))
+        sent: Counter[str] = Counter()
+        for digest, size in re.findall(r'"GET /v2/\S+/blobs/sha256:(\w+) \S+ 20[06] (\d+)', log.read_text()):
+            sent[digest] += int(size)
         log.write_text("")
-        return found
+        blobs = self.folder / "docker/registry/v2/blobs/sha256"
+        sizes = {digest: (blobs / digest[:2] / digest / "data").stat().st_size for digest in sent}
+        return Counter({f"sha256:{digest}": math.ceil(sent[digest] / sizes[digest]) for digest in sent})
 
 
 @contextmanager

@@ -11,7 +11,7 @@ use crate::scan::MAX_FACTS;
 
 /// Modules are sent in batches of about this many bytes, and this many batches may wait.
 const BATCH: usize = 1 << 20;
-const WAITING: usize = 32;
+const WAITING: usize = 16;
 
 struct Job {
     entry: usize,

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
 use tracing::{debug, info};
@@ -17,7 +17,9 @@ use super::blob::{Blob, Download, WithoutRanges};
 const PART: u64 = 8 << 20;
 /// A smaller blob is over before more connections would pay.
 const SMALLEST_SPLIT: u64 = 4 * PART;
+/// The blobs that are being read share these, so that memory does not grow with their number.
 const MOST_CONNECTIONS: usize = 8;
+static BLOBS_OPEN: AtomicUsize = AtomicUsize::new(0);
 /// After being throttled, this many parts must arrive before another connection is tried.
 const CALM_PARTS: usize = 16;
 
@@ -26,9 +28,12 @@ pub fn open(blob: Blob) -> Box<dyn Read + Send> {
     if blob.size < SMALLEST_SPLIT {
         return Box::new(rest(&blob, 0));
     }
+    BLOBS_OPEN.fetch_add(1, Relaxed);
     Box::new(Ranges {
         blob,
-        current: Box::new(io::empty()),
+        current: Cursor::default(),
+        spare: Vec::new(),
+        single: None,
         pending: VecDeque::new(),
         asked: 0,
         connections: 1,
@@ -47,7 +52,11 @@ struct Part {
 
 struct Ranges {
     blob: Arc<Blob>,
-    current: Box<dyn Read + Send>,
+    current: Cursor<Vec<u8>>,
+    /// The buffer of the part before the current one, for the next range to fill.
+    spare: Vec<u8>,
+    /// All the rest over one connection, once a range has failed.
+    single: Option<Download>,
     pending: VecDeque<Part>,
     /// The end of the last range that was asked for.
     asked: u64,
@@ -60,7 +69,8 @@ impl Ranges {
         while self.pending.len() < self.connections && self.asked < self.blob.size {
             let start = self.asked;
             self.asked = self.blob.size.min(start + PART);
-            let mut bytes = vec![0; (self.asked - start) as usize];
+            let mut bytes = std::mem::take(&mut self.spare);
+            bytes.resize((self.asked - start) as usize, 0);
             let mut download =
                 Download::new(self.blob.clone(), start..self.asked, WithoutRanges::GiveUp);
             let thread = thread::Builder::new()
@@ -79,8 +89,10 @@ impl Ranges {
         } else if self.calm_needed > 0 {
             self.calm_needed -= 1;
         } else if had_to_wait {
-            self.connections = MOST_CONNECTIONS.min(before + 1);
+            self.connections = before + 1;
         }
+        let share = MOST_CONNECTIONS.div_ceil(BLOBS_OPEN.load(Relaxed));
+        self.connections = self.connections.min(share);
         if self.connections != before {
             debug!("fetching {} ranges at once", self.connections);
         }
@@ -98,24 +110,32 @@ impl Ranges {
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         {
             Ok(bytes) => {
-                self.current = Box::new(Cursor::new(bytes));
+                self.spare = std::mem::replace(&mut self.current, Cursor::new(bytes)).into_inner();
                 self.adapt(had_to_wait);
                 self.ask_ahead()?;
             }
             Err(error) => {
                 info!("going on with one connection: {error}");
                 self.pending.clear();
-                self.asked = self.blob.size;
-                self.current = Box::new(rest(&self.blob, start));
+                self.single = Some(rest(&self.blob, start));
             }
         }
         Ok(true)
     }
 }
 
+impl Drop for Ranges {
+    fn drop(&mut self) {
+        BLOBS_OPEN.fetch_sub(1, Relaxed);
+    }
+}
+
 impl Read for Ranges {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
+            if let Some(single) = &mut self.single {
+                return single.read(buffer);
+            }
             let count = self.current.read(buffer)?;
             if count > 0 || buffer.is_empty() || !self.advance()? {
                 return Ok(count);
