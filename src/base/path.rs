@@ -26,15 +26,20 @@ pub fn join(dir: &str, path: &str) -> String {
     }
 }
 
+/// This is asked of every file several times, and `str::rfind` is slower.
+fn last_slash(path: &str) -> Option<usize> {
+    memchr::memrchr(b'/', path.as_bytes())
+}
+
 pub fn parent(path: &str) -> &str {
-    match path.rfind('/') {
+    match last_slash(path) {
         Some(0) | None => "/",
         Some(slash) => &path[..slash],
     }
 }
 
 pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 /// What is left of `path` below `dir`, if it lies there.

@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const TAG: &[u8] = b"imagelint cache 1\n";
+/// More than the facts of any layer that a scan accepts.
+const MAX_DECODED: usize = 2 << 30;
 
 /// It covers the name too, so that an entry under the wrong name is a miss.
 fn checksum(name: &str, payload: &[u8]) -> [u8; 8] {
@@ -22,5 +24,5 @@ pub fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Option<T> {
         .strip_prefix(TAG)?
         .split_first_chunk()
         .filter(|(sum, payload)| **sum == checksum(name, payload))?;
-    postcard::from_bytes(&zstd::decode_all(payload).ok()?).ok()
+    postcard::from_bytes(&zstd::bulk::decompress(payload, MAX_DECODED).ok()?).ok()
 }
