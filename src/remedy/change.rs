@@ -93,6 +93,8 @@ pub struct Candidate {
     pub releases: Vec<String>,
     /// What else must change, and cannot be worked out.
     pub obstacle: Option<String>,
+    /// What the new releases need that only the built image can show.
+    pub caveat: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,6 +102,8 @@ pub struct Remedy {
     pub changes: Vec<Change>,
     /// It was applied and judged again: the finding is gone, and nothing is new on any target.
     pub is_checked: bool,
+    /// What that check could not cover.
+    pub caveat: Option<String>,
     pub edits: Vec<Edit>,
     /// Why the files that it concerns cannot be edited.
     pub why_no_edits: Option<String>,
@@ -165,7 +169,7 @@ impl Candidate {
         Self {
             releases: pins.filter_map(Change::requirement).collect(),
             changes,
-            obstacle: None,
+            ..Self::default()
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::change::{Change, Placing};
+use super::change::{Change, Placing, Remedy};
 use crate::base::list;
 use crate::package::Installer;
 use crate::runtime::PodKind;
@@ -18,6 +18,16 @@ enum Step {
     Remove(Installer),
     /// One by itself, at this place.
     Single(usize),
+}
+
+impl Remedy {
+    pub fn words(&self) -> String {
+        let changes = words(&self.changes);
+        match &self.caveat {
+            Some(caveat) => format!("{changes}; {caveat}"),
+            None => changes,
+        }
+    }
 }
 
 pub fn words(changes: &[Change]) -> String {

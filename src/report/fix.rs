@@ -6,7 +6,6 @@ use super::text::{self, BOLD};
 use super::wording;
 use crate::base::{list, printable};
 use crate::fix::Fixed;
-use crate::remedy::words;
 
 /// `verb` says whether the files were written.
 pub fn render(fixed: &Fixed, verb: &str) -> String {
@@ -15,7 +14,7 @@ pub fn render(fixed: &Fixed, verb: &str) -> String {
         let files = list(remedy.edits.iter().map(|edit| &edit.file).unique());
         text += &format!(
             "{BOLD}{verb}{BOLD:#} {}\n",
-            printable(&format!("{files}: {}", words(&remedy.changes)))
+            printable(&format!("{files}: {}", remedy.words()))
         );
     }
     if fixed.applied.is_empty() {

@@ -9,7 +9,7 @@ use super::wording;
 use crate::base::shorten;
 use crate::engine::{Outcome, Verdict};
 use crate::finding::Finding;
-use crate::remedy::{Remedy, words};
+use crate::remedy::Remedy;
 use crate::rules::{RulePage, Rules};
 use itertools::Itertools;
 
@@ -81,7 +81,7 @@ fn fix(outcome: &Outcome, remedy: &Remedy) -> Value {
         let uri = utf8_percent_encode(&source_path(outcome, Some(file)), IN_PATH).to_string();
         changes.push(json!({"artifactLocation": {"uri": uri}, "replacements": replacements}));
     }
-    json!({"description": message(&words(&remedy.changes)), "artifactChanges": changes})
+    json!({"description": message(&remedy.words()), "artifactChanges": changes})
 }
 
 /// What is said of a result as a whole: what was not read, what is undecided, and what a pass means.

@@ -50,7 +50,12 @@ fn the_package_that_holds_the_pin_is_the_one_that_moves() {
         .requires("torch==2.5.1")
         .file("vllm/__init__.py", "");
     let image = TestImage::debian().pip(&old_torch()).pip(&vllm);
-    assert_checked(&image, "B200, 580", "pip install vllm==0.12.0 torch==2.9.0");
+    assert_checked(
+        &image,
+        "B200, 580",
+        "pip install vllm==0.12.0 torch==2.9.0; this brings flashinfer-python, which needs a C compiler \
+         (gcc or clang) and nvcc at run time, so lint the built image too",
+    );
     let unserved = first_finding(&image, "K80, 470");
     assert!(
         unserved["fix"]

@@ -17,7 +17,7 @@ use super::{Engine, Outcome, Subject};
 use crate::analysis::Selected;
 use crate::base::printable;
 use crate::finding::{Finding, Severity};
-use crate::remedy::{Candidate, Change, Moves, Remedy, Suggestion, words};
+use crate::remedy::{Candidate, Change, Moves, Remedy, Suggestion};
 use crate::target::Target;
 
 /// Each search judges the subject again a few times, so a report with more causes gets only the rules' advice for the rest.
@@ -33,6 +33,7 @@ enum Found {
     Remedy {
         passed: Passed,
         obstacle: Option<String>,
+        caveat: Option<String>,
     },
     Advice(String),
 }
@@ -79,12 +80,13 @@ pub fn judge_and_search(
             },
             &moves,
         ) {
-            Some(Found::Remedy { passed, obstacle }) => {
-                let remedy = finished(&passed, &model);
-                let fix = [words(&remedy.changes)]
-                    .into_iter()
-                    .chain(obstacle)
-                    .join("; ");
+            Some(Found::Remedy {
+                passed,
+                obstacle,
+                caveat,
+            }) => {
+                let remedy = finished(&passed, caveat, &model);
+                let fix = [remedy.words()].into_iter().chain(obstacle).join("; ");
                 for other in all.into_iter().filter(|other| {
                     other.is_same_fault(finding) || is_cured_too(other, finding, &passed)
                 }) {
@@ -153,6 +155,7 @@ fn search(trial: &Trial<'_>, known: &KnownMoves) -> Option<Found> {
         let found = Found::Remedy {
             passed,
             obstacle: candidate.obstacle,
+            caveat: candidate.caveat,
         };
         if is_checked {
             return Some(found);
@@ -168,11 +171,12 @@ fn search(trial: &Trial<'_>, known: &KnownMoves) -> Option<Found> {
         .or_else(|| split::advice(trial, from_catalogue?).map(Found::Advice))
 }
 
-fn finished(passed: &Passed, model: &Model<'_>) -> Remedy {
+fn finished(passed: &Passed, caveat: Option<String>, model: &Model<'_>) -> Remedy {
     let edits = model.edits(&passed.changes);
     Remedy {
         changes: passed.changes.clone(),
         is_checked: passed.is_checked,
+        caveat,
         why_no_edits: edits
             .as_ref()
             .err()

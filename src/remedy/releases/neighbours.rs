@@ -5,6 +5,7 @@ use super::held::{Held, required};
 use super::numpy_one;
 use crate::analysis::Analysis;
 use crate::analysis::{HostBinding, Workload};
+use crate::base::list;
 use crate::build::Request;
 use crate::data::Wheel;
 use crate::image::Package;
@@ -94,6 +95,10 @@ impl<'a> Group<'_, 'a> {
                 .obstacle
                 .take()
                 .or_else(|| self.obstacle(member, wheel));
+            candidate.caveat = candidate
+                .caveat
+                .take()
+                .or_else(|| self.new_need_for_tools(member, wheel));
             if !member.installer.keeps_lock() {
                 limits.extend(
                     self.requests
@@ -129,6 +134,31 @@ impl<'a> Group<'_, 'a> {
         for change in limits {
             crate::remedy::join(&mut candidate.changes, change);
         }
+    }
+
+    /// Names a package that a wheel brings in and that compiles at run time. No catalogue shows an image's compilers.
+    fn new_need_for_tools(&self, member: &Held<'a>, wheel: &Wheel) -> Option<String> {
+        let container = &self.analysis.container;
+        let brings =
+            |wheel: &Wheel, name: &str| required(&wheel.requires, name, self.pythons).is_some();
+        let is_there = |name: &str| {
+            container.distributions.get(name).is_some()
+                || member.wheel().is_some_and(|present| brings(present, name))
+        };
+        wheel.requires.iter().find_map(|line| {
+            let name = Requirement::name_in(line);
+            let known = container.data.framework_of(&name)?;
+            let compiles = !known.compiles_with.is_empty() && !known.compiles_on_request;
+            if !compiles || !brings(wheel, &name) || is_there(&name) {
+                return None;
+            }
+            let tools = container.data.tools.iter();
+            let needed = tools.filter(|tool| known.compiles_with.contains(&tool.name));
+            Some(format!(
+                "this brings {name}, which needs {} at run time, so lint the built image too",
+                list(needed.map(|tool| &tool.what))
+            ))
+        })
     }
 
     fn has_numpy_one(&self) -> bool {

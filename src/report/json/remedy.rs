@@ -10,6 +10,8 @@ use crate::runtime::PodKind;
 #[derive(Serialize, Deserialize)]
 pub struct RemedyJson {
     checked: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    caveat: Option<String>,
     changes: Vec<ChangeJson>,
     edits: Vec<EditJson>,
 }
@@ -20,6 +22,7 @@ impl Mirror for Remedy {
     fn to_json(&self) -> RemedyJson {
         RemedyJson {
             checked: self.is_checked,
+            caveat: self.caveat.clone(),
             changes: self.changes.to_json(),
             edits: self.edits.to_json(),
         }
@@ -29,6 +32,7 @@ impl Mirror for Remedy {
         Self {
             changes: Mirror::from_json(json.changes),
             is_checked: json.checked,
+            caveat: json.caveat,
             edits: Mirror::from_json(json.edits),
             why_no_edits: None,
         }
