@@ -2,6 +2,7 @@
 """Apply the checked remedies of each faulty case for real, lint the new image, and run its probe. Needs root.
 
 A remedy holds if its finding is gone, no warning or error is new, and the command under `cured` in cases.toml succeeds.
+One that brings only the warning which its caveat foretells is counted apart.
 """
 
 import argparse
@@ -82,12 +83,20 @@ def rebuild(binary: str, builder: Builder, case: Json, *, has_other_indexes: boo
         return finding["rule"], finding["subject"]
 
     may_stay = set(map(key, before)) - set(map(key, cured))
-    faults = [finding["message"] for finding in lint(binary, layout, "rebuilt", case) if key(finding) not in may_stay]
+    has_caveat = any("caveat" in finding["remedy"] for finding in cured)
+
+    def is_foretold(finding: Json) -> bool:
+        return has_caveat and (finding["rule"], finding["severity"]) == ("jit-toolchain-incomplete", "warning")
+
+    new = [finding for finding in lint(binary, layout, "rebuilt", case) if key(finding) not in may_stay]
+    faults = [finding["message"] for finding in new if not is_foretold(finding)]
     layout.discard_trees(keep=rebuilt.layers)
     command = builder.settings["cured"].get(case["image"], "python3 -c 'import torch'")
     if (done := execute(layout, rebuilt, layout.work / "probe", command, online=False)).returncode:
         faults.append(f"the probe fails: {done.stdout[-600:]}")
-    return ("FAILS", "; ".join(faults)) if faults else ("holds", cured[0]["fix"])
+    if faults:
+        return "FAILS", "; ".join(faults)
+    return "holds but for its caveat" if new else "holds", cured[0]["fix"]
 
 
 def main() -> None:
