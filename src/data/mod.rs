@@ -265,6 +265,12 @@ impl Data {
             .find(|framework| framework.name == name)
     }
 
+    /// The tools with which a framework compiles at run time.
+    pub fn tools_of(&self, framework: &Framework) -> impl Iterator<Item = &Tool> {
+        let tools = self.tools.iter();
+        tools.filter(|tool| framework.compiles_with.contains(&tool.name))
+    }
+
     pub fn framework_of(&self, distribution: &str) -> Option<&Framework> {
         self.frameworks
             .iter()

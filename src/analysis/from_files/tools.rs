@@ -15,12 +15,7 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         let Some(known) = workload.known.filter(|_known| has_gpu(workload, analysis)) else {
             continue;
         };
-        for tool in container
-            .data
-            .tools
-            .iter()
-            .filter(|tool| known.compiles_with.contains(&tool.name))
-        {
+        for tool in container.data.tools_of(known) {
             uses.push(ToolUse {
                 workload: place,
                 chain: request_to_compile(known, analysis),

@@ -32,8 +32,7 @@ type KnownMoves = HashMap<(String, Vec<String>), Option<Moves>>;
 enum Found {
     Remedy {
         passed: Passed,
-        obstacle: Option<String>,
-        caveat: Option<String>,
+        candidate: Candidate,
     },
     Advice(String),
 }
@@ -80,13 +79,12 @@ pub fn judge_and_search(
             },
             &moves,
         ) {
-            Some(Found::Remedy {
-                passed,
-                obstacle,
-                caveat,
-            }) => {
-                let remedy = finished(&passed, caveat, &model);
-                let fix = [remedy.words()].into_iter().chain(obstacle).join("; ");
+            Some(Found::Remedy { passed, candidate }) => {
+                let remedy = finished(&passed, candidate.caveat, &model);
+                let fix = [remedy.words()]
+                    .into_iter()
+                    .chain(candidate.obstacle)
+                    .join("; ");
                 for other in all.into_iter().filter(|other| {
                     other.is_same_fault(finding) || is_cured_too(other, finding, &passed)
                 }) {
@@ -152,11 +150,7 @@ fn search(trial: &Trial<'_>, known: &KnownMoves) -> Option<Found> {
             continue;
         };
         let is_checked = passed.is_checked;
-        let found = Found::Remedy {
-            passed,
-            obstacle: candidate.obstacle,
-            caveat: candidate.caveat,
-        };
+        let found = Found::Remedy { passed, candidate };
         if is_checked {
             return Some(found);
         }

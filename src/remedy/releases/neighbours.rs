@@ -152,11 +152,9 @@ impl<'a> Group<'_, 'a> {
             if !compiles || !brings(wheel, &name) || is_there(&name) {
                 return None;
             }
-            let tools = container.data.tools.iter();
-            let needed = tools.filter(|tool| known.compiles_with.contains(&tool.name));
             Some(format!(
                 "this brings {name}, which needs {} at run time, so lint the built image too",
-                list(needed.map(|tool| &tool.what))
+                list(container.data.tools_of(known).map(|tool| &tool.what))
             ))
         })
     }
