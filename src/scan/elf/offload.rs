@@ -87,8 +87,7 @@ impl Offload {
         if !is_bundle(input.peek(PLAIN.len())?) {
             self.reference_tries += 1;
             let bytes = input.peek(MAX_REFERENCE)?;
-            self.reference =
-                crate::scan::kpack::decode(&bytes[..bytes.len().min(MAX_REFERENCE)]).ok();
+            self.reference = crate::scan::kpack::decode(bytes).ok();
             return Ok(());
         }
         let left = input.left();
