@@ -7,10 +7,15 @@ use std::cell::RefCell;
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 thread_local! {
     static BUFFER: RefCell<Bytes> = const { RefCell::new(Bytes::new()) };
+}
+
+/// How many bytes a value takes when it is stored.
+pub fn size(value: &impl Serialize) -> postcard::Result<usize> {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
 }
 
 pub fn decode<T: DeserializeOwned>(buffer: &Bytes) -> Option<T> {

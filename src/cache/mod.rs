@@ -117,7 +117,7 @@ impl Cache {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let name = self.name(key);
         let path = self.dir.join(&name);
-        let value = entry::decode(&name, &fs::read(&path).ok()?)?;
+        let value = entry::decode(&name, &fs::read(&path).ok()?.into())?;
         let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         Some(value)
     }
@@ -133,11 +133,12 @@ impl Cache {
     pub fn get_shared<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let name = self.name(key);
         let shared = self.shared.as_ref()?;
-        let bytes = attempt(
+        let packed = attempt(
             &self.troubles.reading_shared,
             "cannot read the shared cache",
             || shared.get(&name),
         )??;
+        let bytes = entry::unpacked(&packed)?;
         entry::decode(&name, &bytes).inspect(|_| self.store(&name, &bytes))
     }
 
@@ -152,7 +153,7 @@ impl Cache {
             attempt(
                 &self.troubles.writing_shared,
                 "cannot write to the shared cache",
-                || shared.put(&name, &bytes),
+                || shared.put(&name, &entry::packed(&bytes)?),
             );
         }
     }

@@ -23,7 +23,7 @@ pub use facts::{
 pub use kpack::Kpack;
 
 use self::python::{Summarised, Whose, Worker};
-use crate::base::{Glob, path};
+use crate::base::{Glob, path, stored};
 use crate::source::tar::{Kind, Member, Walker};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
@@ -100,8 +100,7 @@ impl Scanner {
                 uid: member.uid,
                 gid: member.gid,
             };
-            kept += size_of::<Entry>()
-                + postcard::serialize_with_flavor(&entry, postcard::ser_flavors::Size::default())?;
+            kept += size_of::<Entry>() + stored::size(&entry)?;
             ensure!(
                 kept <= MAX_FACTS,
                 "its names and metadata are over the limit of {} MiB",

@@ -70,9 +70,7 @@ fn cached(workspace: &Workspace) -> String {
         .flatten()
     {
         let bytes = fs::read(entry.unwrap().path()).unwrap();
-        let start = memchr::memmem::find(&bytes, b"\x28\xb5\x2f\xfd");
-        let unpacked = start.map(|start| zstd::decode_all(&bytes[start..]).unwrap());
-        text += &String::from_utf8_lossy(&unpacked.unwrap_or(bytes));
+        text += &String::from_utf8_lossy(&bytes);
     }
     text
 }

@@ -28,7 +28,8 @@ pub struct Symbols {
     #[serde(deserialize_with = "crate::base::stored::in_place")]
     exports: Bytes,
     /// The names of the strong undefined symbols, each ended by a newline. A weak one cannot fail.
-    imports: String,
+    #[serde(deserialize_with = "crate::base::stored::in_place")]
+    imports: Bytes,
     import_flags: Vec<u16>,
 }
 
@@ -107,7 +108,7 @@ impl Symbols {
         Self {
             versions,
             exports,
-            imports,
+            imports: imports.into(),
             import_flags,
         }
     }
@@ -125,7 +126,8 @@ impl Symbols {
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
-        let named = self.imports.split('\n').zip(&self.import_flags);
+        let names = str::from_utf8(&self.imports).unwrap_or_default();
+        let named = names.split('\n').zip(&self.import_flags);
         named.map(|(name, flags)| {
             Import::new(name, self.version(flags & !FUNCTION), flags & FUNCTION != 0)
         })
