@@ -27,6 +27,8 @@ pub struct LayerReader {
     scanning: (Mutex<usize>, Condvar),
     /// Whoever holds a layer's lock is getting its facts, so that images that share it wait instead of fetching it too.
     in_use: Mutex<HashMap<Digest, Arc<Mutex<Weak<LayerFacts>>>>>,
+    /// The layers of the image that was read last, which the next one often shares.
+    latest: Mutex<Vec<(Digest, Facts)>>,
 }
 
 struct Turn<'a>(&'a (Mutex<usize>, Condvar));
@@ -47,6 +49,7 @@ impl LayerReader {
             jobs,
             scanning: Default::default(),
             in_use: Mutex::default(),
+            latest: Mutex::default(),
         }
     }
 
@@ -88,6 +91,8 @@ impl LayerReader {
 
     /// The facts of each layer, in order. The largest starts first, since it decides when the last ends.
     pub fn read_stored(&self, layers: &[Layer], store: &dyn Store) -> Vec<Result<Facts>> {
+        let is_shared = |digest: &Digest| layers.iter().any(|layer| layer.digest == *digest);
+        lock(&self.latest).retain(|(digest, _)| is_shared(digest));
         let mut order: Vec<usize> = (0..layers.len()).collect();
         order.sort_by_key(|index| std::cmp::Reverse(layers[*index].size));
         self.meter.expect(
@@ -100,20 +105,20 @@ impl LayerReader {
             .iter()
             .copied()
             .zip(parallel(&order, self.jobs, |index| {
-                let read = || isolate(|| self.layer(&layers[*index], store));
                 // One thread decompresses the largest layer, and a much smaller one has the time to wait for a core.
-                if layers[*index].size < layers[order[0]].size / 4 {
-                    in_background(read)
-                } else {
-                    read()
-                }
+                let can_wait = layers[*index].size < layers[order[0]].size / 4;
+                isolate(|| self.layer(&layers[*index], store, can_wait))
             }))
             .collect();
         read.sort_by_key(|(index, _)| *index);
+        let whole = read.iter().filter_map(|(index, facts)| {
+            Some((layers[*index].digest.clone(), facts.as_ref().ok()?.clone()))
+        });
+        *lock(&self.latest) = whole.collect();
         read.into_iter().map(|(_, facts)| facts).collect()
     }
 
-    fn layer(&self, layer: &Layer, store: &dyn Store) -> Result<Facts> {
+    fn layer(&self, layer: &Layer, store: &dyn Store, can_wait: bool) -> Result<Facts> {
         let slot = lock(&self.in_use)
             .entry(layer.digest.clone())
             .or_default()
@@ -129,7 +134,6 @@ impl LayerReader {
                 .and_then(|cache| cache.get::<()>(stamp))
                 .is_some()
         });
-        let unpack = || Unpack::verified(Some(&layer.digest), layer.is_diff_id, Some(&self.meter));
         let facts = match slot.upgrade().or_else(|| self.cached(&layer.digest)) {
             Some(facts) if is_trusted => {
                 debug!("the facts of {} are known already", layer.digest);
@@ -137,26 +141,13 @@ impl LayerReader {
                 *slot = Arc::downgrade(&facts);
                 return Ok(facts);
             }
-            Some(facts) => unpack()
+            Some(facts) => self
+                .verifier(layer)
                 .hash(store.open(layer)?)?
                 .verify(&layer.digest)
                 .map(|()| facts)?,
-            None => {
-                let _turn = self.wait_for_turn();
-                info!("scanning {}, of {}", layer.digest, bytes(layer.size));
-                let unpack = if store.converts() {
-                    Unpack::unverified(&self.meter)
-                } else {
-                    unpack()
-                };
-                let (facts, digests) =
-                    unpack.run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
-                if !store.converts() {
-                    digests.verify(&layer.digest)?;
-                }
-                self.remember(layer.digest.as_str(), &facts);
-                Arc::new(facts)
-            }
+            None if can_wait => in_background(|| isolate(|| self.scan(layer, store)))?,
+            None => self.scan(layer, store)?,
         };
         self.cache
             .iter()
@@ -164,6 +155,26 @@ impl LayerReader {
             .for_each(|(cache, stamp)| cache.put(stamp, &()));
         *slot = Arc::downgrade(&facts);
         Ok(facts)
+    }
+
+    fn verifier(&self, layer: &Layer) -> Unpack<'_> {
+        Unpack::verified(Some(&layer.digest), layer.is_diff_id, Some(&self.meter))
+    }
+
+    fn scan(&self, layer: &Layer, store: &dyn Store) -> Result<Facts> {
+        let _turn = self.wait_for_turn();
+        info!("scanning {}, of {}", layer.digest, bytes(layer.size));
+        let unpack = if store.converts() {
+            Unpack::unverified(&self.meter)
+        } else {
+            self.verifier(layer)
+        };
+        let (facts, digests) = unpack.run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
+        if !store.converts() {
+            digests.verify(&layer.digest)?;
+        }
+        self.remember(layer.digest.as_str(), &facts);
+        Ok(Arc::new(facts))
     }
 
     /// An archive that passes only once. One that was seen before is not read again.

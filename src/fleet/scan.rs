@@ -1,15 +1,13 @@
 //! Lints each selected image.
 
-use std::sync::Mutex;
-
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::selection::Selection;
 use super::shard::Shard;
 use crate::base::Digest;
-use crate::engine::{Engine, Input, Outcome, Subject};
-use crate::host::{lock, parallel};
+use crate::engine::{Engine, Input, Outcome};
+use crate::host::parallel;
 use crate::source::{Locator, NotAnImage};
 use crate::target::Target;
 
@@ -63,9 +61,8 @@ pub fn scan(
     let layers = &engine.reader.layers;
     let listed = selection.resolve(&engine.reader, &targets[0].platform_choice())?;
     layers.meter.expect_images(listed.images.len());
-    let last = Mutex::new(None);
     let mut outcomes = parallel(&listed.images, layers.jobs, |name| {
-        let outcomes = lint(engine, name, targets, &last);
+        let outcomes = lint(engine, name, targets);
         layers.meter.finish_image();
         outcomes
     })
@@ -87,13 +84,7 @@ pub fn scan(
     Ok(ScanResults::new(scan, outcomes))
 }
 
-/// `last` holds on to the image, which keeps the layers that the next one shares with it in memory.
-fn lint(
-    engine: &Engine,
-    name: &str,
-    targets: &[Target<'_>],
-    last: &Mutex<Option<Subject>>,
-) -> Vec<Outcome> {
+fn lint(engine: &Engine, name: &str, targets: &[Target<'_>]) -> Vec<Outcome> {
     let input = match Locator::parse(name) {
         Ok(locator) => Input::Image(locator),
         Err(error) => return Outcome::all_unread(name, targets, &error),
@@ -104,11 +95,9 @@ fn lint(
         Err(error) => return Outcome::all_unread(name, targets, &error),
     };
     let overrides = &engine.request.overrides;
-    let outcomes = if targets.iter().map(Target::platform_choice).all_equal() {
+    if targets.iter().map(Target::platform_choice).all_equal() {
         engine.judge(&subject, targets, overrides)
     } else {
         engine.lint(name, &input, targets, overrides)
-    };
-    *lock(last) = Some(subject);
-    outcomes
+    }
 }
