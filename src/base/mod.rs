@@ -21,7 +21,7 @@ pub use digest::{Digest, Hasher};
 pub use doubt::Doubt;
 pub use parse_error::{error_text, yaml_error, yaml_fault};
 pub(crate) use pattern::regex;
-pub use pattern::{Glob, Pattern, wildcard};
+pub use pattern::{Glob, Pattern, pieces, wildcard};
 pub use platform::{Platform, PlatformChoice};
 pub use printable::printable;
 pub use prose::{bytes, count, list, nearest, shorten};

@@ -17,6 +17,11 @@ pub fn clean(path: &str) -> String {
     }
 }
 
+/// The names in a path, in order.
+pub fn names(path: &str) -> impl Iterator<Item = &str> {
+    super::pieces(path, b'/').filter(|name| !name.is_empty())
+}
+
 /// `path` as seen from `dir`. `..` stays, because a link may come before it.
 pub fn join(dir: &str, path: &str) -> String {
     if path.starts_with('/') {

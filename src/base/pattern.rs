@@ -7,10 +7,25 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+/// As `str::split` at an ASCII character. That is made for long texts, and takes twice the time on a name or a path.
+pub fn pieces(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut left = Some(text);
+    std::iter::from_fn(move || {
+        let text = left?;
+        let end = text.bytes().position(|letter| letter == separator);
+        left = end.map(|end| &text[end + 1..]);
+        Some(end.map_or(text, |end| &text[..end]))
+    })
+}
+
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    // Each name that a program reads is tried against lists of patterns, and nearly all differ from the first letter.
-    if !pattern.starts_with('*') && pattern.bytes().next() != text.bytes().next() {
+    // Each name that a program reads is tried against lists of patterns, and nearly all differ within a few letters.
+    let letters = pattern.bytes().take_while(|letter| *letter != b'*');
+    if letters
+        .zip(text.bytes())
+        .any(|(ours, theirs)| ours != theirs)
+    {
         return false;
     }
     let Some((first, rest)) = pattern.split_once('*') else {

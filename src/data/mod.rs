@@ -39,6 +39,7 @@ pub use wheel_table::{CondaChannel, WheelTable};
 
 use crate::base::{Glob, Pattern, path};
 use crate::gpu::{CudaVersion, DriverVersion, PtxIsa};
+use crate::host::parallel;
 
 pub static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
@@ -141,9 +142,12 @@ pub fn embedded_files(
 impl Data {
     pub fn built_in() -> Result<Self> {
         let mut data = Self::default();
-        for (name, text) in embedded_files(EMBEDDED.get_dir("data").context("no data is built in")?)
-        {
-            let file: Self = from_yaml(name, text)?;
+        let folder = EMBEDDED.get_dir("data").context("no data is built in")?;
+        let texts: Vec<_> = embedded_files(folder).collect();
+        // Every run starts with this, and has nothing else to do meanwhile.
+        let files = parallel(&texts, 2, |(name, text)| from_yaml::<Self>(name, text));
+        for ((name, _), file) in texts.iter().zip(files) {
+            let file = file?;
             ensure!(
                 !file.source.is_empty() && !file.date.is_empty(),
                 "{name}: a table needs its source and date"

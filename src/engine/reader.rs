@@ -18,7 +18,7 @@ use crate::build::{Build, BuildSetting, align, read_history};
 use crate::data::Data;
 use crate::engine::WheelReader;
 use crate::engine::resolver::BuildResolver;
-use crate::host::read_file;
+use crate::host::{read_file, result_of};
 use crate::image::Description;
 use crate::source::{self, Delivery, Layer, Locator, Manifest, Source, SourceOptions};
 
@@ -94,17 +94,23 @@ impl Reader {
         }
     }
 
-    /// The manifest, and the facts of each layer that is read.
+    /// The manifest, what it says, and the facts of each layer that is read.
     fn receive(
         &self,
         delivery: Delivery,
         platform: &PlatformChoice,
         depth: Depth,
-    ) -> Result<(Manifest, Vec<Result<Facts>>)> {
-        Ok(match (delivery, depth) {
+        data: &Data,
+    ) -> Result<(Manifest, Summarised, Vec<Result<Facts>>)> {
+        let (manifest, facts) = match (delivery, depth) {
             (Delivery::Stored(manifest, store), Depth::Layers) => {
-                let facts = self.layers.read_stored(&manifest.layers, &*store);
-                (manifest, facts)
+                // The first text that is redacted takes about as long as the layers do when they are cached.
+                let (described, facts) = std::thread::scope(|scope| {
+                    let describing = scope.spawn(|| Summarised::of(&manifest, data));
+                    let facts = self.layers.read_stored(&manifest.layers, &*store);
+                    (result_of(describing), facts)
+                });
+                return Ok((manifest, described, facts));
             }
             (Delivery::Streamed(stream), Depth::Layers) => {
                 self.layers.read_streamed(stream, platform)?
@@ -117,7 +123,9 @@ impl Reader {
                     Vec::new(),
                 ),
             },
-        })
+        };
+        let described = Summarised::of(&manifest, data);
+        Ok((manifest, described, facts))
     }
 
     fn read_image(
@@ -130,19 +138,8 @@ impl Reader {
     ) -> Result<Subject> {
         let source = self.open(locator, platform)?;
         info!("reading {name} from {}", source.description);
-        let (
-            Manifest {
-                digest,
-                config,
-                layers,
-            },
-            read,
-        ) = self.receive(source.delivery, platform, depth)?;
-        let instructions = read_history(&config, layers.len(), data);
-        let description = Description {
-            created: config.created.clone(),
-            ..Description::new(config.platform(), config.config, instructions)
-        };
+        let (Manifest { digest, layers, .. }, described, read) =
+            self.receive(source.delivery, platform, depth, data)?;
 
         let mut facts = Vec::new();
         let mut unread = Vec::new();
@@ -162,12 +159,8 @@ impl Reader {
             input: name.into(),
             source: source.description,
             digest: Some(digest.to_string()),
-            layers: layers
-                .iter()
-                .enumerate()
-                .map(|(index, layer)| summarise(index, layer, &description))
-                .collect(),
-            description,
+            layers: described.layers,
+            description: described.image,
             assumptions: Vec::new(),
             recipe: None,
             changes: Vec::new(),
@@ -217,6 +210,27 @@ impl Reader {
             data,
         )?
         .whole()
+    }
+}
+
+/// What a manifest and its configuration say of an image.
+struct Summarised {
+    image: Description,
+    layers: Vec<LayerSummary>,
+}
+
+impl Summarised {
+    fn of(Manifest { config, layers, .. }: &Manifest, data: &Data) -> Self {
+        let instructions = read_history(config, layers.len(), data);
+        let image = Description {
+            created: config.created.clone(),
+            ..Description::new(config.platform(), config.config.clone(), instructions)
+        };
+        let layers = layers.iter().enumerate();
+        let layers = layers
+            .map(|(index, layer)| summarise(index, layer, &image))
+            .collect();
+        Self { image, layers }
     }
 }
 

@@ -12,6 +12,8 @@ pub fn tune_allocator() {
     mimalloc::option_set(sys::mi_option_purge_delay, 100);
     // Huge pages raised the peak of a cold run by a tenth, for little gain in time.
     mimalloc::option_set(sys::mi_option_allow_thp, 0);
+    // At 2 it leaves its memory to the kernel as the process ends, in place of giving it back piece by piece.
+    mimalloc::option_set(sys::mi_option_destroy_on_exit, 2);
     // It would reserve 1 GiB at once, which counts against a `ulimit` though it is never used.
     mimalloc::option_set(sys::mi_option_arena_reserve, 128 << 10);
 }

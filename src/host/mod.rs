@@ -13,5 +13,5 @@ pub use files::{MAX_FILE, TEMPORARY, read_dump, read_dump_bytes, read_file, writ
 pub use git::git;
 pub use memory::tune_allocator;
 pub use panics::{isolate, log_panics};
-pub use threads::{give_way, in_background, lock, parallel};
+pub use threads::{give_way, in_background, lock, parallel, result_of};
 pub use tree::{Disk, Entry, Tree, folder_of, joined};

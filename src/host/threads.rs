@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::ScopedJoinHandle;
 
 /// Locks a mutex even if a thread panicked with it, since that costs only the input that the thread had.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -15,16 +16,20 @@ pub fn give_way() {
     let _ = rustix::process::nice(10);
 }
 
+/// A thread's result. Its panic goes on in this one.
+pub fn result_of<R>(thread: ScopedJoinHandle<'_, R>) -> R {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// Does some work on a thread that gives way, and waits for it.
 pub fn in_background<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     std::thread::scope(|scope| {
-        let thread = scope.spawn(|| {
+        result_of(scope.spawn(|| {
             give_way();
             work()
-        });
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }))
     })
 }
 
@@ -42,11 +47,7 @@ pub fn parallel<T: Sync, R: Send>(
         }
         let mut done = drain(items, &next, &work);
         for thread in others {
-            done.extend(
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
+            done.extend(result_of(thread));
         }
         done
     });

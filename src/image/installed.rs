@@ -143,7 +143,9 @@ fn without_metadata<'a>(
     let mut packages = Vec::new();
     for site in tree.folders_outside_packages() {
         for (module, known) in &modules {
-            if !accounted_for.contains(&(Some(site), known.name.as_str())) {
+            if site.get(module).is_some()
+                && !accounted_for.contains(&(Some(site), known.name.as_str()))
+            {
                 packages.extend(found_by_module(tree, site, module, known));
             }
         }

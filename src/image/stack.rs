@@ -51,13 +51,22 @@ impl<'a> FileTree<'a> {
             for entry in whiteouts {
                 tree.white_out(entry, layer);
             }
-            let mut last_parent = ("/", ROOT);
+            // A tar lists a tree depth first, so an entry's folder is nearly always one of those above the last entry.
+            let mut above: Vec<(&str, NodeId)> = Vec::new();
             for entry in entries.into_iter().filter(|entry| &*entry.path != "/") {
                 let parent = path::parent(&entry.path);
-                if parent != last_parent.0 {
-                    last_parent = (parent, tree.make_folders(parent, layer));
+                let (folder, rest) = loop {
+                    let &(last, id) = above.last().unwrap_or(&("/", ROOT));
+                    match path::below(parent, last) {
+                        Some(rest) => break (id, rest),
+                        None => above.pop(),
+                    };
+                };
+                let folder = tree.make_folders(folder, rest, layer);
+                if !rest.is_empty() {
+                    above.push((parent, folder));
                 }
-                tree.add(last_parent.1, entry, layer);
+                tree.add(folder, entry, layer);
             }
             tree.nodes[ROOT]
                 .children
@@ -80,9 +89,7 @@ impl<'a> FileTree<'a> {
     }
 
     fn white_out(&mut self, marker: &Entry, layer: usize) {
-        let mut names = path::parent(&marker.path)
-            .split('/')
-            .filter(|name| !name.is_empty());
+        let mut names = path::names(path::parent(&marker.path));
         let Some(folder) = names.try_fold(ROOT, |folder, name| {
             self.nodes[folder].children.get(name).copied()
         }) else {
@@ -97,24 +104,22 @@ impl<'a> FileTree<'a> {
     }
 
     /// Each layer is unpacked alone, so it follows its own links, and a folder of its own hides a lower layer's link.
-    fn make_folders(&mut self, path: &'a str, layer: usize) -> NodeId {
-        path.split('/')
-            .filter(|name| !name.is_empty())
-            .fold(ROOT, |parent, name| {
-                let existing =
-                    self.nodes[parent]
-                        .children
-                        .get(name)
-                        .map(|id| match self.nodes[*id].link() {
-                            Some(to) if self.nodes[*id].layer == layer => self
-                                .walk(parent, to, true, &Identity::default(), &mut 0)
-                                .unwrap_or(*id),
-                            _ => *id,
-                        });
-                existing
-                    .filter(|id| self.nodes[*id].is_dir())
-                    .unwrap_or_else(|| self.insert(parent, name, None, layer))
-            })
+    fn make_folders(&mut self, from: NodeId, path: &'a str, layer: usize) -> NodeId {
+        path::names(path).fold(from, |parent, name| {
+            let existing =
+                self.nodes[parent]
+                    .children
+                    .get(name)
+                    .map(|id| match self.nodes[*id].link() {
+                        Some(to) if self.nodes[*id].layer == layer => self
+                            .walk(parent, to, true, &Identity::default(), &mut 0)
+                            .unwrap_or(*id),
+                        _ => *id,
+                    });
+            existing
+                .filter(|id| self.nodes[*id].is_dir())
+                .unwrap_or_else(|| self.insert(parent, name, None, layer))
+        })
     }
 
     fn add(&mut self, parent: NodeId, entry: &'a Entry, layer: usize) {

@@ -126,7 +126,7 @@ impl<'a> FileTree<'a> {
         hops: &mut u32,
     ) -> Result<NodeId, Option<NodeId>> {
         let mut current = if path.starts_with('/') { ROOT } else { from };
-        let mut names = path.split('/').filter(|name| !name.is_empty()).peekable();
+        let mut names = path::names(path).peekable();
         while let Some(name) = names.next() {
             let folder = &self.nodes[current];
             if !folder.is_dir() {

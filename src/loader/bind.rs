@@ -18,7 +18,7 @@ impl<'a> Loader<'a> {
         local: &[usize],
         at_run_time: bool,
     ) -> Vec<Problem<'a>> {
-        let scope: Vec<usize> = process
+        let mut scope: Vec<usize> = process
             .global
             .iter()
             .chain(local.iter().filter(|index| !process.global.contains(index)))
@@ -50,11 +50,7 @@ impl<'a> Loader<'a> {
                     .imports()
                     .filter(|import| !(is_lazy && import.is_function));
                 let undefined: Vec<_> = needed_now
-                    .filter(|import| {
-                        !scope
-                            .iter()
-                            .any(|index| self.provides(process, *index, import))
-                    })
+                    .filter(|import| !self.is_defined(process, &mut scope, import))
                     .collect();
                 if !undefined.is_empty() {
                     faults.push(Fault::Undefined(undefined));
@@ -75,6 +71,16 @@ impl<'a> Loader<'a> {
             }));
         }
         problems
+    }
+
+    /// Any definition will do, and a file takes most of its symbols from a few objects. So each that has one moves to the front.
+    fn is_defined(&self, process: &Process<'a>, scope: &mut [usize], import: &Import<'a>) -> bool {
+        let mut objects = scope.iter();
+        let found = objects.position(|index| self.provides(process, *index, import));
+        if let Some(place) = found {
+            scope[..=place].rotate_right(1);
+        }
+        found.is_some()
     }
 
     fn missing_versions(&self, process: &Process<'a>, elf: &'a Elf) -> Vec<Fault<'a>> {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::excuses::Excuse;
 use super::finder;
-use super::module::{Module, ModuleId, Provenance};
+use super::module::{Module, ModuleId, Provenance, top_name};
 use super::walk::Walk;
 use crate::base::path;
 use crate::container::is_site;
@@ -29,7 +29,8 @@ pub struct Offers<'a> {
 
 /// The name that an entry of a folder would be imported by.
 pub fn module_name<'a>(entry: File<'a>) -> Option<&'a str> {
-    let (stem, ending) = entry.name().split_once('.').unwrap_or((entry.name(), ""));
+    let stem = top_name(entry.name());
+    let ending = entry.name().get(stem.len() + 1..).unwrap_or_default();
     let holds_code = |inner: File<'_>| {
         inner.name().ends_with(".py") || (inner.is_dir() && inner.get("__init__.py").is_some())
     };

@@ -55,7 +55,7 @@ impl<'a> Walk<'_, 'a> {
             other => {
                 let Binding { value, dotted, .. } = self.evaluate(other, place)?;
                 if let Some(name) = dotted {
-                    self.note_use(&name, usage, place)?;
+                    self.note_use(name, usage, place)?;
                 }
                 value
             }
@@ -71,9 +71,9 @@ impl<'a> Walk<'_, 'a> {
         }
         let result = match callee {
             Value::Function(callable) => self.invoke(callable, arguments, place),
-            Value::Method(callable, receiver) => {
-                arguments.positional.insert(0, Value::clone(&receiver));
-                self.invoke(callable, arguments, place)
+            Value::Method(method) => {
+                arguments.positional.insert(0, method.receiver.clone());
+                self.invoke(method.function, arguments, place)
             }
             Value::Class(class) => self.construct(class, arguments, place),
             _ => Ok(self.pass_by(&arguments)),
@@ -119,16 +119,11 @@ impl<'a> Walk<'_, 'a> {
         }
         // Whatever is given a function may call it.
         for value in arguments.values() {
-            match value {
-                Value::Function(callable) | Value::Method(callable, _) => {
-                    self.activate(callable.module, callable.definition.effects, None)
-                }
-                Value::Class(class) => self.activate(
-                    self.classes[*class].module,
-                    self.classes[*class].effects,
-                    None,
-                ),
-                _ => {}
+            if let Some(callable) = value.function() {
+                self.activate(callable.module, callable.definition.effects, None);
+            } else if let Value::Class(class) = value {
+                let class = &self.classes[*class];
+                self.activate(class.module, class.effects, None);
             }
         }
         Ok(arguments)
@@ -137,12 +132,13 @@ impl<'a> Walk<'_, 'a> {
     /// Whether something that is told a module's name may fill that module. `PytestTester(__name__)` does not.
     fn may_fill(&mut self, callee: &Value) -> bool {
         let callable = match callee {
-            Value::Function(callable) | Value::Method(callable, _) => *callable,
-            Value::Class(class) => match self.class_member(*class, 0, Name::of("__init__")) {
-                Value::Function(callable) => callable,
-                _ => return true,
-            },
-            _ => return true,
+            Value::Class(class) => self
+                .class_member(*class, 0, Name::of("__init__"))
+                .function(),
+            other => other.function(),
+        };
+        let Some(callable) = callable else {
+            return true;
         };
         let is_leaf = self
             .decoded(callable)
@@ -274,9 +270,10 @@ impl<'a> Walk<'_, 'a> {
             ..place
         };
         inside.site.module = callable.module;
+        let (outer, class) = self.surroundings(callable.frame());
         self.frames.push(Frame {
-            outer: callable.closure,
-            class: callable.class,
+            outer,
+            class,
             receiver: arguments.positional.first().cloned().unwrap_or_default(),
             is_call: true,
             ..Frame::default()

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use super::excuses::Excuse;
 use super::failure::{ImportCause, ImportError};
-use super::module::{Certainty, ModuleKind, Provenance};
+use super::module::{Certainty, ModuleKind, Provenance, joined};
 use super::record::Use;
 use super::value::{Binding, Callable, Place, Value};
 use super::walk::{Imported, Walk};
+use crate::base::pieces;
 use crate::scan::python::{Inquiry, Name, Order, Raised, Term, Usage};
 
 /// A name that is put together is no longer than this.
@@ -111,13 +112,8 @@ impl<'a> Walk<'_, 'a> {
                 Value::Unknown
             }
             Term::Function(definition) => {
-                let (closure, class) = self.surroundings(place);
-                Value::Function(Callable {
-                    module,
-                    definition: *definition,
-                    closure,
-                    class,
-                })
+                self.captures += usize::from(place.frame.is_some());
+                Value::Function(Callable::new(*definition, place))
             }
             Term::Class(class) => self.define_class(class, place)?,
         };
@@ -206,8 +202,8 @@ impl<'a> Walk<'_, 'a> {
             Value::Module(module) => Some(self.module(*module).name.as_str()),
             _ => found.dotted.as_deref(),
         };
-        let dotted: Option<Rc<str>> = start.map(|start| format!("{start}.{names}").into());
-        for name in names.split('.') {
+        let dotted: Option<Rc<str>> = start.map(|start| joined(start, names).as_str().into());
+        for name in pieces(names, b'.') {
             let holder = found.value;
             found = self.member(&holder, name, place)?;
             self.guesses += usize::from(!found.is_sure);
@@ -217,25 +213,21 @@ impl<'a> Walk<'_, 'a> {
             }
         }
         if let Some(name) = &dotted {
-            self.note_use(name, usage, place)?;
+            self.note_use(name.clone(), usage, place)?;
         }
         Ok(Binding { dotted, ..found })
     }
 
-    pub fn note_use(&mut self, name: &str, usage: Usage, place: Place) -> Imported<'a, ()> {
+    pub fn note_use(&mut self, name: Rc<str>, usage: Usage, place: Place) -> Imported<'a, ()> {
         let site = place.site;
-        self.check_refusals(name, usage, site)?;
+        self.check_refusals(&name, usage, site)?;
         let is_own = self.module(site.module).provenance == Provenance::Own;
         if is_own {
-            self.note_call(name, site);
+            self.note_call(&name, site);
         }
         // Of a package, only what is certain is worth the room.
         if (is_own && !place.is_guarded) || site.certainty == Certainty::Certain {
-            self.done.uses.push(Use {
-                name: name.into(),
-                usage,
-                site,
-            });
+            self.done.uses.push(Use { name, usage, site });
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Runs the statements of a module's summary.
 
 use super::failure::{ImportCause, ImportError};
-use super::module::{ModuleId, ModuleKind, Provenance, Site};
+use super::module::{ModuleId, ModuleKind, Provenance, Site, joined, top_name};
 use super::record::{NativeCode, NativeLoad};
 use super::value::{Binding, Flow, Names, Place, Value};
 use super::walk::{Imported, Walk};
@@ -10,8 +10,15 @@ use crate::scan::python::{self, Binds, Name, Statement, Term, Usage};
 /// A module that takes every name from more than this many is taken to have any name.
 const MAX_STARS: usize = 256;
 
-fn top_name(module: &str) -> &str {
-    module.split('.').next().unwrap_or(module)
+/// An empty table with about enough room for the names that statements bind, so that it seldom has to grow.
+pub fn room_for(statements: &[Statement]) -> Names {
+    let count = |statement: &Statement| match statement {
+        Statement::From { names, .. } => names.len(),
+        Statement::Bind(names) => names.len(),
+        Statement::Import { .. } | Statement::Assign(..) => 1,
+        _ => 0,
+    };
+    Names::with_capacity_and_hasher(statements.iter().map(count).sum(), Default::default())
 }
 
 impl<'a> Walk<'_, 'a> {
@@ -390,7 +397,7 @@ impl<'a> Walk<'_, 'a> {
             };
             self.guesses += usize::from(!found.is_sure);
             if !matches!(found.value, Value::Module(_)) {
-                let dotted = format!("{absolute}.{}", imported.name);
+                let dotted = joined(&absolute, &imported.name);
                 self.check_refusals(&dotted, Usage::Value, site)?;
                 found.dotted = Some(dotted.into());
             }

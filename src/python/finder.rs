@@ -48,7 +48,7 @@ pub fn find<'a>(python: &Python<'a>, folders: &[File<'a>], name: &str) -> Option
 }
 
 fn code_in<'a>(python: &Python<'a>, holder: File<'a>, name: &str) -> Option<ModuleFile<'a>> {
-    let start = format!("{name}.");
+    let start = super::module::joined(name, "");
     let mut extension = None;
     let mut source = None;
     let mut compiled = None;

@@ -87,12 +87,7 @@ impl Walk<'_, '_> {
             certainty: Certainty::Possible,
         });
         for &definition in &summary.definitions {
-            let callable = Callable {
-                module: id,
-                definition,
-                closure: None,
-                class: None,
-            };
+            let callable = Callable::new(definition, place);
             let installing = self.excuses.installing;
             let result = self.unsure(place, |walk, place| {
                 walk.enter(callable, Arguments::unknown(), place)

@@ -46,8 +46,8 @@ fn declared_in(statements: &[Statement], wanted: Name) -> Option<LazyImport> {
         {
             return Some(LazyImport {
                 line: *line,
-                module: module.clone(),
-                name: imported.name.clone(),
+                module: module.to_string(),
+                name: imported.name.to_string(),
                 is_conditional: false,
             });
         }

@@ -3,12 +3,22 @@
 use std::rc::Rc;
 
 use super::failure::ImportError;
-use crate::base::path;
+use crate::base::{path, pieces};
 use crate::image::{File, Package};
 use crate::scan::python::{Name, Summary, Trait};
 
 /// A module's place in its process.
 pub type ModuleId = usize;
+
+/// `holder.name`. A walk makes some hundred thousand of these, for which `format!` is slow.
+pub(super) fn joined(holder: &str, name: &str) -> String {
+    [holder, ".", name].concat()
+}
+
+/// The first part of a dotted name.
+pub(super) fn top_name(dotted: &str) -> &str {
+    pieces(dotted, b'.').next().unwrap_or(dotted)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModuleKind {
@@ -157,7 +167,7 @@ impl<'a> Module<'a> {
     }
 
     pub fn top_name(&self) -> &str {
-        self.name.split('.').next().unwrap_or_default()
+        top_name(&self.name)
     }
 
     /// The absolute name of what it imports as `written`; `None` if that leads out of its package.
@@ -173,7 +183,7 @@ impl<'a> Module<'a> {
         }
         Some(match rest {
             "" => base.into(),
-            _ => format!("{base}.{rest}"),
+            _ => joined(base, rest),
         })
     }
 

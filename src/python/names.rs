@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::execute::each_bound;
 use super::failure::{ImportCause, ImportError};
-use super::module::{ModuleId, ModuleKind, Progress, Provenance};
+use super::module::{ModuleId, ModuleKind, Progress, Provenance, joined};
 use super::value::{Binding, Place, Value};
 use super::walk::{Imported, Walk};
 use crate::base::path;
@@ -100,7 +100,7 @@ impl<'a> Walk<'_, 'a> {
         }
         let site = place.site;
         if self.has_submodule(module, name) || self.has_lost_extension(module, name) {
-            let dotted = format!("{}.{name}", self.module(module).name);
+            let dotted = joined(&self.module(module).name, name);
             let submodule = self.import_below(Some(module), &dotted, site)?;
             let is_sure = !self.module(submodule).may_raise
                 && self.module(submodule).kind != ModuleKind::Opaque;
@@ -132,7 +132,7 @@ impl<'a> Walk<'_, 'a> {
         if let Some(found) = self.bound_or_served(module, name, place)? {
             return Ok(found);
         }
-        let dotted = format!("{}.{name}", self.module(module).name);
+        let dotted = joined(&self.module(module).name, name);
         if let Some(&submodule) = self.by_name.get(&dotted) {
             let may_be_hidden =
                 !self.module(module).stars.is_empty() && self.may_have_bound(module, name);
@@ -210,7 +210,7 @@ impl<'a> Walk<'_, 'a> {
     ) -> Imported<'a, Option<Binding>> {
         let unknown = Ok(Some(Binding::default()));
         let module = self.module(id);
-        let dotted = format!("{}.{name}", module.name);
+        let dotted = joined(&module.name, name);
         if self.is_inside(id, place.site.module)
             || MODULE_ATTRIBUTES.contains(&name)
             || self.container.data.python.made_names.matches(&dotted)

@@ -1,9 +1,6 @@
 //! Classes and their instances: making them, and reading and setting their attributes.
 
-use std::rc::Rc;
-
-use itertools::Itertools;
-
+use super::execute::room_for;
 use super::failure::{ImportCause, ImportError};
 use super::value::{ClassId, ClassObject, Frame, FrameId, Place, Value};
 use super::walk::{Imported, Walk};
@@ -15,12 +12,11 @@ const MAX_LINEAGE: usize = 24;
 const STRICT_DATACLASSES: [u8; 2] = [3, 11];
 
 impl<'a> Walk<'_, 'a> {
-    /// The call whose variables a function or class that is defined here sees, and the class that it is a member of.
-    pub fn surroundings(&mut self, place: Place) -> (Option<FrameId>, Option<ClassId>) {
-        let Some(id) = place.frame else {
+    /// For a function or class that is defined in a frame: the call whose variables it sees, and the class that it is in.
+    pub fn surroundings(&self, frame: Option<FrameId>) -> (Option<FrameId>, Option<ClassId>) {
+        let Some(id) = frame else {
             return (None, None);
         };
-        self.captures += 1;
         let frame = &self.frames[id];
         if frame.is_call {
             (Some(id), None)
@@ -40,18 +36,18 @@ impl<'a> Walk<'_, 'a> {
         }
         let (id, frame) = (self.classes.len(), self.frames.len());
         // A base that several share comes after the last of them, as in Python's own order.
-        let mut lineage = inherited
-            .into_iter()
-            .rev()
-            .unique()
-            .chain([id])
-            .collect_vec();
-        lineage.reverse();
+        let mut lineage = vec![id];
+        for base in inherited {
+            lineage.retain(|earlier| *earlier != base);
+            lineage.push(base);
+            lineage.truncate(MAX_LINEAGE + 1);
+        }
         is_open |= lineage.len() > MAX_LINEAGE;
         lineage.truncate(MAX_LINEAGE);
-        let outer = self.surroundings(place).0;
+        let (outer, _) = self.surroundings(place.frame);
         self.captures += 1;
         self.frames.push(Frame {
+            names: room_for(&class.body),
             outer,
             class: Some(id),
             ..Frame::default()
@@ -144,9 +140,9 @@ impl<'a> Walk<'_, 'a> {
         });
         match self.class_member(class, skipped, name) {
             Value::Function(callable) => match (callable.definition.receiver, receiver) {
-                (Receiver::Class, _) => Value::Method(callable, Rc::new(Value::Class(class))),
+                (Receiver::Class, _) => Value::method(callable, Value::Class(class)),
                 (Receiver::Instance, Value::Instance(_)) => {
-                    Value::Method(callable, Rc::new(receiver.clone()))
+                    Value::method(callable, receiver.clone())
                 }
                 _ => Value::Function(callable),
             },
@@ -201,7 +197,8 @@ impl<'a> Walk<'_, 'a> {
                     *attribute = Value::Unknown;
                 }
             }
-            Value::Method(_, receiver) | Value::Super(_, receiver) => self.let_go(receiver),
+            Value::Method(method) => self.let_go(&method.receiver),
+            Value::Super(_, receiver) => self.let_go(receiver),
             _ => {}
         }
     }

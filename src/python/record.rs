@@ -59,7 +59,7 @@ pub enum NativeCode {
 
 /// A dotted name that is read or called.
 pub struct Use {
-    pub name: String,
+    pub name: std::rc::Rc<str>,
     pub usage: Usage,
     pub site: Site,
 }
@@ -77,9 +77,9 @@ impl<'a> Imports<'a> {
         }
         let mut is_reached = vec![false; self.modules.len()];
         for level in [Certainty::Certain, Certainty::Possible] {
+            let mut seen = vec![false; self.modules.len()];
             // The entry comes first, so that a chain starts there if it can.
             for root in self.roots.iter().filter(|root| root.certainty >= level) {
-                let mut seen = vec![false; self.modules.len()];
                 seen[root.module] = true;
                 let mut pending = VecDeque::from([(root.module, None)]);
                 while let Some((id, importer)) = pending.pop_front() {

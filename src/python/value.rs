@@ -32,8 +32,7 @@ pub enum Value {
     /// A module's `__dict__`.
     Namespace(ModuleId),
     Function(Callable),
-    /// A function with its first argument.
-    Method(Callable, Rc<Value>),
+    Method(Rc<BoundMethod>),
     Class(ClassId),
     Instance(InstanceId),
     /// `super()` in a method of this class, with the method's first argument.
@@ -43,6 +42,19 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn method(function: Callable, receiver: Self) -> Self {
+        Self::Method(Rc::new(BoundMethod { function, receiver }))
+    }
+
+    /// The function that a call of it runs.
+    pub fn function(&self) -> Option<Callable> {
+        match self {
+            Self::Function(function) => Some(*function),
+            Self::Method(method) => Some(method.function),
+            _ => None,
+        }
+    }
+
     pub fn truth(&self) -> Option<bool> {
         match self {
             Self::None => Some(false),
@@ -107,14 +119,34 @@ impl From<Value> for Binding {
     }
 }
 
-/// A function, and where it was defined.
+/// A function, and where it was defined. There is one in most bindings, so it is kept small.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Callable {
     pub module: ModuleId,
     pub definition: Definition,
-    /// The call of the function that it lies in.
-    pub closure: Option<FrameId>,
-    pub class: Option<ClassId>,
+    /// The frame in which its `def` ran.
+    frame: Option<u32>,
+}
+
+impl Callable {
+    pub fn new(definition: Definition, place: Place) -> Self {
+        Self {
+            module: place.site.module,
+            definition,
+            frame: place.frame.map(|frame| frame as u32),
+        }
+    }
+
+    pub fn frame(self) -> Option<FrameId> {
+        self.frame.map(|frame| frame as FrameId)
+    }
+}
+
+/// A function with its first argument.
+#[derive(PartialEq)]
+pub struct BoundMethod {
+    pub function: Callable,
+    pub receiver: Value,
 }
 
 /// An argument that is given by its name.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracing::debug;
 
@@ -127,7 +128,7 @@ impl<'c, 'a> Walk<'c, 'a> {
 
     /// Imports a module by its absolute name, and each package above it.
     pub fn import(&mut self, name: &str, site: Site) -> Imported<'a, ModuleId> {
-        let mut ends = name.match_indices('.').map(|(at, _)| at);
+        let mut ends = name.bytes().positions(|letter| letter == b'.');
         let mut end = ends.next().unwrap_or(name.len());
         let mut module = self.import_below(None, &name[..end], site)?;
         while end < name.len() {
@@ -411,12 +412,16 @@ impl<'c, 'a> Walk<'c, 'a> {
         self.activate(id, traits, None);
         self.excuses.note_patches(&self.done.modules[id], &summary);
         let place = super::value::Place::at_top(site);
+        let body = summary.body();
+        if self.module(id).names.is_empty() {
+            self.done.modules[id].names = super::execute::room_for(&body);
+        }
         if may_differ {
             self.done.modules[id].has_unknown_names = true;
-            self.perhaps(&summary.body(), place);
+            self.perhaps(&body, place);
             return Ok(());
         }
-        self.block(&summary.body(), place)?;
+        self.block(&body, place)?;
         self.enforce_requirements(site)
     }
 

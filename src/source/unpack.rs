@@ -16,6 +16,7 @@ use super::isal::MultiGzDecoder;
 use super::pipe::{self, Pipe};
 use super::tar::skip;
 use crate::base::{Digest, Hasher};
+use crate::host::result_of;
 
 /// Beyond its first 4 GiB a layer may expand as far as gzip can, which only zeros do.
 const FREE_EXPANSION: u64 = 4 << 30;
@@ -238,9 +239,5 @@ impl<'a> Unpack<'a> {
 }
 
 fn finish<R>(thread: ScopedJoinHandle<'_, Hashing<'_, R>>) -> Option<Digest> {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        .hasher
-        .map(Hasher::finish)
+    result_of(thread).hasher.map(Hasher::finish)
 }

@@ -297,10 +297,10 @@ fn imported_by(statements: &[Statement], found: &mut Vec<String>) {
     for statement in statements {
         match statement {
             Statement::Import { module, .. } | Statement::Star { module, .. } => {
-                found.push(module.clone())
+                found.push(module.to_string())
             }
             Statement::From { module, names, .. } => {
-                found.push(module.clone());
+                found.push(module.to_string());
                 found.extend(
                     names
                         .iter()

@@ -15,10 +15,11 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         let Some(known) = workload.known.filter(|_known| has_gpu(workload, analysis)) else {
             continue;
         };
+        let chain = request_to_compile(known, analysis);
         for tool in container.data.tools_of(known) {
             uses.push(ToolUse {
                 workload: place,
-                chain: request_to_compile(known, analysis),
+                chain: chain.clone(),
                 tool,
                 need: need(tool, known, workload, analysis),
                 state: state(tool, container, files),
@@ -27,7 +28,7 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
     }
     let imported = &analysis.imported;
     for call in imported.uses.iter().filter(|one| one.usage != Usage::Value) {
-        let Some(tools) = container.data.python.compilers.get(&call.name) else {
+        let Some(tools) = container.data.python.compilers.get(&*call.name) else {
             continue;
         };
         let Some(workload) = analysis.place_of(call.name.split('.').next().unwrap_or_default())
@@ -53,6 +54,9 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
 /// The imports that lead to a call which makes a package compile.
 fn request_to_compile(known: &Framework, analysis: &Analysis<'_>) -> Option<String> {
     let imported = &analysis.imported;
+    if known.compiles_for.0.is_empty() {
+        return None;
+    }
     let call = imported
         .uses
         .iter()

@@ -86,9 +86,9 @@ fn uses<'u>(need: &UserNeed, analysis: &'u Analysis<'_>) -> Vec<(&'u str, Site)>
         };
         // A package's calls of its own functions are not what its row is about.
         let is_internal =
-            one.name.split('.').next() == Some(imported.modules[one.site.module].top_name());
-        if fits && !is_internal && counts(one.site) && need.uses.matches(&one.name) {
-            found.push((one.name.as_str(), one.site));
+            || one.name.split('.').next() == Some(imported.modules[one.site.module].top_name());
+        if fits && need.uses.matches(&one.name) && counts(one.site) && !is_internal() {
+            found.push((&*one.name, one.site));
         }
     }
     for module in &imported.modules {

@@ -1,6 +1,7 @@
 //! A module's code, cut down to what decides which names and modules it reaches. Strings are kept only as hashes,
 //! unless they name a module or an attribute.
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::summary::{Name, Traits};
@@ -9,18 +10,18 @@ use super::summary::{Name, Traits};
 pub enum Statement {
     Import {
         line: u32,
-        module: String,
+        module: CompactString,
         binds: Binds,
     },
     From {
         line: u32,
         /// It starts with a dot for each level of a relative import.
-        module: String,
+        module: CompactString,
         names: Vec<Imported>,
     },
     Star {
         line: u32,
-        module: String,
+        module: CompactString,
     },
     /// It binds these to values that are not known.
     Bind(Vec<Name>),
@@ -144,7 +145,7 @@ pub enum Binds {
 /// One name of a `from` statement.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Imported {
-    pub name: String,
+    pub name: CompactString,
     pub alias: Option<Name>,
 }
 
@@ -164,7 +165,7 @@ pub enum Term {
     /// A string, by its hash.
     Word(Name),
     /// A string that names a module or an attribute, or is a piece of such a name.
-    Text(String),
+    Text(CompactString),
     /// Strings that are joined.
     Join(Vec<Term>),
     /// A collection that never changes, and that has exactly these keys.
@@ -190,7 +191,7 @@ pub enum Term {
         line: u32,
         of: Box<Term>,
         /// Joined by dots.
-        names: String,
+        names: CompactString,
     },
     Call(Box<Call>),
     Ask {
@@ -288,7 +289,7 @@ pub struct Call {
     pub callee: Term,
     /// Those before any `*rest`.
     pub positional: Vec<Term>,
-    pub keywords: Vec<(String, Term)>,
+    pub keywords: Vec<(CompactString, Term)>,
     /// What is passed as `*rest` or `**rest`, and what follows the first.
     pub rest: Vec<Term>,
     /// It is given `cache=True`.

@@ -278,7 +278,7 @@ impl<'t> Translator<'t> {
         Term::Attribute {
             line: self.line(expr),
             of: Box::new(of),
-            names: names.join("."),
+            names: names.join(".").into(),
         }
     }
 

@@ -71,7 +71,7 @@ pub struct Translator<'t> {
     pub functions: Vec<u8>,
     pub definitions: Vec<Definition>,
     /// The dotted names that the top level is certain to have read, and that need not be read again.
-    read: FxHashSet<(Name, String)>,
+    read: FxHashSet<(Name, compact_str::CompactString)>,
     /// A name that is true only while the package is being built.
     build_flag: Option<&'t str>,
     pub skips_annotations: bool,
@@ -400,11 +400,14 @@ impl<'t> Translator<'t> {
             });
         }
         let statement = if names.iter().any(|imported| imported.name == "*") {
-            Statement::Star { line, module }
+            Statement::Star {
+                line,
+                module: module.into(),
+            }
         } else {
             Statement::From {
                 line,
-                module,
+                module: module.into(),
                 names,
             }
         };
@@ -668,7 +671,10 @@ impl<'t> Translator<'t> {
             });
             // With no names to go by, the body is still sure to run once.
             let values = names.map_or(vec![Term::Unknown], |names| {
-                names.into_iter().map(Term::Text).collect()
+                names
+                    .into_iter()
+                    .map(|name| Term::Text(name.into()))
+                    .collect()
             });
             out.push(Statement::Each {
                 variable: Name::of(variable.unwrap_or_default()),

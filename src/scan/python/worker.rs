@@ -1,6 +1,6 @@
 //! Summarises modules on threads of their own, so that parsing never holds up the stream.
 
-use crate::host::{give_way, lock};
+use crate::host::{give_way, lock, result_of};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -107,11 +107,7 @@ impl<'scope, 'env> Worker<'scope, 'env> {
         drop(self.batches);
         let mut done = Vec::new();
         for thread in self.threads {
-            done.extend(
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            );
+            done.extend(result_of(thread)?);
         }
         Ok(done)
     }
