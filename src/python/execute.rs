@@ -137,10 +137,10 @@ impl<'a> Walk<'_, 'a> {
                 let binding = self.evaluate(term, place)?;
                 self.bind(place, *name, binding);
             }
-            Statement::Store { of, name, value } => {
-                let value = self.evaluate(value, place)?.value;
-                let holder = self.evaluate(of, place)?.value;
-                self.store(&holder, *name, value, place);
+            Statement::Store(store) => {
+                let value = self.evaluate(&store.value, place)?.value;
+                let holder = self.evaluate(&store.of, place)?.value;
+                self.store(&holder, store.name, value, place);
             }
             Statement::Evaluate(term) => drop(self.evaluate(term, place)?),
             Statement::Route { line, names } => self.route(names, place.at(*line))?,

@@ -26,12 +26,7 @@ pub enum Statement {
     /// It binds these to values that are not known.
     Bind(Vec<Name>),
     Assign(Name, Term),
-    /// It sets an attribute; any, if there is no name.
-    Store {
-        of: Term,
-        name: Option<Name>,
-        value: Term,
-    },
+    Store(Box<Store>),
     Evaluate(Term),
     /// These names stand in the signature of a function that the team's own code hands to a method, as it does a route.
     Route {
@@ -73,6 +68,10 @@ pub enum Statement {
 }
 
 impl Statement {
+    pub fn store(of: Term, name: Option<Name>, value: Term) -> Self {
+        Self::Store(Box::new(Store { of, name, value }))
+    }
+
     /// The blocks of statements inside it.
     pub fn blocks(&self) -> Vec<&[Self]> {
         match self {
@@ -88,6 +87,14 @@ impl Statement {
             _ => Vec::new(),
         }
     }
+}
+
+/// It sets an attribute; any, if there is no name.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Store {
+    pub of: Term,
+    pub name: Option<Name>,
+    pub value: Term,
 }
 
 /// An `if`.

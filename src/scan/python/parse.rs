@@ -115,9 +115,11 @@ fn is_nested_too_deeply(text: &str) -> bool {
         return false;
     }
     let bytes = text.as_bytes();
-    let mut openers = memchr::memchr3_iter(b'(', b'[', b'{', bytes).count()
-        + memchr::memchr3_iter(b'-', b'+', b'~', bytes).count()
-        + memchr::memchr2_iter(b'*', b':', bytes).count();
+    let mut openers = 0;
+    // Counting one byte at a time is done with vectors, and counting several at once is not.
+    for opener in *b"([{-+~*:" {
+        openers += memchr::memchr_iter(opener, bytes).count();
+    }
     for word in ["not", "else", "await", "yield"] {
         openers += memmem::find_iter(bytes, word).count();
     }

@@ -329,11 +329,11 @@ impl<'t> Translator<'t> {
             }
             ("bool", [value]) if is_built_in => return Some(not(not(self.term(value)))),
             ("setattr", [holder, name, value]) if is_built_in => {
-                return Some(perform(Statement::Store {
-                    of: self.term(holder),
-                    name: string(name).map(Name::of),
-                    value: several([self.term(value)]),
-                }));
+                return Some(perform(Statement::store(
+                    self.term(holder),
+                    string(name).map(Name::of),
+                    several([self.term(value)]),
+                )));
             }
             ("hasattr", [holder, name]) if is_built_in => (
                 Inquiry::HasAttribute,
@@ -420,13 +420,8 @@ impl<'t> Translator<'t> {
         // What is called is not known. All that matters is whether it gets hold of the instance.
         let receiver = arguments(call)
             .find(|argument| identifier(argument).is_some_and(|name| self.is_receiver(name)));
-        let escape = receiver.map(|receiver| {
-            perform(Statement::Store {
-                of: self.term(receiver),
-                name: None,
-                value: Term::Unknown,
-            })
-        });
+        let escape = receiver
+            .map(|receiver| perform(Statement::store(self.term(receiver), None, Term::Unknown)));
         let keywords = made.keywords.into_iter().map(|(_, term)| term);
         several(
             [made.callee]

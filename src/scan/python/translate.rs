@@ -213,11 +213,11 @@ impl<'t> Translator<'t> {
             .filter(|(at, _)| range.contains(*at));
         push_bind(out, bound.map(|(_, name)| Name::of(name)));
         if let Some(receiver) = scope.receiver {
-            out.push(Statement::Store {
-                of: self.variable(receiver),
-                name: None,
-                value: Term::Unknown,
-            });
+            out.push(Statement::store(
+                self.variable(receiver),
+                None,
+                Term::Unknown,
+            ));
         }
     }
 
@@ -446,11 +446,11 @@ impl<'t> Translator<'t> {
             Expr::Name(name) => self.assign(name.id.as_str(), value, out),
             Expr::Attribute(attribute) => match self.term(&attribute.value) {
                 Term::Unknown => self.evaluate(value, out),
-                of => out.push(Statement::Store {
+                of => out.push(Statement::store(
                     of,
-                    name: Some(Name::of(attribute.attr.as_str())),
+                    Some(Name::of(attribute.attr.as_str())),
                     value,
-                }),
+                )),
             },
             Expr::Starred(starred) => self.store_in(&starred.value, Term::Unknown, out),
             _ => {

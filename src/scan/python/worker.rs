@@ -132,8 +132,8 @@ fn work(queue: &Queue) -> Result<Vec<Summarised>> {
             place,
         } in batch.jobs
         {
-            let Some(summary) = on_enough_stack(&String::from_utf8_lossy(&texts[place]), whose)
-            else {
+            let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(&texts[place]);
+            let Some(summary) = on_enough_stack(&text, whose) else {
                 continue;
             };
             let stored = postcard::to_stdvec(&summary)?.into_boxed_slice();
