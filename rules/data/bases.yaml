@@ -522,6 +522,10 @@ base_images:
   # From runpod's official-templates/pytorch/docker-bake.hcl: these two hold more than their tags say, or something else.
   - { pattern: '(?:^|/)runpod/pytorch:1\.9\.1-py3\.9-cuda11\.1\.1-devel', system_packages: [libcudnn8] }
   - { pattern: '(?:^|/)runpod/pytorch:1\.13\.0-py3\.10-cuda11\.7\.1-devel', like: "nvidia/cuda:11.8.0-devel", packages: [torch==1.13.1+cu117] }
+  # Users' listings show a nightly of March 2025 in this one. Builds for CUDA 12.8 had no code for Volta until the summer.
+  - pattern: '(?:^|/)runpod/pytorch:2\.8\.0-py3\.11-cuda12\.8\.1-cudnn-devel'
+    packages: [torch==2.8.0.dev20250319+cu128, torchaudio==2.6.0.dev20250319+cu128, torchvision==0.22.0.dev20250319+cu128]
+    code: sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120
   # Tags of 2023 state Python, torch and CUDA. The bases are those of runpod's containers/torch-devel folders of then.
   - pattern: '(?:^|/)runpod/pytorch:(3\.10)-([0-9.]+)-11([678])(?:-devel)?(?:@|$)'
     like: "nvidia/cuda:11.${3}.0-devel"

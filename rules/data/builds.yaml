@@ -84,7 +84,8 @@ conda_names: { pytorch: torch, pytorch-gpu: torch, pytorch-cpu: torch }
 conda_for_cuda: [cupy]
 
 # Packages that are published with no source distribution, so that an install fails where no wheel fits.
-only_wheels: [torch, torchvision, torchaudio, tensorflow, onnxruntime-gpu, ctranslate2, cupy-cuda*]
+# jax has one, but needs jaxlib, which has none.
+only_wheels: [torch, torchvision, torchaudio, tensorflow, onnxruntime-gpu, ctranslate2, cupy-cuda*, jax, jax-cuda*-plugin]
 
 # Names that people ask pip for by mistake, and that the default index cannot serve.
 # meant: what to ask for instead. Without it, the advice is to leave the name out.

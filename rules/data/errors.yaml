@@ -13,6 +13,18 @@ errors:
     means: The registry has no image with that tag.
     rules: [base-image-missing]
     unseen: the tag of any other image than nvidia/cuda
+  - pattern: 'failed to calculate checksum of ref|COPY failed: file not found in build context'
+    means: The build's context lacks a file that the Dockerfile copies.
+    rules: [build-file-missing]
+    unseen: a file that git ignores, or that is copied from another stage
+  - pattern: 'has no installation candidate|Unable to locate package|does not have a Release file'
+    means: apt cannot find a package, or its source.
+    rules: [install-fails]
+    unseen: a package or a source that the tables do not list
+  - pattern: 'externally-managed-environment|no such option: --break-system-packages|RECORD file not found'
+    means: The system's own pip refuses the install.
+    rules: [install-fails]
+    unseen: the same on another base than Ubuntu, Debian or nvidia/cuda
   - pattern: 'CondaToSNonInteractiveError|This script does not work on Python|changed significantly since poetry\.lock'
     means: An installer refuses to start.
     rules: [install-fails]

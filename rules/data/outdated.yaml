@@ -18,41 +18,103 @@ outdated:
     - pattern: '^(?:docker\.io/)?nvidia/cuda:(?:11\.[0-9]|12\.[0-2])\.[0-9]-cudnn9?-[^@]*$'
       why: up to CUDA 12.2, the tags say `cudnn8`
 
-  # Bases whose package manager stops at one of the sources that they come with.
-  # added: the source is not the base's own, but one that the build adds by this name, and it lacks these packages.
-  # mended_by: what a build that has changed those sources names, in a command or as a path.
-  closed_sources:
-    - pattern: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian|node|golang|rust|buildpack-deps):[^@]*(?:jessie|stretch|buster)|debian:(?:8|9|10)\b)'
+  # Commands that fail on some bases. The first row that fits counts.
+  # command: it is tried on the program's name and its arguments. Its first group is the word at fault, which `{}` stands for.
+  # after: an earlier command has matched this.
+  # mended_by: what a build that has removed the cause names, in a command or as a path.
+  # unless: what lets this one command through, among its words or as a `VARIABLE=value`. By default it is `mended_by`.
+  refused_commands:
+    # ---- Sources that have closed
+    - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian|node|golang|rust|buildpack-deps):[^@]*(?:jessie|stretch|buster)|debian:(?:8|9|10)\b)'
+      command: &apt-update '^apt(?:-get)? (?:.* )?update\b'
       why: Debian has moved the packages of this release to its archive
       symptom: does not have a Release file
       fix: start from an image of a Debian release that is still kept
       mended_by: '/etc/apt|sources\.list|archive\.debian'
-    - pattern: '^(?:docker\.io/)?(?:(?:library/)?centos:(?:centos)?[78]|nvidia/cuda:[^@]*-centos7)'
+    - base: '^(?:docker\.io/)?(?:library/)?ubuntu:(?:(?:1[6-9]|2[0-4])\.10|(?:1[79]|2[13])\.04|groovy|hirsute|impish|kinetic|lunar|mantic|oracular)\b'
+      command: *apt-update
+      why: Ubuntu has moved the packages of this release to its archive
+      symptom: does not have a Release file
+      fix: start from a release of Ubuntu with long-term support
+      mended_by: '/etc/apt|sources\.list|old-releases'
+    - base: '^(?:docker\.io/)?(?:(?:library/)?centos:(?:centos)?[78]|nvidia/cuda:[^@]*-centos7)'
+      command: '^(?:yum|dnf) (?:.* )?(?:install|update)\b'
       why: CentOS has closed the mirrors of this release
       symptom: Could not resolve host
       fix: start from an image of Rocky Linux, AlmaLinux or UBI
       mended_by: '/etc/yum|\.repo\b|vault|--disablerepo|--repo|config-manager'
     # These were built on Ubuntu 18.04 or 20.04, before NVIDIA replaced its key in April 2022.
-    - pattern: '(?:^|/)(?:pytorch/pytorch:1\.(?:[6-9]|1[01])\.[0-9]-cuda[^@]*-devel|tensorflow/tensorflow:(?:1\.1[45]\.[0-9]|2\.[0-5]\.[0-9]|2\.[67]\.[01]|2\.8\.0)-gpu)'
+    - base: '(?:^|/)(?:pytorch/pytorch:1\.(?:[6-9]|1[01])\.[0-9]-cuda[^@]*-devel|tensorflow/tensorflow:(?:1\.1[45]\.[0-9]|2\.[0-5]\.[0-9]|2\.[67]\.[01]|2\.8\.0)-gpu)'
+      command: *apt-update
       why: the base image trusts only the key that NVIDIA retired in 2022
       symptom: NO_PUBKEY A4B469963BF863CC
       fix: first fetch NVIDIA's key 3bf863cc, or remove /etc/apt/sources.list.d/cuda.list
       mended_by: '(?i)/etc/apt|sources\.list|3bf863cc|cuda-keyring|apt-key|allow-?(insecure|unauthenticated)'
 
+    # ---- Packages that a system lacks
     # Neither has these itself, and the deadsnakes archive deletes a release's packages when its standard support ends.
     # apt reads a bare `python3.10` as a pattern, which other packages match.
-    - pattern: 'ubuntu:?(?:18|20)\.04|ubuntu:(?:bionic|focal)'
-      added: { name: deadsnakes, lacks: '^python3\.(10-(dev|venv|distutils)|1[1-9](-dev|-venv|-distutils)?)$' }
+    - base: 'ubuntu:?(?:18|20)\.04|ubuntu:(?:bionic|focal)'
+      after: &deadsnakes '^(?:add-apt|apt-add)-repository .*deadsnakes'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.(?:10-(?:dev|venv|distutils)|1[1-9](?:-dev|-venv|-distutils)?))(?: |$)'
       why: Ubuntu 18.04 and 20.04 have no such Python, and deadsnakes has deleted its packages for them
       symptom: Unable to locate package
       fix: start from Ubuntu 22.04 or later, or get that Python with uv or conda
       mended_by: &other-source 'ppa:([^d]|d[^e])|sources\.list|\.deb\b'
-    - pattern: '(?i)ubuntu'
-      added: { name: deadsnakes, lacks: '^python3\.1[2-9]-distutils$' }
+    - base: '(?i)ubuntu'
+      after: *deadsnakes
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.1[2-9]-distutils)(?: |$)'
       why: Python 3.12 has no distutils, and deadsnakes no longer has a package of that name
       symptom: Unable to locate package
       fix: leave it out of the install
       mended_by: *other-source
+    # The real apt refuses each of these. Docker's tags of Python that name no system moved to Debian 13 in August 2025.
+    - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian):[^@]*trixie[^@]*|debian:13[^@]*|python:3\.(?:9|1[0-5])(?:-slim)?)$'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(software-properties-common|lib(?:gl1-mesa-glx|egl1-mesa|gles2-mesa|atlas-base-dev|gdk-pixbuf2\.0-0|gconf-2-4|tinfo5|ncurses5|jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|lzma-dev|python3-distutils|python(?:-dev|-pip)?|python3\.1[0-2](?:-dev|-venv)?|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11|17)-j(?:dk|re)(?:-headless)?)(?: |$)'
+      why: the base image is of Debian 13, which has no package `{}`
+      symptom: has no installation candidate
+      fix: &successor ask for the package that has taken its place, such as libgl1 for libgl1-mesa-glx
+      mended_by: &any-source '/etc/apt|sources\.list|ppa:|\.deb\b'
+    - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian):[^@]*bookworm[^@]*|debian:12[^@]*|python:3\.[78](?:-slim)?)$'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(lib(?:jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|python(?:-dev|-pip)?|python3\.1[02]-dev|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11)-j(?:dk|re)(?:-headless)?)(?: |$)'
+      why: the base image is of Debian 12, which has no package `{}`
+      symptom: has no installation candidate
+      fix: *successor
+      mended_by: *any-source
+    - base: &ubuntu-24 '^(?:docker\.io/)?(?:(?:library/)?ubuntu:(?:24\.04|noble)|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu24\.04)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(libgl1-mesa-glx|libegl1-mesa|python3-distutils)(?: |$)'
+      why: the base image is of Ubuntu 24.04, which has no package `{}`
+      symptom: has no installation candidate
+      fix: *successor
+      mended_by: *any-source
+
+    # ---- The system's own pip
+    - base: '^(?:docker\.io/)?(?:(?:library/)?(?:(?:ubuntu|debian)(?::latest)?$|ubuntu:(?:2[4-6]\.04|noble|resolute)|debian:(?:1[23]|bookworm|trixie))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu2[46]\.04)'
+      after: &own-pip '^apt(?:-get)? .* python3-pip(?: |$)'
+      command: '^(?:pip3?|python3? -m pip) (?:.* )?install '
+      unless: ' (?:--break|--target|-t |--prefix|--root[ =]|--dry-run|--python)|^(?:PIP_(?:BREAK|TARGET|PREFIX|ROOT=|CONFIG|PYTHON)|VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      why: this system does not let pip install into its own Python
+      symptom: "error: externally-managed-environment"
+      fix: install into a virtual environment, or set PIP_BREAK_SYSTEM_PACKAGES=1
+      mended_by: '(?i)EXTERNALLY|^rm .*\x{FFFD}|pip\.conf|config .*break|conda|mamba|forge|pyenv|deadsnakes|(?:^|[ /.])venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|^/usr(?:/local)?/? |local/(?:bin|lib)/p'
+    # pip has had the option since 23.0.1. Ubuntu 22.04 has pip 22.0.2.
+    - base: '^(?:docker\.io/)?(?:(?:library/)?(?:ubuntu:(?:(?:18|20|22)\.04|bionic|focal|jammy)|debian:(?:11|bullseye))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu(?:18|20|22)\.04)'
+      after: *own-pip
+      command: '^(?:pip3?|python3? -m pip) (?:.* )?(--break-system-packages)\b'
+      unless: '^(?:VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      why: the pip of this system is too old to know {}
+      symptom: "no such option: --break-system-packages"
+      fix: leave the option out, since this system needs none
+      mended_by: &other-pip '(?i)install (?:.* )?pip\b|(?:get-|ensure)pip|conda|mamba|forge|pyenv|deadsnakes|(?:^|[ /.])venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|^/usr(?:/local)?/? |local/(?:bin|lib)/p'
+    # For any other user than root, pip installs into the home folder and removes nothing.
+    - base: *ubuntu-24
+      after: *own-pip
+      command: '^(?:pip3?|python3? -m pip) install (?:.* )?(?:-U|--upgrade) (?:.*? )??(pip|wheel)(?: |$)'
+      unless: ' (?:--ignore-installed|-I |--user|--target|-t |--prefix|--dry-run)|^(?:PIP_(?:IGNORE|USER|TARGET|PREFIX|CONFIG)|HOME=/home|VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      why: pip cannot remove the `{}` that Ubuntu 24.04 has installed
+      symptom: RECORD file not found
+      fix: leave it out of the upgrade, or use a virtual environment
+      mended_by: *other-pip
 
   # What the newest pip no longer takes. It has had none of these since 25.3.
   dropped_by_pip: [--global-option, --build-option, --install-option, --no-use-pep517, --use-feature=2020-resolver,

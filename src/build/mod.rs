@@ -3,6 +3,7 @@
 //! A `RUN` goes through the shell interpreter, over the files that the stage is known to have. What each of its commands
 //! does to the packages is worked out in `install`.
 
+mod absent;
 mod align;
 mod bare;
 mod context;
@@ -26,6 +27,7 @@ mod wrappers;
 
 use std::sync::{Arc, OnceLock};
 
+pub use absent::{AbsenceCause, AbsentFile};
 pub use align::align;
 pub use bare::PackageList;
 pub use context::{BuildContext, IgnoreFile, OwnRepository};
@@ -63,6 +65,8 @@ pub struct Instruction {
     pub is_in_helper_stage: bool,
     /// The image that a `FROM` has to pull, unless that was read.
     pub pulls: Option<String>,
+    /// The sources of a `COPY` or an `ADD` that its context lacks.
+    pub absent_files: Vec<AbsentFile>,
     /// What its commands are seen through with.
     launchers: Launchers,
     invocations: OnceLock<Arc<[Invocation]>>,

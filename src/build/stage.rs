@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Instruction;
 use super::copy::CopyTarget;
 use super::files::{BuildFiles, FileChange, FileLog, Side, Sources, StageFile};
 use super::plan::StagePlan;
 use super::run::{self, RunScript};
 use super::syntax::{self, Statement, words};
 use super::words::Scope;
+use super::{AbsentFile, Instruction};
 use crate::base::Healthcheck;
 use crate::base::{SourceLine, Variables, path, regex};
 use crate::build::StartOptions;
@@ -183,7 +183,7 @@ impl Stage {
                 }
                 self.shell = words.join(" ");
             }
-            "COPY" | "ADD" => self.copy(statement, around),
+            "COPY" | "ADD" => self.copy(statement, &mut instruction.absent_files, around),
             "RUN" => {
                 let files = self.mounted(statement, around);
                 let invocations = self.run(&mut instruction, files, around);
@@ -214,7 +214,12 @@ impl Stage {
         }
     }
 
-    fn copy(&mut self, statement: &Statement, around: &Surroundings<'_>) {
+    fn copy(
+        &mut self,
+        statement: &Statement,
+        absent: &mut Vec<AbsentFile>,
+        around: &Surroundings<'_>,
+    ) {
         let written = statement
             .exec_form()
             .unwrap_or_else(|| words(&statement.rest).map(str::to_owned).collect());
@@ -271,15 +276,15 @@ impl Stage {
         let from = from
             .filter(|name| !name.is_empty())
             .or_else(|| Some(around.plan.global.expand(statement.flag("--from")?)));
-        for pattern in patterns.iter().filter(|pattern| !pattern.starts_with("<<")) {
+        for (pattern, word) in patterns.iter().zip(&written) {
+            if pattern.starts_with("<<") {
+                continue;
+            }
             let Some(from) = &from else {
                 if !pattern.contains("://") && !pattern.starts_with("git@") {
-                    destination.copy(
-                        Side::Context(around.context),
-                        pattern,
-                        &mut self.files,
-                        around.sources,
-                    );
+                    let side = Side::Context(around.context);
+                    absent.extend(AbsentFile::of(word, side, around.sources));
+                    destination.copy(side, pattern, &mut self.files, around.sources);
                 }
                 self.note_copied_packages(pattern, &destination.path, around);
                 continue;

@@ -9,7 +9,7 @@ use crate::package::VersionRange;
 #[serde(default, deny_unknown_fields)]
 pub struct Outdated {
     pub missing_bases: Vec<MissingBase>,
-    pub closed_sources: Vec<ClosedSources>,
+    pub refused_commands: Vec<RefusedCommand>,
     pub dropped_by_pip: Vec<String>,
     pub dropped_by_cmake: Vec<DroppedOption>,
     pub built_with_torch: Vec<Pattern>,
@@ -24,24 +24,18 @@ pub struct MissingBase {
     pub why: String,
 }
 
-/// Bases whose package manager stops at one of its own sources.
+/// A command that fails on some bases.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ClosedSources {
-    pub pattern: Pattern,
+pub struct RefusedCommand {
+    pub base: Pattern,
+    pub command: Pattern,
+    pub after: Option<Pattern>,
+    pub unless: Option<Pattern>,
     pub why: String,
-    pub added: Option<AddedSource>,
     pub symptom: String,
     pub fix: String,
     pub mended_by: Pattern,
-}
-
-/// A source that builds add, and the packages that it no longer has for a base.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct AddedSource {
-    pub name: String,
-    pub lacks: Pattern,
 }
 
 #[derive(Debug, Deserialize)]
@@ -66,7 +60,7 @@ pub struct Unbuildable {
 impl Outdated {
     pub(super) fn extend(&mut self, other: Self) {
         self.missing_bases.extend(other.missing_bases);
-        self.closed_sources.extend(other.closed_sources);
+        self.refused_commands.extend(other.refused_commands);
         self.dropped_by_pip.extend(other.dropped_by_pip);
         self.dropped_by_cmake.extend(other.dropped_by_cmake);
         self.built_with_torch.extend(other.built_with_torch);
@@ -75,11 +69,12 @@ impl Outdated {
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let of_bases = self.missing_bases.iter().map(|row| &row.pattern);
-        let of_sources = self.closed_sources.iter().flat_map(|row| {
-            [&row.pattern, &row.mended_by]
+        let of_commands = self.refused_commands.iter().flat_map(|row| {
+            [&row.base, &row.command, &row.mended_by]
                 .into_iter()
-                .chain(row.added.as_ref().map(|source| &source.lacks))
+                .chain(&row.after)
+                .chain(&row.unless)
         });
-        of_bases.chain(of_sources).chain(&self.built_with_torch)
+        of_bases.chain(of_commands).chain(&self.built_with_torch)
     }
 }

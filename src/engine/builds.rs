@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
+use super::absence::Question;
 use super::context::{Checkout, ContextFolder, likely_folders};
 use super::input::{DockerfileInput, ListInput, Recipe};
 use super::rebuild::python_of;
 use super::request::LintRequest;
 use super::subject::{Material, Subject};
 use super::wheel;
-use crate::base::{path, regex};
-use crate::build::LocalImage;
+use crate::base::{list, path, regex};
 use crate::build::StartOptions;
+use crate::build::{AbsenceCause, LocalImage};
 use crate::build::{Build, BuildSetting, Dockerfile, OwnRepository, PackageList};
 use crate::data::Data;
 use crate::host::{folder_of, joined};
@@ -90,7 +92,7 @@ impl DockerfileInput {
             .as_ref()
             .map(|folder| joined("", &folder.display().to_string()));
         if let Some(folder) = named.as_ref().or(self.context.as_ref()) {
-            return build_in(folder, &setting);
+            return Ok(self.explained(build_in(folder, &setting)?, folder, false));
         }
         let offline = BuildSetting {
             resolver: None,
@@ -109,10 +111,24 @@ impl DockerfileInput {
             }
         }
         if setting.resolver.is_some() {
-            build_in(best_folder, &setting)
-        } else {
-            Ok(best)
+            best = build_in(best_folder, &setting)?;
         }
+        Ok(self.explained(best, best_folder, true))
+    }
+
+    /// The build, with the cause of each file that its context lacks.
+    fn explained(&self, mut build: Build, context: &str, is_context_guessed: bool) -> Build {
+        for instruction in &mut build.instructions {
+            for file in &mut instruction.absent_files {
+                file.cause = self.absences.cause(&Question {
+                    tree: &*self.tree,
+                    context,
+                    is_context_guessed,
+                    path: &file.path,
+                });
+            }
+        }
+        build
     }
 }
 
@@ -193,7 +209,19 @@ fn real_base(base: &Subject, data: &Data) -> RealBase {
 
 pub fn subject(input: &str, source: &str, build: Build, base: Option<Subject>) -> Subject {
     let cloned = "the build clones this repository, and gets its files as they are here";
-    let assumptions = Vec::from_iter(build.clones_itself.then(|| cloned.into()));
+    let mut assumptions = Vec::from_iter(build.clones_itself.then(|| cloned.into()));
+    let absent = build
+        .instructions
+        .iter()
+        .flat_map(|step| &step.absent_files);
+    let supplied = absent.filter(|file| file.cause == AbsenceCause::MayBeSupplied);
+    let supplied = supplied.map(|file| &file.word).unique().collect_vec();
+    if !supplied.is_empty() {
+        assumptions.push(format!(
+            "the build is given {}, which its context lacks here",
+            list(supplied)
+        ));
+    }
     Subject {
         input: input.into(),
         source: source.into(),

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::absence::Absences;
 use super::context::Checkout;
 use super::text_kind::looks_like;
 use crate::base::{Platform, decode, regex};
@@ -47,6 +48,7 @@ pub struct DockerfileInput {
     pub gaps: Vec<Gap>,
     /// What git says of the repository around it. A search for remedies builds many times, and asks once.
     pub checkout: Arc<OnceLock<Option<Checkout>>>,
+    pub absences: Arc<Absences>,
 }
 
 /// How a repository builds an image that another of its builds starts from.
@@ -88,6 +90,7 @@ impl DockerfileInput {
             local_bases: Vec::new(),
             gaps: Vec::new(),
             checkout: Arc::default(),
+            absences: Arc::default(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From an input to its results. What the process has, what was asked for and the project's policy are kept apart.
 
+mod absence;
 mod builds;
 mod comments;
 mod context;

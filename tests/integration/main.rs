@@ -3,6 +3,7 @@
 mod cache;
 mod commands;
 mod config;
+mod copied_files;
 mod damage;
 mod dockerfiles;
 mod explain;

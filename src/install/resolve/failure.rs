@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 
 use super::BuildStep;
-use super::available::unless_private;
+use super::available::{conflict, unless_private};
 use super::choice::Choice;
 use super::environment::Environment;
 use super::installation::steering_doubt;
 use super::outdated::may_have_wheels;
 use super::releases::Supply;
 use super::supply::Offer;
-use crate::data::Placeholder;
-use crate::install::FailedInstall;
+use crate::data::{Catalogue, Placeholder};
 use crate::install::action::{Install, Obstacle};
 use crate::install::invocation::SharedVariables;
 use crate::install::request::Request;
+use crate::install::{FailedInstall, comes_with_a_build};
 use crate::package::{Pythons, Requirement};
 
 /// One command, with what it would choose for each package.
@@ -46,6 +46,7 @@ impl Attempt<'_> {
                 .or_else(|| self.dropped_option(name, choice))
                 .or_else(|| self.too_new_for_python(name, choice))
                 .or_else(|| self.unbuildable(name, choice))
+                .or_else(|| self.clashing_libraries(name, choice))
             else {
                 continue;
             };
@@ -176,6 +177,52 @@ impl Attempt<'_> {
             }
         }
         None
+    }
+
+    /// Why two frameworks cannot be installed together: each pins NVIDIA's libraries to the releases that it was built with.
+    fn clashing_libraries(&self, name: &str, choice: &Choice) -> Option<Obstacle> {
+        let own = self.libraries_of(name, choice)?;
+        for (other, choice) in self.choices.iter().filter(|(other, _)| *other != name) {
+            for theirs in self.libraries_of(other, choice).unwrap_or_default() {
+                if let Some(ours) = own
+                    .iter()
+                    .find(|ours| ours.name == theirs.name && !ours.overlaps(&theirs))
+                {
+                    let (ours, theirs) = (ours.as_line(), theirs.as_line());
+                    return Some(conflict(format!(
+                        "{name} needs {ours}, and {other} needs {theirs}"
+                    )));
+                }
+            }
+        }
+        None
+    }
+
+    /// What a package that the install holds to one default wheel asks of the libraries that come with a build.
+    fn libraries_of(&self, name: &str, choice: &Choice) -> Option<Vec<Request>> {
+        let install = self.install;
+        let only = choice
+            .releases
+            .only()
+            .filter(|only| only.supply == Supply::Default)?;
+        let is_plain = choice.is_pinned
+            && !install.without_dependencies
+            && install.overrides.is_empty()
+            && install.excluded.is_empty()
+            && install.indexes.addresses().next().is_none();
+        let wheel =
+            Catalogue::wheel(self.step.cpu, name, only.version.as_ref()?).filter(|_| is_plain)?;
+        let lines = wheel
+            .requires
+            .iter()
+            .filter(|line| comes_with_a_build(line));
+        let requests =
+            lines.filter_map(|line| Request::python(line, self.step.cpu, &choice.extras));
+        Some(
+            requests
+                .filter(|request| request.pythons.and(self.pythons) == self.pythons)
+                .collect(),
+        )
     }
 
     /// Whether a package with no wheel on the default index is built, and nothing holds its build tools back.

@@ -10,11 +10,10 @@ use super::environment::Environment;
 use super::installation::{Installation, Occurrence};
 use crate::base::{path, regex, shorten};
 use crate::data::Data;
-use crate::install::action::{Action, Destination, Effect, Extent, Install, Obstacle};
+use crate::install::action::{Action, Destination, Extent, Install, Obstacle};
 use crate::install::invocation::Invocation;
 use crate::install::request::Request;
 use crate::package::{PackageName, PackageVersion, Pythons};
-use crate::scan::Manager;
 
 /// The oldest Python 3 that the newest `get-pip.py` runs on.
 const OLDEST_FOR_GET_PIP: u32 = 10;
@@ -26,10 +25,10 @@ const OLDEST_FOR_STRICT_CONDA_PIP: u32 = 10;
 /// What a stage has come by that will stop a later step, unless the build mends it first.
 #[derive(Clone, Default)]
 pub struct Pitfalls {
-    /// The places of the base image's rows among the data's closed sources.
-    closed_sources: Vec<usize>,
-    /// What `add-apt-repository` has been given.
-    added_sources: String,
+    /// The places of the base image's rows among the data's refused commands.
+    refused: Vec<usize>,
+    /// Those of them whose earlier command has not run yet.
+    waiting: Vec<usize>,
     has_newest_get_pip: bool,
     /// The last command fetched that, so that a Python which reads its input next runs it.
     is_get_pip_in_pipe: bool,
@@ -42,9 +41,15 @@ pub struct Pitfalls {
 
 impl Pitfalls {
     pub(super) fn of_base(name: &str, data: &Data) -> Self {
-        let rows = data.outdated.closed_sources.iter();
+        let rows = &data.outdated.refused_commands;
+        let refused = rows
+            .iter()
+            .positions(|row| row.base.is_match(name))
+            .collect_vec();
+        let waiting = refused.iter().filter(|place| rows[**place].after.is_some());
         Self {
-            closed_sources: rows.positions(|row| row.pattern.is_match(name)).collect(),
+            waiting: waiting.copied().collect(),
+            refused,
             ..Self::default()
         }
     }
@@ -65,12 +70,52 @@ impl Pitfalls {
 
     /// Takes in a command, or a path that the build writes. Whatever touches the settings in question is taken to mend them.
     pub fn note_mend(&mut self, text: &str, data: &Data) {
-        self.closed_sources
-            .retain(|row| !data.outdated.closed_sources[*row].mended_by.is_match(text));
+        let rows = &data.outdated.refused_commands;
+        self.refused
+            .retain(|row| !rows[*row].mended_by.is_match(text));
         self.has_settled_conda_terms |=
             regex!(r"\btos\b|condarc|\bconfig .*(channel|plugins)").is_match(text);
         self.has_old_poetry |=
             regex!(r"(?i)(poetry[=<~]+|--version[ =])1\.[0-7]\b|poetry<1\.8").is_match(text);
+    }
+
+    /// The word of a command that the base image refuses, and why it does.
+    fn refusal(&mut self, invocation: &Invocation, data: &Data) -> Option<(String, Obstacle)> {
+        let arguments = invocation.words.get(1..)?.join(" ");
+        let text = format!("{} {arguments}", invocation.program());
+        let rows = &data.outdated.refused_commands;
+        self.waiting
+            .retain(|place| !rows[*place].after.iter().any(|after| after.is_match(&text)));
+        for place in self
+            .refused
+            .iter()
+            .filter(|place| !self.waiting.contains(place))
+        {
+            let row = &rows[*place];
+            let Some(found) = row.command.captures(&text) else {
+                continue;
+            };
+            let is_excused = match &row.unless {
+                Some(unless) => {
+                    let mut variables = invocation.variables.iter();
+                    unless.is_match(&text)
+                        || variables
+                            .any(|(name, value)| unless.is_match(&format!("{name}={value}")))
+                }
+                None => row.mended_by.is_match(&text),
+            };
+            if is_excused {
+                continue;
+            }
+            let word = found
+                .get(1)
+                .map_or(invocation.program(), |word| word.as_str());
+            let obstacle = Obstacle::new(row.why.replace("{}", word), &row.fix);
+            // One finding says it for all the steps that follow.
+            self.refused.clear();
+            return Some((word.into(), obstacle.showing(&row.symptom)));
+        }
+        None
     }
 
     /// Takes in a step that may have changed any setting.
@@ -88,6 +133,7 @@ impl Installation {
     pub(super) fn meet_pitfalls(&mut self, invocation: &Invocation, step: &BuildStep<'_>) {
         let text = invocation.words.join(" ");
         let is_piped = std::mem::take(&mut self.pitfalls.is_get_pip_in_pipe);
+        let refusal = self.pitfalls.refusal(invocation, step.data);
         self.pitfalls.note_mend(&text, step.data);
         // Poetry's own installer takes its release from this.
         if let Some(release) = invocation.variables.get("POETRY_VERSION") {
@@ -104,64 +150,19 @@ impl Installation {
             self.pitfalls.forget();
         }
 
-        if matches!(
-            invocation.program(),
-            "add-apt-repository" | "apt-add-repository"
-        ) {
-            self.pitfalls.added_sources += &text;
-        }
-
-        let refusal = self
-            .closed_sources(invocation, step.data)
-            .or_else(|| self.unaccepted_terms(invocation))
-            .or_else(|| self.run_get_pip(invocation, is_piped));
+        let refusal = refusal.or_else(|| {
+            let (tool, obstacle) = self
+                .unaccepted_terms(invocation)
+                .or_else(|| self.run_get_pip(invocation, is_piped))?;
+            Some((tool.to_owned(), obstacle))
+        });
         if let Some((subject, obstacle)) = refusal
             && Occurrence::of(invocation) == Occurrence::Runs
             && !invocation.is_unchecked
         {
             self.failures
-                .push_front_mut(failure(subject, obstacle, step));
+                .push_front_mut(failure(&subject, obstacle, step));
         }
-    }
-
-    fn closed_sources<'i>(
-        &mut self,
-        invocation: &'i Invocation,
-        data: &Data,
-    ) -> Option<(&'i str, Obstacle)> {
-        let has = |wanted: &str| invocation.words.iter().any(|word| word == wanted);
-        let reads_sources = match invocation.program() {
-            "apt" | "apt-get" => has("update"),
-            "yum" | "dnf" => has("install") || has("update"),
-            _ => false,
-        };
-        let added = invocation
-            .installs()
-            .filter(|install| install.manager == Manager::Dpkg && install.effect == Effect::Add);
-        let names = added
-            .flat_map(|install| &install.requests)
-            .map(|request| request.name.as_str())
-            .collect_vec();
-        for place in &self.pitfalls.closed_sources {
-            let row = &data.outdated.closed_sources[*place];
-            let subject = match &row.added {
-                Some(source) if !self.pitfalls.added_sources.contains(&source.name) => None,
-                Some(source) => names
-                    .iter()
-                    .copied()
-                    .find(|name| source.lacks.is_match(name)),
-                None => reads_sources.then(|| invocation.program()),
-            };
-            if let Some(subject) = subject {
-                // One finding says it for all the steps that follow.
-                self.pitfalls.closed_sources.clear();
-                return Some((
-                    subject,
-                    Obstacle::new(row.why.clone(), &row.fix).showing(&row.symptom),
-                ));
-            }
-        }
-        None
     }
 
     fn unaccepted_terms(&mut self, invocation: &Invocation) -> Option<(&'static str, Obstacle)> {

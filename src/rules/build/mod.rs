@@ -4,6 +4,7 @@ mod apt_prompts;
 mod base_missing;
 mod commands;
 mod conda_override;
+mod file_missing;
 mod gpu_at_build;
 mod install_fails;
 mod repo_key;
@@ -15,6 +16,7 @@ pub const CHECKS: &[(&str, super::rule::Check)] = &[
     ("gpu-needed-at-build", gpu_at_build::check),
     ("conda-cuda-override-missing", conda_override::check),
     ("base-image-missing", base_missing::check),
+    ("build-file-missing", file_missing::check),
     ("install-fails", install_fails::check),
     ("gpu-package-unpinned", unpinned::check),
 ];

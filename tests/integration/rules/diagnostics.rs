@@ -105,6 +105,23 @@ fn every_rule_has_a_snapshot() {
 }
 
 #[test]
+fn build_file_missing() {
+    let with_ignore_file = |text: &str| {
+        let example = dockerfile("COPY serve.py .");
+        example
+            .workspace
+            .write("serve.py", "")
+            .write(".dockerignore", text);
+        example
+    };
+    assert_rule(
+        "build-file-missing",
+        with_ignore_file("*.py"),
+        with_ignore_file("*.pyc"),
+    );
+}
+
+#[test]
 fn base_image_missing() {
     assert_rule(
         "base-image-missing",

@@ -1,0 +1,13 @@
+id: build-file-missing
+group: build
+severity: error
+needs: [dockerfile]
+summary: A COPY or an ADD names a file that the build's context lacks
+why: >-
+  The build stops at this step. The file was renamed or never committed, its name has other capitals, or `.dockerignore`
+  leaves it out. Its author may not notice, since macOS and Windows take a name in any case.
+symptom: "failed to compute cache key: failed to calculate checksum of ref: not found"
+fix: commit the file, or correct its name
+quiet_on: >-
+  a file that git ignores, that is in the working folder or a submodule, or that a script, a Makefile or a workflow names;
+  a wildcard or a variable; a folder that git does not know; a file in another folder, where no context is named
