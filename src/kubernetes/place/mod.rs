@@ -141,7 +141,8 @@ impl<'e> Placer<'e> {
                 self.leave(name, "it names its node");
             } else if kind_of(container.object()) == "TrainJob" {
                 self.leave(name, "a TrainJob has no affinity of its own; put its image's affinity in its runtime");
-            } else if let answer @ Answer { is_needless, .. } = self.pod(workloads)?
+            } else if let (name, answer @ Answer { is_needless, .. }) =
+                self.named_answer(workloads)?
                 && let Some(terms) = self.accept(name, answer)
                 && !is_needless
             {
@@ -151,6 +152,21 @@ impl<'e> Placer<'e> {
             }
         }
         edit::with_affinities(text, &files[0], &affinities)
+    }
+
+    /// A pod's answer, with the name of the container that it is about. If no node serves, that is the one at fault.
+    fn named_answer<'w>(&mut self, workloads: &[&'w PodWorkload<'_>]) -> Result<(&'w str, Answer)> {
+        let mut answer = self.pod(workloads)?;
+        if answer.terms.is_empty() && workloads.len() > 1 {
+            for workload in workloads {
+                let alone = self.pod(&[workload])?;
+                if alone.terms.is_empty() {
+                    return Ok((&workload.name, alone));
+                }
+            }
+            answer.obstacle = Some("each of the pod's GPU containers needs other nodes".into());
+        }
+        Ok((&workloads[0].name, answer))
     }
 
     /// A node must serve all the GPU containers of a pod.

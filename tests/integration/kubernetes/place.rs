@@ -210,8 +210,16 @@ fn a_pod_gets_the_nodes_that_serve_all_its_containers() {
     );
     let refused = workspace
         .run("place pod.json --target a")
-        .expect(1, &["no node could serve", "no GPU code"]);
+        .expect(1, &["no node could serve", "/d (", "no GPU code"]);
     assert_eq!(refused.json(), pod);
+
+    // The container that no node serves is named, wherever it stands.
+    let containers = json!([cluster.container(json!({})), other]);
+    let pod = cluster.pod(json!({}), json!({"containers": containers}));
+    let workspace = cluster.workspace.write("pod.json", pod.to_string());
+    workspace
+        .run("place pod.json --target a")
+        .expect(1, &["/d (", "no GPU code"]);
 }
 
 #[test]
