@@ -21,7 +21,7 @@ pub use base::{Base, CompatDriver, Described, LibcRelease, RealBase, RealPackage
 pub use compilers::{Product, compilations};
 pub use formats::pyproject::poetry_range;
 pub use formats::{ListFormat, TextFile};
-pub use installers::{Arguments, GitClone, actions, is_installer, programs, runner};
+pub use installers::{Arguments, GitClone, actions, is_installer, pip_arguments, programs, runner};
 pub use invocation::{Invocation, SharedVariables};
 pub use request::{PinnedBy, Request, comes_with_a_build};
 pub use resolve::{

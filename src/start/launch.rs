@@ -181,9 +181,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn is_python(&self) -> bool {
-        self.program.as_ref().is_some_and(|program| {
-            is_python(path::name(&program.path)) || is_python(program.file.name())
-        })
+        self.program.as_ref().is_some_and(Program::is_python)
     }
 }
 

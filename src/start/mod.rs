@@ -33,7 +33,7 @@ use std::rc::Rc;
 pub use changes::Changes;
 pub use fault::{Grounds, StartFault};
 pub use interpreter::Python;
-pub use launch::{Launch, Program, Role};
+pub use launch::{Launch, Program, Role, is_python};
 pub use overrides::{Mount, Overrides, Pod, PodKind, Unseen};
 pub use python_command::{PythonCommand, PythonProgram};
 

@@ -2,6 +2,7 @@
 
 use crate::base::Doubt;
 use crate::image::Package;
+use crate::install::{UNKNOWN, pip_arguments, rendered};
 use crate::package::Requirement;
 use crate::shell::{Cause, Text};
 
@@ -17,21 +18,18 @@ pub struct Replacement {
 impl Replacement {
     /// Those that an installer's arguments name.
     pub(super) fn all(arguments: &[Text], cause: &Cause) -> Vec<Self> {
-        let words: Vec<&str> = arguments.iter().filter_map(Text::known).collect();
-        let Some(verb) = words.iter().position(|word| *word == "install") else {
+        let words: Vec<String> = arguments.iter().map(rendered).collect();
+        let arguments = pip_arguments(&words);
+        let Some(verb) = arguments.operands.iter().position(|word| word == "install") else {
             return Vec::new();
         };
-        let is_forced = words.iter().any(|word| {
-            let is_group = word.starts_with('-') && !word.starts_with("--");
-            (is_group && word.contains('U'))
-                || matches!(*word, "--upgrade" | "--force-reinstall" | "--reinstall")
-        });
+        let is_forced = arguments.has("-U --upgrade --force-reinstall --reinstall");
         let mut found = Vec::new();
-        for word in &words[verb + 1..] {
-            if Requirement::parse(word).is_some() {
+        for word in arguments.operands_from(verb + 1) {
+            if !word.contains(UNKNOWN) && Requirement::parse(word).is_some() {
                 found.push(Self {
                     cause: cause.to_string(),
-                    word: (*word).into(),
+                    word: word.clone(),
                     is_forced,
                 });
             }

@@ -6,6 +6,7 @@ use super::{environment_of, python_packages};
 use crate::base::{Doubt, path};
 use crate::container::Container;
 use crate::install::{Contents, Ending, GapKind, UNKNOWN};
+use crate::start::is_python;
 
 /// One launch, in one Python environment.
 pub struct Way<'a> {
@@ -102,7 +103,7 @@ pub fn outside_of(
         }
         words => words.first()?,
     };
-    let is_outside = path::name(program).starts_with("python")
+    let is_outside = is_python(path::name(program))
         && contents
             .on_path(program, &launch.env, &launch.cwd)
             .is_none()

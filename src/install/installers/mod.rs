@@ -17,6 +17,7 @@ mod wheels;
 
 pub use arguments::Arguments;
 pub use clone::GitClone;
+pub use pip_settings::pip_arguments;
 
 use super::UNKNOWN;
 use super::action::{Action, Destination, Gap, GapKind, Install};

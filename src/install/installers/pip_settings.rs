@@ -29,10 +29,15 @@ const SWITCHES: &str = "-U --upgrade -I --ignore-installed --force-reinstall --n
 const UNFOLLOWED: &str =
     "--platform --python-version --abi --implementation --requirements-from-script --pip-args";
 
+/// The command line alone.
+pub fn pip_arguments(words: &[String]) -> Arguments {
+    let words: Vec<String> = words.iter().map(|word| unabbreviated(word)).collect();
+    Arguments::parse(&words, &format!("{VALUED} {UNFOLLOWED}"))
+}
+
 /// The command line, over the settings of pip's files and variables.
 pub fn parse(words: &[String], view: &View<'_, '_>) -> Arguments {
-    let words: Vec<String> = words.iter().map(|word| unabbreviated(word)).collect();
-    let arguments = Arguments::parse(&words, &format!("{VALUED} {UNFOLLOWED}"));
+    let arguments = pip_arguments(words);
     if arguments.has("--isolated") {
         return arguments;
     }
