@@ -1,14 +1,23 @@
-//! Which build of a package conda installs, as far as what is asked for beside it tells.
+//! What conda does to an environment, and which build of a package it installs, as far as the install tells.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::contents::Installed;
 use super::environment::Environment;
+use super::installation::{DEFAULT, Installation, Occurrence, shared_name};
 use super::releases::{Releases, Supply};
+use super::{BuildStep, outdated};
 use crate::base::regex;
 use crate::data::CondaChannel;
 use crate::data::Data;
 use crate::gpu::{CodeSet, CudaVersion};
-use crate::install::action::Install;
+use crate::install::action::{Extent, Install};
+use crate::install::invocation::Invocation;
 use crate::install::request::Request;
-use crate::package::{Flavour, FlavourLabel, NamedFor, PackageName};
+use crate::package::{Flavour, FlavourLabel, NamedFor, PackageName, Pythons};
+use crate::scan::Manager;
 
 pub struct CondaBuild {
     pub releases: Releases,
@@ -136,4 +145,115 @@ impl CondaInstall<'_> {
         }
         Some(label)
     }
+}
+
+impl Installation {
+    pub(super) fn add_conda(
+        &mut self,
+        key: &str,
+        install: &Install,
+        invocation: &Invocation,
+        step: &BuildStep<'_>,
+    ) {
+        let certainty = Occurrence::of(invocation);
+        let before = self.prepared(key, install, certainty, step);
+        let assumes_driver = invocation
+            .variables
+            .get("CONDA_OVERRIDE_CUDA")
+            .is_some_and(|cuda| !cuda.is_empty());
+        let conda = CondaInstall {
+            install,
+            environment: &before,
+            assumes_driver,
+            data: step.data,
+        };
+        let mut environment = before.clone();
+        // `pytorch-gpu` only picks the build of `pytorch`, so where both are named that one counts.
+        let requests = install
+            .requests
+            .iter()
+            .cloned()
+            .chain(brought_by_conda(install, &before, step));
+        for request in requests.sorted_by_key(|request| {
+            request.pin.is_some()
+                && PackageName::exact(&request.name).named_for() == NamedFor::Unstated
+                && step.data.conda_names.contains_key(&request.name)
+        }) {
+            let name = shared_name(&request.name, step.data);
+            let is_plain = request.pin.is_none()
+                && request.build.is_none()
+                && request.range.is_empty()
+                && !request.is_unknown;
+            if is_plain
+                && before.packages.contains_key(&name)
+                && install.upgrades != Extent::Named
+                && conda.build_of(&request).releases.newest().supply == Supply::Unknown
+            {
+                continue;
+            }
+            if name == "python"
+                && let Some(pin) = &request.pin
+            {
+                environment.pythons = Pythons::named_in(pin.as_str()).unwrap_or_default();
+            }
+            let mut installed = Installed::new(
+                Manager::Conda,
+                &request.name,
+                Releases::unknown(),
+                &request,
+                self.now(step),
+            );
+            if certainty.is_sure() {
+                let build = conda.build_of(&request);
+                installed = Installed {
+                    releases: build.releases,
+                    code: build.code,
+                    build: request.build.clone(),
+                    ..installed
+                };
+            }
+            environment.packages.insert_mut(name, Arc::new(installed));
+        }
+        let is_new = key != DEFAULT && before.packages.is_empty() && certainty.is_sure();
+        outdated::follow_conda_pip(&mut environment, install, is_new);
+        self.environments.insert_mut(key.into(), environment);
+    }
+}
+
+/// The framework that a package of the install holds to a release, if the install does not name it.
+fn brought_by_conda(
+    install: &Install,
+    environment: &Environment,
+    step: &BuildStep<'_>,
+) -> Vec<Request> {
+    let mut brought = Vec::new();
+    for (framework, users) in &step.data.pins {
+        let is_named = install
+            .requests
+            .iter()
+            .any(|request| shared_name(&request.name, step.data) == *framework);
+        let is_new = |request: &&Request| {
+            request.pin.is_some() || !environment.packages.contains_key(&request.name)
+        };
+        let user = install
+            .requests
+            .iter()
+            .filter(is_new)
+            .find(|request| users.matches(&request.name));
+        if let Some(user) = user
+            && !is_named
+            && !install.without_dependencies
+        {
+            let cause = Request {
+                word: user.word.clone(),
+                line: user.line.clone(),
+                ..Request::named(framework)
+            };
+            brought.push(Request {
+                is_unknown: true,
+                ..cause
+            });
+        }
+    }
+    brought
 }

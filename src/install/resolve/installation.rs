@@ -1,37 +1,29 @@
 //! A stage's environments and system packages, and what each action does to them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rpds::{List, RedBlackTreeMap, RedBlackTreeSet};
 
-use super::choice::{Choice, Chooser};
-use super::conda::CondaInstall;
 use super::contents::{Contents, Installed};
 use super::environment::{Environment, Moment, is_default_prefix, key_of};
-use super::failure::Attempt;
 use super::links::{LinkedEnvironment, PythonHome};
-use super::outdated::{self, Pitfalls};
+use super::outdated::Pitfalls;
 use super::releases::{Releases, Supply};
-use super::{BuildStep, hints, scripts};
-use crate::base::{Doubt, path, regex, wildcard};
-use crate::data::Catalogue;
+use super::{BuildStep, scripts};
+use crate::base::{path, regex, wildcard};
 use crate::gpu::CudaVersion;
 use crate::install::Compiled;
 use crate::install::Dependencies;
 use crate::install::FailedInstall;
 use crate::install::LibcRelease;
 use crate::install::UNKNOWN;
-use crate::install::action::Reach;
 use crate::install::action::{Action, Destination, Effect, Extent, Gap, GapKind, Install};
 use crate::install::base::Base;
-use crate::install::comes_with_a_build;
-use crate::install::invocation::{Invocation, SharedVariables};
-use crate::install::request::Request;
+use crate::install::invocation::Invocation;
 use crate::install::resolve::Cpu;
 use crate::install::resolve::Data;
-use crate::package::NamedFor;
 use crate::package::{PackageName, Pythons};
 use crate::scan::Manager;
 
@@ -81,13 +73,13 @@ impl Occurrence {
         }
     }
 
-    fn is_sure(self) -> bool {
+    pub(super) fn is_sure(self) -> bool {
         self != Self::MayRun
     }
 }
 
 /// The name under which pip and conda install the same files.
-fn shared_name(name: &str, data: &Data) -> String {
+pub(super) fn shared_name(name: &str, data: &Data) -> String {
     data.conda_names
         .get(name)
         .cloned()
@@ -331,7 +323,7 @@ impl Installation {
     }
 
     /// The environment with an install's gaps, and without what a sync takes away.
-    fn prepared(
+    pub(super) fn prepared(
         &mut self,
         key: &str,
         install: &Install,
@@ -380,214 +372,6 @@ impl Installation {
         environment
     }
 
-    pub(super) fn add_wheels(
-        &mut self,
-        key: &str,
-        install: &Install,
-        certainty: Occurrence,
-        variables: &SharedVariables,
-        step: &BuildStep<'_>,
-    ) {
-        let pythons = self
-            .environment(key)
-            .pythons
-            .within(install.pythons.unwrap_or_default());
-
-        let resolved = hints::resolved(install, &self.environment(key), pythons, self.libc, step);
-        let install = resolved
-            .as_ref()
-            .map_or(install, |resolved| &resolved.install);
-        let mut environment = self.prepared(key, install, certainty, step);
-        let choices = Chooser::new(
-            install,
-            &environment,
-            pythons,
-            self.libc == LibcRelease::Musl,
-            step,
-        )
-        .choose_all();
-        let attempt = Attempt {
-            install,
-            choices: &choices,
-            environment: &environment,
-            pythons,
-            variables,
-            step,
-        };
-        // The real indexes know better than the tables what can be installed.
-        let failure = match &resolved {
-            Some(resolved) if install.refusal.is_none() => resolved.failure.clone(),
-            _ => attempt.failure(),
-        };
-        let failure = failure
-            .or_else(|| outdated::refused_by_newest_pip(&environment, install, pythons, step));
-        let failure = failure.map(|mut failure| {
-            if failure.subject == "poetry.lock" && self.pitfalls.has_old_poetry {
-                failure.obstacle.unless = Some("the build's older Poetry makes do with it".into());
-            }
-            failure
-        });
-        match (failure, certainty) {
-            (Some(failure), Occurrence::Runs) => self.failures.push_front_mut(failure),
-            // The build goes on without any of its packages.
-            (Some(failure), Occurrence::Tries) if failure.obstacle.unless.is_none() => return,
-            (Some(mut failure), Occurrence::MayRun) if failure.obstacle.unless.is_none() => {
-                failure.obstacle.unless = Some("its branch is not taken".into());
-                self.failures.push_front_mut(failure);
-            }
-            _ => {}
-        }
-        let is_unlisted =
-            |name: &String| Catalogue::of(step.cpu, name).is_none() && !comes_with_a_build(name);
-        let has_unlisted = !install.without_dependencies && choices.keys().any(is_unlisted);
-        let places: HashMap<&str, usize> = install
-            .requests
-            .iter()
-            .map(|request| request.name.as_str())
-            .zip(0..)
-            .collect();
-        for (name, choice) in choices
-            .into_iter()
-            .sorted_by_key(|(name, _)| places.get(name.as_str()))
-        {
-            let now = self.now(step);
-            let old_dependencies = environment
-                .packages
-                .get(&name)
-                .map(|old| old.dependencies.brought);
-            let brings_dependencies = !install.without_dependencies || choice.cause.is_locked_alone;
-            let steering = steering_doubt(&name, &choice, install);
-            let mut installed = match environment.packages.get(&name) {
-                Some(old) if choice.is_kept => kept(old, &choice, &environment, now),
-                _ => {
-                    // A resolver has said what becomes of every package, so what stays behind is known.
-                    let left_behind = doubt_about_extras(&name, &choice, &environment)
-                        .filter(|_| resolved.is_none());
-                    let doubt = left_behind
-                        .or_else(|| doubt_about_new(&name, &choice, install, &environment));
-                    let releases = if certainty.is_sure() {
-                        choice.releases.blocked_by(None)
-                    } else {
-                        Releases::unknown()
-                    };
-                    let installed =
-                        Installed::new(Manager::Pip, &name, releases, &choice.cause, now);
-                    let extras = if certainty.is_sure() {
-                        choice.extras
-                    } else {
-                        Vec::new()
-                    };
-                    let source = step
-                        .resolver
-                        .and_then(|_| hints::source_of(&choice.cause, install));
-                    Installed {
-                        address: choice.address,
-                        extras,
-                        doubt,
-                        source,
-                        ..installed
-                    }
-                }
-            };
-            installed.doubt = steering.or(installed.doubt);
-            installed.dependencies.brought = if brings_dependencies {
-                Some(self.now(step))
-            } else {
-                old_dependencies.flatten()
-            };
-            if step.data.built_by_cmake.matches(&name)
-                && installed.moment == now
-                && let Some(cmake) = &install.cmake
-            {
-                self.build_with_cmake(cmake, &mut installed, step);
-                if let Some(gap) = self
-                    .lack_of_nvcc(&name)
-                    .filter(|_gap| cmake.is_sure && installed.address.is_none())
-                {
-                    environment.add_gap(gap, now);
-                }
-            }
-            environment.removed.remove_mut(&name);
-            environment.packages.insert_mut(name, Arc::new(installed));
-        }
-        outdated::follow_pip(&mut environment, install, pythons, certainty);
-        if has_unlisted {
-            environment.last_unlisted = Some(self.now(step));
-        }
-        self.environments.insert_mut(key.into(), environment);
-    }
-
-    fn add_conda(
-        &mut self,
-        key: &str,
-        install: &Install,
-        invocation: &Invocation,
-        step: &BuildStep<'_>,
-    ) {
-        let certainty = Occurrence::of(invocation);
-        let before = self.prepared(key, install, certainty, step);
-        let assumes_driver = invocation
-            .variables
-            .get("CONDA_OVERRIDE_CUDA")
-            .is_some_and(|cuda| !cuda.is_empty());
-        let conda = CondaInstall {
-            install,
-            environment: &before,
-            assumes_driver,
-            data: step.data,
-        };
-        let mut environment = before.clone();
-        // `pytorch-gpu` only picks the build of `pytorch`, so where both are named that one counts.
-        let requests = install
-            .requests
-            .iter()
-            .cloned()
-            .chain(brought_by_conda(install, &before, step));
-        for request in requests.sorted_by_key(|request| {
-            request.pin.is_some()
-                && PackageName::exact(&request.name).named_for() == NamedFor::Unstated
-                && step.data.conda_names.contains_key(&request.name)
-        }) {
-            let name = shared_name(&request.name, step.data);
-            let is_plain = request.pin.is_none()
-                && request.build.is_none()
-                && request.range.is_empty()
-                && !request.is_unknown;
-            if is_plain
-                && before.packages.contains_key(&name)
-                && install.upgrades != Extent::Named
-                && conda.build_of(&request).releases.newest().supply == Supply::Unknown
-            {
-                continue;
-            }
-            if name == "python"
-                && let Some(pin) = &request.pin
-            {
-                environment.pythons = Pythons::named_in(pin.as_str()).unwrap_or_default();
-            }
-            let mut installed = Installed::new(
-                Manager::Conda,
-                &request.name,
-                Releases::unknown(),
-                &request,
-                self.now(step),
-            );
-            if certainty.is_sure() {
-                let build = conda.build_of(&request);
-                installed = Installed {
-                    releases: build.releases,
-                    code: build.code,
-                    build: request.build.clone(),
-                    ..installed
-                };
-            }
-            environment.packages.insert_mut(name, Arc::new(installed));
-        }
-        let is_new = key != DEFAULT && before.packages.is_empty() && certainty.is_sure();
-        outdated::follow_conda_pip(&mut environment, install, is_new);
-        self.environments.insert_mut(key.into(), environment);
-    }
-
     pub fn contents(&self, base: Base) -> Contents {
         let mut contents = Contents {
             base,
@@ -627,121 +411,4 @@ fn moves_frameworks(install: &Install, project: &Gap, data: &Data) -> bool {
     install.upgrades == Extent::All
         || install.reinstalls == Extent::All
         || data.pins.values().any(|users| users.matches(&name))
-}
-
-/// The setting that may lead to another build of a package than was worked out.
-pub(super) fn steering_doubt(name: &str, choice: &Choice, install: &Install) -> Option<Doubt> {
-    let reaches = |reach: &Reach| match reach {
-        Reach::Unpinned => !choice.is_pinned && !choice.is_kept,
-        Reach::Named(names) => !choice.is_kept && names.iter().any(|other| other == name),
-        Reach::All => true,
-    };
-    install
-        .doubts
-        .iter()
-        .find(|(reach, _)| reaches(reach))
-        .map(|(_, doubt)| doubt.clone())
-}
-
-/// A package that stays. A pin for the same build settles any doubt about it.
-fn kept(old: &Installed, choice: &Choice, environment: &Environment, now: Moment) -> Installed {
-    let mut installed = Installed {
-        is_asked_for: true,
-        ..old.clone()
-    };
-    installed.extras = old
-        .extras
-        .iter()
-        .chain(&choice.extras)
-        .unique()
-        .cloned()
-        .collect();
-    if choice.is_pinned && environment.doubt_about(old).is_some() {
-        installed.moment = now;
-        installed.doubt = None;
-    }
-    installed
-}
-
-/// A package that is installed again without its extra for CUDA leaves that extra's old packages behind.
-fn doubt_about_extras(name: &str, choice: &Choice, environment: &Environment) -> Option<Doubt> {
-    let is_for_cuda = |extras: &[String]| extras.iter().any(|extra| extra.contains("cuda"));
-    if environment
-        .packages
-        .get(name)
-        .is_some_and(|old| is_for_cuda(&old.extras))
-        && !is_for_cuda(&choice.extras)
-    {
-        let why = format!("{name} is replaced, and the CUDA packages of its earlier release stay");
-        return Some(Doubt::new(
-            name,
-            why,
-            "name its extra again, or lint the built image",
-        ));
-    }
-    None
-}
-
-/// An installer leaves alone a release that is in range, and one may be there unseen.
-fn doubt_about_new(
-    name: &str,
-    choice: &Choice,
-    install: &Install,
-    environment: &Environment,
-) -> Option<Doubt> {
-    let has_label = choice
-        .releases
-        .newest()
-        .version
-        .as_ref()
-        .is_some_and(|version| version.local().is_some());
-    if install.reinstalls == Extent::All || has_label || choice.address.is_some() {
-        return None;
-    }
-    if choice.is_pinned || install.upgrades != Extent::Only(Vec::new()) {
-        // A base image that is named for the package may hold another build of the very release.
-        return environment
-            .unknown_base
-            .clone()
-            .filter(|base| base.subject.contains(name));
-    }
-    environment.unseen().cloned()
-}
-
-/// The framework that a package of the install holds to a release, if the install does not name it.
-fn brought_by_conda(
-    install: &Install,
-    environment: &Environment,
-    step: &BuildStep<'_>,
-) -> Vec<Request> {
-    let mut brought = Vec::new();
-    for (framework, users) in &step.data.pins {
-        let is_named = install
-            .requests
-            .iter()
-            .any(|request| shared_name(&request.name, step.data) == *framework);
-        let is_new = |request: &&Request| {
-            request.pin.is_some() || !environment.packages.contains_key(&request.name)
-        };
-        let user = install
-            .requests
-            .iter()
-            .filter(is_new)
-            .find(|request| users.matches(&request.name));
-        if let Some(user) = user
-            && !is_named
-            && !install.without_dependencies
-        {
-            let cause = Request {
-                word: user.word.clone(),
-                line: user.line.clone(),
-                ..Request::named(framework)
-            };
-            brought.push(Request {
-                is_unknown: true,
-                ..cause
-            });
-        }
-    }
-    brought
 }

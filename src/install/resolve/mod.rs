@@ -17,6 +17,7 @@ mod releases;
 mod scripts;
 mod supply;
 mod transfer;
+mod wheels;
 
 pub use compiled::{Compiled, toolkit_of_package};
 pub use contents::{

@@ -2,6 +2,7 @@
 
 mod code;
 mod condition;
+mod control;
 mod definitions;
 mod effects;
 mod lazy;

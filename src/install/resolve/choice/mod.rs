@@ -3,12 +3,16 @@
 //! Only the catalogue's packages have known dependencies. Each package keeps every release that could be chosen, and
 //! a package that is there stays unless something that is known asks for another.
 
+mod demands;
+mod installed;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use itertools::Itertools;
 
+use self::demands::{Demand, Demands};
 use super::BuildStep;
 use super::environment::Environment;
 use super::releases::{Possibility, Releases};
@@ -37,22 +41,6 @@ pub struct Choice {
     /// The install names its one release, so nothing that came before it matters.
     pub is_pinned: bool,
 }
-
-/// What one package asks of another.
-#[derive(PartialEq)]
-struct Demand {
-    cause: Request,
-    /// The package that makes it.
-    parent: String,
-    /// The parent is only there already, so an installer may take another release of it instead.
-    may_yield: bool,
-    /// For each of its candidates, the oldest first. Empty if it is not known which releases it takes.
-    requests: Vec<Request>,
-    /// A later release of it may ask for anything.
-    is_open: bool,
-}
-
-type Demands = BTreeMap<String, Vec<Demand>>;
 
 pub struct Chooser<'c> {
     install: &'c Install,
@@ -222,49 +210,6 @@ impl<'c> Chooser<'c> {
         Releases::of(candidates, is_open).blocked_by(obstacle)
     }
 
-    /// What a release requires with these extras, but for the libraries that come with its own build.
-    fn requires(
-        &self,
-        name: &str,
-        candidate: &Possibility,
-        extras: &[String],
-    ) -> Option<Rc<Vec<Request>>> {
-        let wheel = Catalogue::wheel(self.step.cpu, name, candidate.version.as_ref()?)?;
-        let mut required = self.required.borrow_mut();
-        let requests = required
-            .entry(format!("{name} {} {extras:?}", wheel.version))
-            .or_insert_with(|| {
-                let lines = wheel
-                    .requires
-                    .iter()
-                    .filter(|line| !comes_with_a_build(line));
-                Rc::new(self.read_requirements(name, &lines.collect_vec(), extras))
-            });
-        Some(Rc::clone(requests))
-    }
-
-    fn read_requirements(&self, name: &str, lines: &[&String], extras: &[String]) -> Vec<Request> {
-        let parse = |line: &&String| Request::python(line, self.step.cpu, extras);
-        let mut requests = lines.iter().filter_map(parse).collect_vec();
-        requests.retain(|request| !request.pythons.and(self.pythons).is_empty());
-        // An extra may ask for others of the same package.
-        let own = requests
-            .iter()
-            .filter(|request| request.name == name)
-            .flat_map(|request| &request.extras);
-        let all_extras = extras.iter().chain(own).unique().cloned().collect_vec();
-        if all_extras.len() > extras.len() {
-            return self.read_requirements(name, lines, &all_extras);
-        }
-        requests.retain(|request| request.name != name);
-        // Of several requirements on one package, the pin says most.
-        requests.sort_by_key(|request| request.pin.is_none());
-        requests
-            .into_iter()
-            .unique_by(|request| request.name.clone())
-            .collect()
-    }
-
     /// What a release requires, and the command or another of its packages rules out.
     fn unmet(
         &self,
@@ -361,18 +306,6 @@ impl<'c> Chooser<'c> {
         None
     }
 
-    /// Whether what is installed meets a requirement, and the command lets it stay though its indexes may lack it.
-    fn may_stay(&self, request: &Request) -> bool {
-        let name = request.name.as_str();
-        let Some(installed) = self.environment.packages.get(name) else {
-            return false;
-        };
-        let mut requests = self.stated(name).into_iter().chain([request]);
-        !self.install.ignores_installed
-            && !self.covers(&self.install.reinstalls, name)
-            && requests.all(|request| is_satisfied(request, installed.releases.newest()))
-    }
-
     fn covers(&self, extent: &Extent, name: &str) -> bool {
         match extent {
             Extent::Only(names) => names.iter().any(|other| other == name),
@@ -455,17 +388,6 @@ impl<'c> Chooser<'c> {
             && releases.newest().supply == Supply::Default
             && !self.stated(name).iter().all(takes_oldest)
             && self.stated(&need.name).iter().any(is_too_old)
-    }
-
-    /// What the newest release of a package that the catalogue lacks needs, if nothing makes the installer take another.
-    fn need_of_newest(&self, name: &str, choice: &Choice) -> Option<Request> {
-        let line = self.step.data.newest_needs.get(name)?;
-        let need = Request::python(line, self.step.cpu, &[])?;
-        let is_free = !choice.is_kept
-            && self.stated(name).iter().all(|request| request.is_open())
-            && self.stated(&need.name).is_empty()
-            && self.install.preferences.is_empty();
-        (is_free && need.pythons.and(self.pythons) == self.pythons).then_some(need)
     }
 
     fn choose(&self, name: &str, all_demands: &Demands) -> Choice {
@@ -560,167 +482,5 @@ impl<'c> Chooser<'c> {
             self.weigh_installed(name, &installed.releases, binding, is_viable, &mut choice);
         }
         choice
-    }
-
-    /// Whether an installed release needs another than what is there of a package that the command leaves a choice of.
-    ///
-    /// An installer that settles that package first takes its newest, and then replaces this one.
-    fn would_steer_another(&self, name: &str, installed: &Possibility, extras: &[String]) -> bool {
-        let is_steered = |need: &Request| {
-            let there = self.environment.packages.get(&need.name);
-            self.is_added(&need.name)
-                && there.is_some_and(|there| !may_admit(need, there.releases.newest()))
-        };
-        self.named.contains_key(name)
-            && !self.install.without_dependencies
-            && self
-                .requires(name, installed, extras)
-                .is_some_and(|needs| needs.iter().any(is_steered))
-    }
-
-    /// Keeps what is installed, if the installer would.
-    fn weigh_installed(
-        &self,
-        name: &str,
-        installed: &Releases,
-        demands: &[Demand],
-        is_viable: bool,
-        choice: &mut Choice,
-    ) {
-        if self.covers(&self.install.reinstalls, name) {
-            return;
-        }
-        let upgrades = self.covers(&self.install.upgrades, name);
-        let old = installed.newest();
-        let new = choice.releases.newest();
-        let release =
-            |candidate: &Possibility| candidate.version.as_ref().and_then(PackageVersion::pep440);
-        let is_same = release(old).is_some()
-            && release(old) == release(new)
-            && installed.only().is_some()
-            && !choice.releases.is_open;
-        let suits_command = self
-            .stated(name)
-            .iter()
-            .all(|request| is_satisfied(request, old));
-        let suits_others = demands
-            .iter()
-            .filter_map(|demand| demand.requests.last())
-            .all(|request| is_satisfied(request, old));
-        let is_undisputed = suits_others && !self.would_steer_another(name, old, &choice.extras);
-        let is_acceptable = suits_command && (is_same || (is_undisputed && is_viable));
-        let order = |candidate: &Possibility| (release(candidate), candidate.supply.local_label());
-        choice.is_kept = if self.install.ignores_installed {
-            let is_on_offer = new.supply != Supply::Unknown && choice.releases.obstacle.is_none();
-            is_same && suits_command && order(old) == order(new) && is_on_offer
-        } else if upgrades {
-            // An upgrade never goes down: what is there stays unless the indexes have a build that sorts higher.
-            let is_comparable =
-                release(old).is_some() && release(new).is_some() && !choice.releases.is_open;
-            let has_none = choice
-                .releases
-                .obstacle
-                .as_ref()
-                .is_some_and(|obstacle| !obstacle.is_conflict && obstacle.unless.is_none());
-            is_acceptable && (has_none || (is_comparable && order(old) >= order(new)))
-        } else {
-            is_acceptable
-        };
-        if choice.is_kept {
-            choice.releases = installed.clone();
-        } else if upgrades || self.install.ignores_installed {
-            // The indexes alone decide, unless uv takes the lock of an earlier sync as it is.
-            if self.install.ignores_installed
-                && suits_command
-                && let Some(obstacle) = &mut choice.releases.obstacle
-            {
-                let lock = "the lock that an earlier command wrote still serves";
-                obstacle.unless.get_or_insert(lock.into());
-            }
-        } else if suits_command
-            && old.version.is_some()
-            && !choice.is_pinned
-            && self.named.contains_key(name)
-            && is_viable
-        {
-            // Whether the installer keeps it and takes an older release of what needs it depends on the order of its search.
-            let either = [choice.releases.candidates(), installed.candidates()].concat();
-            choice.releases = Releases::of(either, choice.releases.is_open);
-        } else if old.version.is_none() && !choice.is_pinned {
-            // What is there may well be in the range.
-            choice.releases = Releases::unknown();
-        }
-    }
-
-    fn demands(&self, choices: &BTreeMap<String, Choice>) -> Demands {
-        let data = self.step.data;
-        let mut demands = Demands::new();
-        for (name, choice) in choices {
-            let mut add = |dependency: &str, requests: Vec<Request>| {
-                let demand = Demand {
-                    cause: choice.cause.clone(),
-                    parent: name.clone(),
-                    may_yield: choice.is_kept && !choice.is_pinned,
-                    requests,
-                    is_open: choice.releases.is_open,
-                };
-                demands.entry(dependency.into()).or_default().push(demand);
-            };
-            let candidates = choice.releases.candidates().iter();
-            let required: Option<Vec<_>> = candidates
-                .map(|candidate| self.requires(name, candidate, &choice.extras))
-                .collect();
-            for dependency in required
-                .iter()
-                .flat_map(|all| all.last())
-                .flat_map(|newest| newest.iter())
-            {
-                let of_release = |requests: &Rc<Vec<Request>>| {
-                    let own = requests
-                        .iter()
-                        .find(|request| request.name == dependency.name);
-                    own.cloned()
-                        .unwrap_or_else(|| Request::named(&dependency.name))
-                };
-                add(
-                    &dependency.name,
-                    required.iter().flatten().map(of_release).dedup().collect(),
-                );
-            }
-            let host = data
-                .framework_of(name)
-                .and_then(|known| known.built_for.as_ref());
-            let brought = data
-                .brings
-                .iter()
-                .filter(|(_, users)| users.matches(name))
-                .map(|(framework, _)| framework);
-            for framework in brought.chain(host) {
-                add(framework, vec![Request::named(framework)]);
-            }
-            if let Some(need) = self.need_of_newest(name, choice) {
-                add(&need.name.clone(), vec![need]);
-            }
-            if required.is_none() && !choice.is_kept {
-                for (framework, _) in data.pins.iter().filter(|(_, users)| users.matches(name)) {
-                    add(framework, Vec::new());
-                }
-            }
-        }
-        demands
-    }
-}
-
-impl Demand {
-    /// Whether one of its requests has to be met.
-    fn is_firm(&self) -> bool {
-        !self.may_yield && !self.is_open && !self.requests.is_empty()
-    }
-    /// Its request, if that is one pin whichever release is taken.
-    fn pin(&self) -> Option<&Request> {
-        match &self.requests[..] {
-            [only] if only.pin.is_some() && !self.is_open => Some(only),
-            _ => None,
-        }
     }
 }
