@@ -9,5 +9,5 @@ why: >-
 symptom: "failed to compute cache key: failed to calculate checksum of ref: not found"
 fix: commit the file, or correct its name
 quiet_on: >-
-  a file that git ignores, that is in the working folder or a submodule, or that a script, a Makefile or a workflow names;
-  a wildcard or a variable; a folder that git does not know; a file in another folder, where no context is named
+  a file that git ignores, that is in the working folder or a submodule, or that any other file of the project names; a
+  wildcard or a variable; a folder that git does not know; a context that is only guessed, if another may be meant

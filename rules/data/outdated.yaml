@@ -19,7 +19,8 @@ outdated:
       why: up to CUDA 12.2, the tags say `cudnn8`
 
   # Commands that fail on some bases. The first row that fits counts.
-  # command: it is tried on the program's name and its arguments. Its first group is the word at fault, which `{}` stands for.
+  # command: it is tried on the program, less `/usr/bin/`, and its arguments.
+  #   Its first group is the word at fault, which `{}` stands for.
   # after: an earlier command has matched this.
   # mended_by: what a build that has removed the cause names, in a command or as a path.
   # unless: what lets this one command through, among its words or as a `VARIABLE=value`. By default it is `mended_by`.
@@ -73,8 +74,8 @@ outdated:
       command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(software-properties-common|lib(?:gl1-mesa-glx|egl1-mesa|gles2-mesa|atlas-base-dev|gdk-pixbuf2\.0-0|gconf-2-4|tinfo5|ncurses5|jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|lzma-dev|python3-distutils|python(?:-dev|-pip)?|python3\.1[0-2](?:-dev|-venv)?|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11|17)-j(?:dk|re)(?:-headless)?)(?: |$)'
       why: the base image is of Debian 13, which has no package `{}`
       symptom: has no installation candidate
-      fix: &successor ask for the package that has taken its place, such as libgl1 for libgl1-mesa-glx
-      mended_by: &any-source '/etc/apt|sources\.list|ppa:|\.deb\b'
+      fix: &successor leave it out, or ask for the package that has taken its place
+      mended_by: &any-source '/etc/apt|sources\.list|-repository |\.deb\b'
     - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian):[^@]*bookworm[^@]*|debian:12[^@]*|python:3\.[78](?:-slim)?)$'
       command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(lib(?:jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|python(?:-dev|-pip)?|python3\.1[02]-dev|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11)-j(?:dk|re)(?:-headless)?)(?: |$)'
       why: the base image is of Debian 12, which has no package `{}`
@@ -88,29 +89,29 @@ outdated:
       fix: *successor
       mended_by: *any-source
 
-    # ---- The system's own pip
+    # ---- The system's own pip. Any sign of another Python, or of pip's settings, counts as a mend.
     - base: '^(?:docker\.io/)?(?:(?:library/)?(?:(?:ubuntu|debian)(?::latest)?$|ubuntu:(?:2[4-6]\.04|noble|resolute)|debian:(?:1[23]|bookworm|trixie))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu2[46]\.04)'
       after: &own-pip '^apt(?:-get)? .* python3-pip(?: |$)'
       command: '^(?:pip3?|python3? -m pip) (?:.* )?install '
-      unless: ' (?:--break|--target|-t |--prefix|--root[ =]|--dry-run|--python)|^(?:PIP_(?:BREAK|TARGET|PREFIX|ROOT=|CONFIG|PYTHON)|VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      unless: ' (?:--break|--target|-t |--prefix|--root[ =]|--dry-run|--python|--help|\x{FFFD})|^(?:PIP_(?:BREAK|TARGET|PREFIX|ROOT=|CONFIG|PYTHON)|VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: this system does not let pip install into its own Python
       symptom: "error: externally-managed-environment"
-      fix: install into a virtual environment, or set PIP_BREAK_SYSTEM_PACKAGES=1
-      mended_by: '(?i)EXTERNALLY|^rm .*\x{FFFD}|pip\.conf|config .*break|conda|mamba|forge|pyenv|deadsnakes|(?:^|[ /.])venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|^/usr(?:/local)?/? |local/(?:bin|lib)/p'
-    # pip has had the option since 23.0.1. Ubuntu 22.04 has pip 22.0.2.
+      fix: install into a virtual environment
+      mended_by: '(?i)EXTERN|^rm .*\x{FFFD}|pip\.conf|\.pip\b|\.config\b|config .*break|BREAK_SYSTEM|conda|mamba|forge|pyenv|mise|asdf|deadsnakes|(?:^|[ /.]|-m)venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|/usr(?:/local)?/?(?: |$)|local/(?:bin|lib)/p|profile|bashrc'
+    # pip has had the option since 23.0.1. Ubuntu 22.04 has pip 22.0.2. A list may upgrade pip.
     - base: '^(?:docker\.io/)?(?:(?:library/)?(?:ubuntu:(?:(?:18|20|22)\.04|bionic|focal|jammy)|debian:(?:11|bullseye))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu(?:18|20|22)\.04)'
       after: *own-pip
       command: '^(?:pip3?|python3? -m pip) (?:.* )?(--break-system-packages)\b'
-      unless: '^(?:VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      unless: '^(?:VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: the pip of this system is too old to know {}
       symptom: "no such option: --break-system-packages"
       fix: leave the option out, since this system needs none
-      mended_by: &other-pip '(?i)install (?:.* )?pip\b|(?:get-|ensure)pip|conda|mamba|forge|pyenv|deadsnakes|(?:^|[ /.])venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|^/usr(?:/local)?/? |local/(?:bin|lib)/p'
+      mended_by: &other-pip '(?i)install (?:.* )?(?:pip\b|wheel\b|-r|--requirement)|(?:get-|ensure)pip|dist-packages|conda|mamba|forge|pyenv|mise|asdf|deadsnakes|(?:^|[ /.]|-m)venv\b|virtualenv|\b(?:uv|pixi|poetry) |configure|/usr(?:/local)?/?(?: |$)|local/(?:bin|lib)/p|profile|bashrc'
     # For any other user than root, pip installs into the home folder and removes nothing.
     - base: *ubuntu-24
       after: *own-pip
       command: '^(?:pip3?|python3? -m pip) install (?:.* )?(?:-U|--upgrade) (?:.*? )??(pip|wheel)(?: |$)'
-      unless: ' (?:--ignore-installed|-I |--user|--target|-t |--prefix|--dry-run)|^(?:PIP_(?:IGNORE|USER|TARGET|PREFIX|CONFIG)|HOME=/home|VIRTUAL_ENV=|PATH=.*(?:env|python|/opt/|/app/))'
+      unless: ' (?:--ignore-installed|-I\b|--user|--target|-t |--prefix|--dry-run)|^(?:PIP_(?:IGNORE|USER|TARGET|PREFIX|CONFIG)|HOME=/[^r]|VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: pip cannot remove the `{}` that Ubuntu 24.04 has installed
       symptom: RECORD file not found
       fix: leave it out of the upgrade, or use a virtual environment

@@ -26,14 +26,19 @@ pub enum AbsenceCause {
 }
 
 impl AbsentFile {
-    /// `None` if the Dockerfile's own context has the source, or it need not have it.
-    pub(super) fn of(word: &str, side: Side, sources: &Sources<'_>) -> Option<Self> {
-        // BuildKit lets a wildcard match nothing, and a variable may be given another value.
-        let is_plain = !has_wildcard(word) && !word.contains(['$', '\\']);
-        let path = path::clean(word.trim_matches(['"', '\'']));
-        let is_absent =
-            matches!(side, Side::Context(0)) && sources.node_on(side, &path, 0).is_none();
-        (is_plain && is_absent).then(|| Self {
+    /// `None` if the Dockerfile's own context has the source, or it need not have it. `source` is the word as it is read.
+    pub(super) fn of(word: &str, source: &str, side: Side, sources: &Sources<'_>) -> Option<Self> {
+        // BuildKit lets a wildcard match nothing, a variable may be given another value, and the rest mark a template or git.
+        let is_plain = !has_wildcard(word) && !word.contains(['$', '\\', '{', '}', '@']);
+        let path = path::clean(source);
+        if !is_plain || path == "/" || !matches!(side, Side::Context(0)) {
+            return None;
+        }
+        if sources.node_on(side, &path, 0).is_some() {
+            sources.has_found_any.set(true);
+            return None;
+        }
+        Some(Self {
             word: word.into(),
             path,
             cause: AbsenceCause::MayBeSupplied,

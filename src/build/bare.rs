@@ -110,6 +110,7 @@ fn bare(
         instructions: vec![instruction],
         contents,
         misses: 0,
+        has_found_any: false,
         clones_itself: false,
     }
 }

@@ -90,6 +90,8 @@ pub struct Build {
     pub contents: Contents,
     /// How many files it asks for that its context lacks.
     pub misses: usize,
+    /// Its context has a file or a folder that it names, and so is likely to be the one that is meant.
+    pub has_found_any: bool,
     /// It clones the repository that it lies in, and was given that repository's files as they are here.
     pub clones_itself: bool,
 }
@@ -201,6 +203,7 @@ impl Dockerfile<'_> {
             instructions,
             contents,
             misses: sources.misses.get(),
+            has_found_any: sources.has_found_any.get(),
             clones_itself: sources.has_cloned_itself.get(),
         })
     }

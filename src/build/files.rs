@@ -75,6 +75,8 @@ pub struct Sources<'a> {
     pub memory: BuildMemory,
     /// How many files the build asked for that were not found.
     pub misses: Cell<usize>,
+    /// The Dockerfile's own context has a file or a folder that a `COPY` names.
+    pub has_found_any: Cell<bool>,
     looks: Cell<usize>,
     bytes_read: Cell<usize>,
 }

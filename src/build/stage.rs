@@ -245,7 +245,8 @@ impl Stage {
         };
         let pitfalls = &mut self.installation.pitfalls;
         pitfalls.note_download(&patterns.join(" "));
-        pitfalls.note_mend(&operands.join(" "), around.step.data);
+        pitfalls.note_mend(&patterns.join(" "), around.step.data);
+        pitfalls.note_mend(&destination.path, around.step.data);
         // A tree that is laid over the system's may hold any of its settings.
         if matches!(destination.path.as_str(), "/" | "/etc")
             && patterns
@@ -283,7 +284,7 @@ impl Stage {
             let Some(from) = &from else {
                 if !pattern.contains("://") && !pattern.starts_with("git@") {
                     let side = Side::Context(around.context);
-                    absent.extend(AbsentFile::of(word, side, around.sources));
+                    absent.extend(AbsentFile::of(word, pattern, side, around.sources));
                     destination.copy(side, pattern, &mut self.files, around.sources);
                 }
                 self.note_copied_packages(pattern, &destination.path, around);
@@ -360,6 +361,9 @@ impl Stage {
                 continue;
             };
             let destination = self.absolute(target);
+            self.installation
+                .pitfalls
+                .note_mend(&destination, around.step.data);
             let source = path::clean(field(&["source", "src"]).unwrap_or("."));
             let side = match (field(&["type"]).unwrap_or("bind"), field(&["from"])) {
                 ("bind", None) => Some(Side::Context(around.context)),

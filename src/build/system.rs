@@ -68,7 +68,7 @@ impl BuildSystem<'_> {
             folder: rendered(&process.folder),
             is_conditional: false,
             may_fail: interpreter.provides_for_failure() || is_in_lenient_script,
-            is_unchecked: interpreter.has_sequel() && !process.stops_at_failure,
+            is_unchecked: interpreter.drops_status(process),
             actions,
         };
         let is_ending = self.script.is_start && !is_standard_tool(invocation.program());

@@ -1,44 +1,27 @@
 //! Why a build's context lacks a file that the Dockerfile copies.
 //!
 //! Many builds are given files that no commit holds, such as weights or a compiled program. So a file counts as missing
-//! only if git knows the project, and nothing in it is seen to supply that file.
+//! only if git knows the project, and nothing in it could be meant to supply that file.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::base::path;
 use crate::build::AbsenceCause;
-use crate::host::{Disk, Tree, folder_of, git, joined, lock};
+use crate::host::{Disk, Tree, folder_of, git_in, joined, lock};
 
 /// Each takes a few runs of git, so a Dockerfile with more than this many gets no answer for the rest.
 const MAX_ASKED: usize = 16;
 
-/// The files that prepare builds, as git's patterns from the top of a repository.
-const PREPARING: [&str; 16] = [
-    "*makefile*",
-    "*.mk",
-    "*justfile",
-    "*jenkinsfile*",
-    "*.sh",
-    "*.ps1",
-    "*.bat",
-    "*.yml",
-    "*.yaml",
-    "*.bazel",
-    "*package.json",
-    "*build*.py",
-    "*deploy*.py",
-    "*download*.py",
-    "*.gitmodules",
-    "*.dvc",
-];
-
 /// A source that a context lacks.
 pub struct Question<'q> {
     pub tree: &'q dyn Tree,
+    pub dockerfile: &'q str,
     pub context: &'q str,
     /// No flag, compose file or setting names the context.
     pub is_context_guessed: bool,
+    /// The context has another file or folder that the Dockerfile names.
+    pub has_other_sources: bool,
     /// From the context's folder, with a slash at its start.
     pub path: &'q str,
 }
@@ -54,10 +37,8 @@ impl Absences {
         if known.len() >= MAX_ASKED && !known.contains_key(&file) {
             return AbsenceCause::MayBeSupplied;
         }
-        known
-            .entry(file)
-            .or_insert_with(|| question.cause())
-            .clone()
+        let ask = || question.cause().unwrap_or(AbsenceCause::MayBeSupplied);
+        known.entry(file).or_insert_with(ask).clone()
     }
 }
 
@@ -66,60 +47,107 @@ impl Question<'_> {
         joined(self.context, &self.path[1..])
     }
 
-    fn cause(&self) -> AbsenceCause {
-        let file = self.file();
-        if self.tree.entry(&file).is_some() {
-            return AbsenceCause::LeftOut;
-        }
-        // The hook reads a commit, and an image is often built from the working folder. There a link may also lead nowhere.
-        let name = path::name(&file).to_owned();
-        if Disk.names(&folder_of(&file)).contains(&name) || !self.is_beyond_supply() {
-            return AbsenceCause::MayBeSupplied;
-        }
-        self.in_other_case()
-            .map_or(AbsenceCause::Nowhere, AbsenceCause::OtherCase)
+    fn ask(&self, question: &[&str]) -> Option<String> {
+        let answer = git_in(self.context, question).ok()?;
+        Some(String::from_utf8_lossy(&answer).into_owned())
     }
 
-    /// Whether git knows the project, and shows no way by which the file could get there.
-    fn is_beyond_supply(&self) -> bool {
-        let ask = |question: &[&str]| git(&[&["-C", self.context], question].concat());
-        let file = &self.path[1..];
-        let name = path::name(file);
+    /// `None` if the build may get the file all the same.
+    fn cause(&self) -> Option<AbsenceCause> {
+        if self.tree.entry(&self.file()).is_some() {
+            // Podman reads this one in place of `.dockerignore`.
+            let for_podman = self.tree.entry(&joined(self.context, ".containerignore"));
+            return for_podman.is_none().then_some(AbsenceCause::LeftOut);
+        }
+        // git answers for the working folder, and the hook may be pushing another branch.
+        let is_checked_out =
+            Disk.bytes(self.dockerfile).ok()? == self.tree.bytes(self.dockerfile).ok()?;
+        // Such as a submodule that is not checked out.
+        let is_context_empty = self.tree.names(self.context).is_empty();
+        if !is_checked_out || is_context_empty || self.is_kept_out_of_git()? {
+            return None;
+        }
+        if let Some(name) = self.in_other_case() {
+            return Some(AbsenceCause::OtherCase(name));
+        }
+        // A Dockerfile that finds none of its files here may be meant for another project's folder.
+        let is_context_sure = !self.is_context_guessed || self.has_other_sources;
+        (is_context_sure && !self.is_tracked_elsewhere()? && !self.is_named())
+            .then_some(AbsenceCause::Nowhere)
+    }
 
-        // A folder of which git ignores all that it holds is absent from a fresh checkout too.
-        let inside = format!("{file}/any");
-        let is_ignored = ask(&["check-ignore", "--no-index", "--", file, &inside]).is_ok();
-
-        // What supplies a file may name only a folder above it, if that is not in the repository either.
-        let first_absent = self.first_absent_name().unwrap_or(name);
-        let patterns = PREPARING.map(|pattern| format!(":(top,icase){pattern}"));
-        let mut search = vec!["grep", "-qF", "-e", name, "-e", first_absent, "--"];
-        search.extend(patterns.iter().map(String::as_str));
-        let is_named = ask(&search).is_ok();
-
-        let Ok(listing) = ask(&["ls-files", "--full-name", "--stage", "-z", ":/"]) else {
-            return false;
+    /// Whether the working folder has it, or git ignores it, in any folder that may be the context.
+    fn is_kept_out_of_git(&self) -> Option<bool> {
+        let to_top = self.ask(&["rev-parse", "--show-cdup"])?;
+        let above = if self.is_context_guessed {
+            to_top.matches("../").count()
+        } else {
+            0
         };
-        let listing = String::from_utf8_lossy(&listing);
+        for steps in 0..=above {
+            let file = "../".repeat(steps) + &self.path[1..];
+            let on_disk = joined(self.context, &file);
+            // It is looked for by its name, since it may be a link that leads nowhere.
+            let is_there = Disk
+                .names(&folder_of(&on_disk))
+                .iter()
+                .any(|name| name == path::name(&file));
+            // A folder of which git ignores all that it holds is absent from a fresh checkout too.
+            let inside = format!("{file}/any");
+            if is_there
+                || self
+                    .ask(&["check-ignore", "--no-index", "--", &file, &inside])
+                    .is_some()
+            {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    /// Whether it lies in a submodule, outside a sparse checkout, or in what may be the real context.
+    fn is_tracked_elsewhere(&self) -> Option<bool> {
+        let listing = self
+            .ask(&["ls-files", "--stage", "-z", ":/"])
+            .filter(|listing| !listing.is_empty())?;
+        let wanted = &self.path[1..];
         let mut entries = listing
             .split('\0')
             .filter_map(|entry| entry.split_once('\t'));
-        let may_be_elsewhere = entries.any(|(stage, tracked)| {
+        Some(entries.any(|(stage, tracked)| {
             let is_submodule = stage.starts_with("160000");
-            let is_above =
-                format!("{}/", self.path).contains(&format!("/{}/", path::name(tracked)));
-            let is_in_other_folder = format!("/{tracked}/").contains(&format!("{}/", self.path));
-            (is_submodule && is_above) || (self.is_context_guessed && is_in_other_folder)
-        });
-        !listing.is_empty() && !is_ignored && !is_named && !may_be_elsewhere
+            let has_its_name = || path::names(tracked).any(|name| name == path::name(wanted));
+            path::below(tracked, wanted).is_some()
+                || (is_submodule && path::below(wanted, tracked).is_some())
+                || (self.is_context_guessed && has_its_name())
+        }))
     }
 
-    fn first_absent_name(&self) -> Option<&str> {
+    /// Whether any file but a Dockerfile names it, as one that makes it does, or one that tells people to fetch it.
+    fn is_named(&self) -> bool {
+        // It may name only a folder above it, if that is not in the repository either.
         let mut folder = self.context.to_owned();
-        path::names(self.path).find(|name| {
+        let first_absent = path::names(self.path).find(|name| {
             folder = joined(&folder, name);
             self.tree.entry(&folder).is_none()
-        })
+        });
+        let name = path::name(self.path);
+        let search = [
+            "grep",
+            "-qIF",
+            "-e",
+            name,
+            "-e",
+            first_absent.unwrap_or(name),
+            "--",
+            ":/",
+        ];
+        let left_out = [
+            ":(top,exclude,icase)*dockerfile*",
+            ":(top,exclude,icase)*containerfile*",
+        ];
+        // `uv lock` and its like write a file that they do not name.
+        name.ends_with(".lock") || self.ask(&[&search[..], &left_out].concat()).is_some()
     }
 
     /// macOS and Windows take a name in any case, and so hide the slip from its author.

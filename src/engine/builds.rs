@@ -122,8 +122,10 @@ impl DockerfileInput {
             for file in &mut instruction.absent_files {
                 file.cause = self.absences.cause(&Question {
                     tree: &*self.tree,
+                    dockerfile: &self.file,
                     context,
                     is_context_guessed,
+                    has_other_sources: build.has_found_any,
                     path: &file.path,
                 });
             }

@@ -2,7 +2,7 @@
 
 use crate::base::path;
 use crate::build::{BuildContext, IgnoreFile};
-use crate::host::{Entry, Tree, folder_of, git, joined};
+use crate::host::{Entry, Tree, folder_of, git_in, joined};
 use crate::install::GitClone;
 
 pub struct ContextFolder<'t> {
@@ -69,7 +69,7 @@ impl Checkout {
     pub fn around(file: &str) -> Option<Self> {
         let folder = folder_of(file);
         let ask = |question: &[&str]| {
-            let answer = git(&[&["-C", &folder], question].concat()).ok()?;
+            let answer = git_in(&folder, question).ok()?;
             Some(String::from_utf8_lossy(&answer).trim().to_owned())
         };
         Some(Self {

@@ -6,7 +6,22 @@ use anyhow::{Context, Result, ensure};
 
 /// What git prints, if it succeeds.
 pub fn git(arguments: &[&str]) -> Result<Vec<u8>> {
-    let done = Command::new("git")
+    run(Command::new("git"), arguments)
+}
+
+/// The same, about the repository that a folder lies in.
+pub fn git_in(folder: &str, arguments: &[&str]) -> Result<Vec<u8>> {
+    let mut command = Command::new("git");
+    // A hook is given these, and git would then take the folder for the top of that repository.
+    command
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .args(["-C", folder]);
+    run(command, arguments)
+}
+
+fn run(mut command: Command, arguments: &[&str]) -> Result<Vec<u8>> {
+    let done = command
         .args(arguments)
         .stdin(Stdio::null())
         .output()

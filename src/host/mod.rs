@@ -10,7 +10,7 @@ mod tree;
 
 pub use edited::EditedTree;
 pub use files::{MAX_FILE, TEMPORARY, read_dump, read_dump_bytes, read_file, write_whole};
-pub use git::git;
+pub use git::{git, git_in};
 pub use memory::tune_allocator;
 pub use panics::{isolate, log_panics};
 pub use threads::{give_way, in_background, lock, parallel, result_of};

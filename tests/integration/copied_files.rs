@@ -6,7 +6,10 @@ use crate::support::*;
 fn lint(step: &str, script: &str, flags: &str) -> Run {
     let workspace = Workspace::new();
     workspace
-        .write("Dockerfile", format!("FROM python:3.12\n{step}\n"))
+        .write(
+            "Dockerfile",
+            format!("FROM python:3.12\nCOPY src /src\n{step}\n"),
+        )
         .write("src/serve.py", "")
         .shell(&format!("git init -q && {script} && git add -A"))
         .expect(0, &[]);
@@ -32,12 +35,7 @@ fn a_file_that_nothing_supplies_stops_the_build() {
         (
             "COPY src/serve.py .",
             "echo src > .dockerignore",
-            "`!src/serve.py`",
-        ),
-        (
-            "COPY app.py .",
-            "echo 'Run app.py.' > README.md",
-            "has no `app.py`",
+            "leaves it out",
         ),
     ];
     for (step, script, text) in cases {
@@ -61,6 +59,16 @@ fn a_file_that_may_be_supplied_is_an_assumption() {
             "mkdir -p .github/workflows && echo 'run: go build -o out' > .github/workflows/a.yml",
         ),
         ("COPY vendor/setup.py .", submodule),
+        (
+            "COPY ComfyUI /app",
+            "echo 'Clone ComfyUI first.' > README.md",
+        ),
+        ("COPY weights /w", "echo 'weights/*.pt' > .gitignore"),
+        ("COPY uv.lock .", "true"),
+        (
+            "COPY src/serve.py .",
+            "echo src > .dockerignore && touch .containerignore",
+        ),
         ("COPY link .", "ln -s nowhere link"),
         // The build may be given `src` as its context.
         ("COPY serve.py .", "true"),
@@ -95,4 +103,20 @@ fn a_dockerfile_outside_a_checkout_may_have_been_taken_from_its_project() {
         .write("Dockerfile", "FROM python:3.12\nCOPY app.py .\n")
         .run("./Dockerfile -v")
         .expect(0, &["the build is given app.py"]);
+}
+
+#[test]
+fn a_guessed_context_may_not_be_the_one_that_is_meant() {
+    for steps in ["COPY upstream.py .", "COPY start.sh .\nCOPY weights.pt ."] {
+        let workspace = Workspace::new();
+        workspace
+            .write("docker/Dockerfile", format!("FROM python:3.12\n{steps}\n"))
+            .write("docker/start.sh", "")
+            .write(".gitignore", "/*.pt\n")
+            .shell("git init -q && git add -A")
+            .expect(0, &[]);
+        workspace
+            .run("docker/Dockerfile -v")
+            .expect(0, &["the build is given"]);
+    }
 }

@@ -204,10 +204,7 @@ fn secrets_reach_no_report_and_no_cache() {
         .read_dir()
         .unwrap()
         .map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
-    let unpacked = cached.filter_map(|bytes| {
-        zstd::decode_all(&bytes[memchr::memmem::find(&bytes, b"\x28\xb5\x2f\xfd")?..]).ok()
-    });
-    let stored: String = unpacked
+    let stored: String = cached
         .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         .collect();
     assert!(stored.contains("API_KEY=REDACTED"));

@@ -28,6 +28,22 @@ fn push(workspace: &Workspace, command: &str) -> Run {
     ))
 }
 
+#[test]
+fn a_file_that_git_ignores_stops_no_push_from_a_worktree_or_of_another_branch() {
+    let workspace = repository();
+    let pushed = |commands: &str| workspace.shell(&format!("cd work && {commands}"));
+    pushed("imagelint hook install && git worktree add -q -b model ../linked").expect(0, &[]);
+    workspace
+        .write("linked/.gitignore", "*.pt\n")
+        .write("linked/gpu/Dockerfile", format!("{GOOD}COPY model.pt .\n"));
+    pushed("cd ../linked && git add -A && git commit -qm model && git push origin model")
+        .expect(0, &[]);
+    pushed("git push origin model:other").expect(0, &[]);
+
+    workspace.write("work/gpu/Dockerfile", format!("{GOOD}COPY model.pt .\n"));
+    push(&workspace, "git push").expect(1, &["build-file-missing"]);
+}
+
 fn refuses_a_driver_and_lets_the_rest_through(workspace: &Workspace) {
     push(
         workspace.write("work/gpu/Dockerfile", format!("{GOOD}{BAD_LINE}\n")),

@@ -265,7 +265,7 @@ fn debians_python_has_debians_folders() {
     let index = index();
     let workspace = Workspace::new();
     let install = format!(
-        "RUN apt-get install -y python3-pip && pip install web tools==2.2.0 -i {}",
+        "RUN apt-get install -y python3-pip && pip install --break-system-packages web tools==2.2.0 -i {}",
         index.address("simple")
     );
     let script = "/usr/local/lib/python3.11/dist-packages/web/__init__.py";

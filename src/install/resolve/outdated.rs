@@ -82,7 +82,9 @@ impl Pitfalls {
     /// The word of a command that the base image refuses, and why it does.
     fn refusal(&mut self, invocation: &Invocation, data: &Data) -> Option<(String, Obstacle)> {
         let arguments = invocation.words.get(1..)?.join(" ");
-        let text = format!("{} {arguments}", invocation.program());
+        // A program in any other folder is not the system's own.
+        let program = invocation.words[0].trim_start_matches("/usr/bin/");
+        let text = format!("{program} {arguments}");
         let rows = &data.outdated.refused_commands;
         self.waiting
             .retain(|place| !rows[*place].after.iter().any(|after| after.is_match(&text)));
@@ -107,9 +109,7 @@ impl Pitfalls {
             if is_excused {
                 continue;
             }
-            let word = found
-                .get(1)
-                .map_or(invocation.program(), |word| word.as_str());
+            let word = found.get(1).map_or(program, |word| word.as_str());
             let obstacle = Obstacle::new(row.why.replace("{}", word), &row.fix);
             // One finding says it for all the steps that follow.
             self.refused.clear();

@@ -11,15 +11,15 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
             let (why, fix) = match cause {
                 AbsenceCause::MayBeSupplied => continue,
                 AbsenceCause::LeftOut => (
-                    ".dockerignore leaves it out".to_owned(),
-                    format!("add the line `!{}` at the end of .dockerignore", &path[1..]),
+                    "the build's .dockerignore leaves it out".to_owned(),
+                    "take it out of the ignore file, or out of this step if it must not reach the image".to_owned(),
                 ),
                 AbsenceCause::OtherCase(name) => (
                     "Linux tells capitals from small letters".to_owned(),
                     format!("write it as {name}"),
                 ),
                 AbsenceCause::Nowhere => (
-                    "git neither has nor ignores it, and no script or workflow names it".to_owned(),
+                    "git neither has nor ignores it, and no other file of the project names it".to_owned(),
                     "commit it or correct its name; if it is made before the build, list it in .gitignore".to_owned(),
                 ),
             };

@@ -173,6 +173,8 @@ impl Interpreter<'_> {
         }
         let mut piped = shell.clone();
         let mut earlier_failure = Status::Known(0);
+        let outer = self.feeds_pipe;
+        self.feeds_pipe |= !shell.switches.pipefail;
         for command in earlier {
             let child = self.capture(&piped, Job::Foreground, |this, child| {
                 this.command(command, child)
@@ -187,6 +189,7 @@ impl Interpreter<'_> {
             };
             piped.status = shell.status.clone();
         }
+        self.feeds_pipe = outer;
         let mut shells = Vec::new();
         for child in self.command(last, piped.subshell(Job::Foreground)) {
             let mut parent = Shell {

@@ -50,6 +50,8 @@ pub struct Interpreter<'a> {
     provides_for_failure: bool,
     /// Another command follows the running one after a `;` or a new line.
     has_sequel: bool,
+    /// The command that runs feeds a pipe, whose status is that of its last command alone.
+    feeds_pipe: bool,
     /// Paths on which an expansion in progress has stopped the shell.
     pub(super) stopped: Vec<Shell>,
     /// The status of the last command substitution in the command in progress.
@@ -79,6 +81,7 @@ impl<'a> Interpreter<'a> {
             is_tested: false,
             provides_for_failure: false,
             has_sequel: false,
+            feeds_pipe: false,
             stopped: Vec::new(),
             substitution_status: None,
             has_substituted_process: false,
@@ -126,8 +129,9 @@ impl<'a> Interpreter<'a> {
         self.provides_for_failure
     }
 
-    pub fn has_sequel(&self) -> bool {
-        self.has_sequel
+    /// Whether the status of the command that runs is dropped for that of a later one.
+    pub fn drops_status(&self, shell: &Shell) -> bool {
+        self.feeds_pipe || (self.has_sequel && !shell.stops_at_failure)
     }
 
     /// The file whose text is being run.
@@ -267,12 +271,17 @@ impl<'a> Interpreter<'a> {
             shell.set_status(Status::Known(0));
         }
         let mut shells = vec![shell];
+        let outer = self.has_sequel;
+        let mut left: usize = script.chunks.iter().map(|chunk| chunk.lists.len()).sum();
         for chunk in &script.chunks {
             self.position.lines_before = self.position.lines_before.and(Some(chunk.lines_before));
             for list in &chunk.lists {
+                left -= 1;
+                self.has_sequel = outer || left > 0;
                 shells = self.list(list, shells);
             }
         }
+        self.has_sequel = outer;
         let Some(line) = script.broken_at else {
             return shells;
         };
