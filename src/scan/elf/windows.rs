@@ -19,6 +19,7 @@ const MAX_HEAD: u64 = 160 * MIB;
 const TAIL: u64 = 96 * MIB;
 /// A head that has grown this far holds the string table, so only the smaller tables can have moved to the tail.
 const LONG_HEAD: u64 = 64 * MIB;
+/// It also does where no large table is seen to have moved. cuFFT and cuBLASLt end with some 100 MiB of writable data.
 const SHORT_TAIL: u64 = 24 * MIB;
 const MOVED_SYMBOLS: u64 = 16 * MIB;
 const MAX_SMALL_PART: u64 = 4 * MIB;
@@ -34,6 +35,8 @@ pub struct Windows<'a> {
     parts: Vec<Range<u64>>,
     writable: Vec<Range<u64>>,
     loaded_end: u64,
+    /// The end of the last place from which patchelf has moved a table. The tables that it has left follow that.
+    blank_end: Option<u64>,
     bytes: &'a mut Vec<u8>,
     /// Each run of kept bytes: its offset in the file, and its place in `bytes`.
     runs: Vec<(u64, Range<usize>)>,
@@ -100,6 +103,8 @@ impl<'a> Windows<'a> {
             parts,
             writable,
             loaded_end,
+            // Program headers that have moved are a sign of it too.
+            blank_end: segments.is_empty().then_some(0),
             bytes,
             runs: Vec::new(),
             turn: None,
@@ -117,14 +122,19 @@ impl<'a> Windows<'a> {
                 .iter()
                 .any(|range| range.start < end && offset < range.end)
         };
-        let tail_start = self
-            .loaded_end
-            .saturating_sub(if self.head_end > LONG_HEAD {
-                SHORT_TAIL
-            } else {
-                TAIL
-            });
+        let is_blank = is_blank(bytes);
+        if is_blank && offset < MAX_HEAD {
+            self.blank_end = Some(end);
+        }
+        let follows_blank = !is_blank
+            && self
+                .blank_end
+                .is_some_and(|blank| offset < blank + HEAD_SLACK);
+        let is_tail_long = self.blank_end.is_some() && self.head_end <= LONG_HEAD;
+        let tail = if is_tail_long { TAIL } else { SHORT_TAIL };
+        let tail_start = self.loaded_end.saturating_sub(tail);
         let is_wanted = offset < self.head_end
+            || follows_blank
             || touches(&self.parts)
             || (end > tail_start && touches(&self.writable));
         if !is_wanted || bytes.is_empty() || self.bytes.len() > MAX_KEPT {
@@ -155,10 +165,15 @@ impl<'a> Windows<'a> {
     }
 }
 
+/// patchelf fills the place of a table that it has moved with one letter.
+fn is_blank(bytes: &[u8]) -> bool {
+    let letter = bytes.first().filter(|letter| letter.is_ascii_uppercase());
+    letter.is_some_and(|letter| bytes.iter().all(|byte| byte == letter))
+}
+
 fn looks_like_names(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(1024)];
-    // patchelf fills the place of a table that it has moved with one letter.
-    sample.iter().any(|byte| *byte != sample[0])
+    !is_blank(sample)
         && sample
             .iter()
             .all(|byte| *byte == 0 || byte.is_ascii_graphic())
@@ -169,8 +184,8 @@ fn looks_like_names(bytes: &[u8]) -> bool {
 mod tests {
     use super::*;
 
-    #[test]
-    fn both_ends_of_a_long_last_segment_are_kept() {
+    /// Whether the bytes at some offsets of a long last segment are kept, in a file that starts so.
+    fn kept<const N: usize>(start: &[u8], offsets: [u64; N]) -> [bool; N] {
         let last = ProgramHeader {
             p_type: PT_LOAD,
             p_flags: PF_W,
@@ -185,13 +200,20 @@ mod tests {
             860 * MIB,
             &mut bytes,
         );
-        let offsets = [701 * MIB, 740 * MIB, 859 * MIB];
+        windows.offer(0, start);
         for offset in offsets {
             windows.offer(offset, b"table");
         }
+        offsets.map(|offset| windows.get(offset, 5).is_some())
+    }
+
+    #[test]
+    fn both_ends_of_a_long_last_segment_are_kept() {
+        let offsets = [701 * MIB, 740 * MIB, 800 * MIB, 859 * MIB];
+        assert_eq!(kept(&[b'X'; 2000], offsets), [true, false, true, true]);
         assert_eq!(
-            offsets.map(|offset| windows.get(offset, 5).is_some()),
-            [true, false, true]
+            kept(b"no table has moved", offsets),
+            [true, false, false, true]
         );
     }
 }

@@ -39,9 +39,14 @@ fn a_large_librarys_tables_are_found_wherever_patchelf_moves_them() {
     if !has("patchelf") {
         return;
     }
-    let library = torch_library()
-        .kernels(OLD_CODE)
-        .code("const char filler[45 << 20] = {1}; char data[1 << 20] = {1};");
+    assert_moved_tables_are_read("const char filler[45 << 20] = {1}; char data[1 << 20] = {1};");
+    // The names alone are longer than the part of a file that is always kept, and the versions stay behind them.
+    let long_names = (0..600).map(|number| format!("int {}{number};\n", "a".repeat(60_000)));
+    assert_moved_tables_are_read(&long_names.collect::<String>());
+}
+
+fn assert_moved_tables_are_read(code: &str) {
+    let library = torch_library().kernels(OLD_CODE).code(code);
     let workspace = Workspace::new();
     workspace
         .write("lib.so", library.bytes())
