@@ -4,7 +4,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock build.rs ./
 COPY rules rules
 COPY src src
-RUN cargo install --locked --features isal --path . --root /usr/local
+RUN cargo install --locked --profile dist --features isal --path . --root /usr/local
 
 # A shell stays in, since GitLab CI and Cloud Build run their steps with one.
 FROM docker.io/library/debian:bookworm-slim

@@ -22,7 +22,7 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           before-script-linux: dnf install -y --enablerepo powertools nasm
-          args: --release --out wheels ${{ matrix.flags }}
+          args: --profile dist --out wheels ${{ matrix.flags }}
       - name: Pack the wheel's binary with its man page and completions
         env:
           TARGET: ${{ matrix.target }}
