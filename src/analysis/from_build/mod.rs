@@ -9,6 +9,7 @@ mod gaps;
 mod host_build;
 mod libraries;
 mod machine;
+mod out_of_reach;
 mod program;
 pub mod rebuilt;
 mod release;

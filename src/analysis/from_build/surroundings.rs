@@ -28,16 +28,16 @@ pub fn doubts(analysis: &Analysis<'_>, contents: &Contents) -> Vec<Doubt> {
         .any(|workload| workload.package.is_some() && workload.is_gpu_work())
     {
         doubts.extend(deletion(analysis.container.image));
-        doubts.extend(in_home_of_root(analysis));
+        doubts.extend(super::out_of_reach::doubts(analysis, contents));
     }
     doubts
 }
 
-fn commands<'a>(image: &Image<'a>) -> impl Iterator<Item = &'a Invocation> + use<'a> {
+pub fn commands<'a>(image: &Image<'a>) -> impl Iterator<Item = &'a Invocation> + use<'a> {
     image.steps().flat_map(|(_, step)| step.invocations())
 }
 
-fn says(command: &Invocation, pattern: &regex::Regex) -> bool {
+pub fn says(command: &Invocation, pattern: &regex::Regex) -> bool {
     command.words.iter().any(|word| pattern.is_match(word))
 }
 
@@ -80,29 +80,6 @@ fn deletion(image: &Image<'_>) -> Option<Doubt> {
         }
     }
     None
-}
-
-/// What `pip install --user` has put in root's home is not on another user's import path.
-fn in_home_of_root(analysis: &Analysis<'_>) -> Option<Doubt> {
-    let container = &analysis.container;
-    let user = container.config.user.split(':').next()?;
-    let mut steps = container.image.steps();
-    let is_copied = steps.any(|(_, step)| {
-        step.keyword == "COPY" && regex!(r" /root/\.local/?$").is_match(&step.text)
-    });
-    let is_redirected = ["PYTHONPATH", "PYTHONUSERBASE", "HOME"].iter().any(|name| {
-        container
-            .env
-            .get(*name)
-            .is_some_and(|value| value.contains("/root"))
-    });
-    (is_copied && !is_redirected && !matches!(user, "" | "root" | "0")).then(|| {
-        Doubt::new(
-            "/root/.local",
-            format!("the container runs as {user}, whose Python does not look into /root/.local"),
-            "copy the packages into that user's home, or lint the built image",
-        )
-    })
 }
 
 /// NVIDIA's wheels put their libraries where the loader does not look, unless a framework has loaded them already.
