@@ -9,5 +9,5 @@ why: >-
 symptom: "failed to compute cache key: failed to calculate checksum of ref: not found"
 fix: commit the file, or correct its name
 quiet_on: >-
-  a file that git ignores, that is in the working folder or a submodule, or that any other file of the project names; a
-  wildcard or a variable; a folder that git does not know; a context that is only guessed, if another may be meant
+  a wildcard or a variable; an absent file that git ignores, that lies in a submodule or is only not committed, or that any
+  other file of the project names; one outside a git checkout, or where another context may be meant

@@ -57,33 +57,33 @@ outdated:
     # apt reads a bare `python3.10` as a pattern, which other packages match.
     - base: 'ubuntu:?(?:18|20)\.04|ubuntu:(?:bionic|focal)'
       after: &deadsnakes '^(?:add-apt|apt-add)-repository .*deadsnakes'
-      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.(?:10-(?:dev|venv|distutils)|1[1-9](?:-dev|-venv|-distutils)?))(?: |$)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.(?:10-(?:dev|venv|distutils)|1[1-9](?:-dev|-venv|-distutils)?))(?:[ =]|$)'
       why: Ubuntu 18.04 and 20.04 have no such Python, and deadsnakes has deleted its packages for them
       symptom: Unable to locate package
       fix: start from Ubuntu 22.04 or later, or get that Python with uv or conda
       mended_by: &other-source 'ppa:([^d]|d[^e])|sources\.list|\.deb\b'
     - base: '(?i)ubuntu'
       after: *deadsnakes
-      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.1[2-9]-distutils)(?: |$)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.1[2-9]-distutils)(?:[ =]|$)'
       why: Python 3.12 has no distutils, and deadsnakes no longer has a package of that name
       symptom: Unable to locate package
       fix: leave it out of the install
       mended_by: *other-source
     # The real apt refuses each of these. Docker's tags of Python that name no system moved to Debian 13 in August 2025.
     - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian):[^@]*trixie[^@]*|debian:13[^@]*|python:3\.(?:9|1[0-5])(?:-slim)?)$'
-      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(software-properties-common|lib(?:gl1-mesa-glx|egl1-mesa|gles2-mesa|atlas-base-dev|gdk-pixbuf2\.0-0|gconf-2-4|tinfo5|ncurses5|jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|lzma-dev|python3-distutils|python(?:-dev|-pip)?|python3\.1[0-2](?:-dev|-venv)?|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11|17)-j(?:dk|re)(?:-headless)?)(?: |$)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(software-properties-common|lib(?:gl1-mesa-glx|egl1-mesa|gles2-mesa|atlas-base-dev|gdk-pixbuf2\.0-0|gconf-2-4|tinfo5|ncurses5|jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|lzma-dev|python3-distutils|python(?:-dev|-pip)?|python3\.1[0-2](?:-dev|-venv)?|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11|17)-j(?:dk|re)(?:-headless)?)(?:[ =]|$)'
       why: the base image is of Debian 13, which has no package `{}`
       symptom: has no installation candidate
       fix: &successor leave it out, or ask for the package that has taken its place
       mended_by: &any-source '/etc/apt|sources\.list|-repository |\.deb\b'
     - base: '^(?:docker\.io/)?(?:library/)?(?:(?:python|debian):[^@]*bookworm[^@]*|debian:12[^@]*|python:3\.[78](?:-slim)?)$'
-      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(lib(?:jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|python(?:-dev|-pip)?|python3\.1[02]-dev|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11)-j(?:dk|re)(?:-headless)?)(?: |$)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(lib(?:jpeg8-dev|dc1394-22-dev|avresample-dev|tbb2)|python(?:-dev|-pip)?|python3\.1[02]-dev|netcat|qt5-default|ttf-dejavu|openjdk-(?:8|11)-j(?:dk|re)(?:-headless)?)(?:[ =]|$)'
       why: the base image is of Debian 12, which has no package `{}`
       symptom: has no installation candidate
       fix: *successor
       mended_by: *any-source
     - base: &ubuntu-24 '^(?:docker\.io/)?(?:(?:library/)?ubuntu:(?:24\.04|noble)|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu24\.04)'
-      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(libgl1-mesa-glx|libegl1-mesa|python3-distutils)(?: |$)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(libgl1-mesa-glx|libegl1-mesa|python3-distutils)(?:[ =]|$)'
       why: the base image is of Ubuntu 24.04, which has no package `{}`
       symptom: has no installation candidate
       fix: *successor

@@ -1,12 +1,12 @@
 //! Why a build's context lacks a file that the Dockerfile copies.
 //!
-//! Many builds are given files that no commit holds, such as weights or a compiled program. So a file counts as missing
-//! only if git knows the project, and nothing in it could be meant to supply that file.
+//! Many builds are given files that no commit holds, such as weights or a compiled program. So one that is not there at all counts
+//! as missing only if git knows the project, and nothing in it could be meant to supply that file.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::base::path;
+use crate::base::{path, regex};
 use crate::build::AbsenceCause;
 use crate::host::{Disk, Tree, folder_of, git_in, joined, lock};
 
@@ -72,7 +72,7 @@ impl Question<'_> {
         }
         // A Dockerfile that finds none of its files here may be meant for another project's folder.
         let is_context_sure = !self.is_context_guessed || self.has_other_sources;
-        (is_context_sure && !self.is_tracked_elsewhere()? && !self.is_named())
+        (is_context_sure && !self.is_tracked_elsewhere()? && !self.is_named()?)
             .then_some(AbsenceCause::Nowhere)
     }
 
@@ -124,7 +124,7 @@ impl Question<'_> {
     }
 
     /// Whether any file but a Dockerfile names it, as one that makes it does, or one that tells people to fetch it.
-    fn is_named(&self) -> bool {
+    fn is_named(&self) -> Option<bool> {
         // It may name only a folder above it, if that is not in the repository either.
         let mut folder = self.context.to_owned();
         let first_absent = path::names(self.path).find(|name| {
@@ -134,7 +134,8 @@ impl Question<'_> {
         let name = path::name(self.path);
         let search = [
             "grep",
-            "-qIF",
+            "--untracked",
+            "-lzIF",
             "-e",
             name,
             "-e",
@@ -142,12 +143,13 @@ impl Question<'_> {
             "--",
             ":/",
         ];
-        let left_out = [
-            ":(top,exclude,icase)*dockerfile*",
-            ":(top,exclude,icase)*containerfile*",
-        ];
+        // The Dockerfile itself is always found, so no answer means that git has failed.
+        let files = self.ask(&search)?;
+        let is_dockerfile = |file: &str| {
+            regex!(r"(?i)(^|\.)(docker|container)file([._-][\w.-]*)?$").is_match(path::name(file))
+        };
         // `uv lock` and its like write a file that they do not name.
-        name.ends_with(".lock") || self.ask(&[&search[..], &left_out].concat()).is_some()
+        Some(name.ends_with(".lock") || !files.split_terminator('\0').all(is_dockerfile))
     }
 
     /// macOS and Windows take a name in any case, and so hide the slip from its author.

@@ -146,7 +146,7 @@ impl LayerReader {
                 .hash(store.open(layer)?)?
                 .verify(&layer.digest)
                 .map(|()| facts)?,
-            None if can_wait => in_background(|| isolate(|| self.scan(layer, store)))?,
+            None if can_wait => in_background(|| self.scan(layer, store))?,
             None => self.scan(layer, store)?,
         };
         self.cache

@@ -101,16 +101,16 @@ impl Reader {
         platform: &PlatformChoice,
         depth: Depth,
         data: &Data,
-    ) -> Result<(Manifest, Summarised, Vec<Result<Facts>>)> {
+    ) -> Result<(Manifest, ImageOutline, Vec<Result<Facts>>)> {
         let (manifest, facts) = match (delivery, depth) {
             (Delivery::Stored(manifest, store), Depth::Layers) => {
                 // The first text that is redacted takes about as long as the layers do when they are cached.
-                let (described, facts) = std::thread::scope(|scope| {
-                    let describing = scope.spawn(|| Summarised::of(&manifest, data));
+                let (outline, facts) = std::thread::scope(|scope| {
+                    let outlining = scope.spawn(|| ImageOutline::of(&manifest, data));
                     let facts = self.layers.read_stored(&manifest.layers, &*store);
-                    (result_of(describing), facts)
+                    (result_of(outlining), facts)
                 });
-                return Ok((manifest, described, facts));
+                return Ok((manifest, outline, facts));
             }
             (Delivery::Streamed(stream), Depth::Layers) => {
                 self.layers.read_streamed(stream, platform)?
@@ -124,8 +124,8 @@ impl Reader {
                 ),
             },
         };
-        let described = Summarised::of(&manifest, data);
-        Ok((manifest, described, facts))
+        let outline = ImageOutline::of(&manifest, data);
+        Ok((manifest, outline, facts))
     }
 
     fn read_image(
@@ -138,7 +138,7 @@ impl Reader {
     ) -> Result<Subject> {
         let source = self.open(locator, platform)?;
         info!("reading {name} from {}", source.description);
-        let (Manifest { digest, layers, .. }, described, read) =
+        let (Manifest { digest, layers, .. }, outline, read) =
             self.receive(source.delivery, platform, depth, data)?;
 
         let mut facts = Vec::new();
@@ -159,8 +159,8 @@ impl Reader {
             input: name.into(),
             source: source.description,
             digest: Some(digest.to_string()),
-            layers: described.layers,
-            description: described.image,
+            layers: outline.layers,
+            description: outline.image,
             assumptions: Vec::new(),
             recipe: None,
             changes: Vec::new(),
@@ -214,12 +214,12 @@ impl Reader {
 }
 
 /// What a manifest and its configuration say of an image.
-struct Summarised {
+struct ImageOutline {
     image: Description,
     layers: Vec<LayerSummary>,
 }
 
-impl Summarised {
+impl ImageOutline {
     fn of(Manifest { config, layers, .. }: &Manifest, data: &Data) -> Self {
         let instructions = read_history(config, layers.len(), data);
         let image = Description {

@@ -56,7 +56,9 @@ impl<'a> FileTree<'a> {
             for entry in entries.into_iter().filter(|entry| &*entry.path != "/") {
                 let parent = path::parent(&entry.path);
                 let (folder, rest) = loop {
-                    let &(last, id) = above.last().unwrap_or(&("/", ROOT));
+                    let Some(&(last, id)) = above.last() else {
+                        break (ROOT, parent);
+                    };
                     match path::below(parent, last) {
                         Some(rest) => break (id, rest),
                         None => above.pop(),

@@ -66,6 +66,10 @@ fn a_file_that_may_be_supplied_is_an_assumption() {
         ("COPY weights /w", "echo 'weights/*.pt' > .gitignore"),
         ("COPY uv.lock .", "true"),
         (
+            "COPY model.bin .",
+            "mkdir dockerfiles && echo 'wget $AT/model.bin' > dockerfiles/build.sh",
+        ),
+        (
             "COPY src/serve.py .",
             "echo src > .dockerignore && touch .containerignore",
         ),

@@ -75,7 +75,12 @@ fn for_system_python(analysis: &Analysis<'_>, contents: &Contents) -> Option<Dou
     let has_system_pip = image
         .system_packages()
         .any(|package| package.name == "python3-pip");
-    if !has_system_pip || !commands(image).all(is_by_bare_pip) || commands(image).any(may_move_pip)
+    let mut packages = container.distributions.all();
+    let is_elsewhere = packages.any(|package| super::environment_of(package).is_some());
+    if is_elsewhere
+        || !has_system_pip
+        || !commands(image).all(is_by_bare_pip)
+        || commands(image).any(may_move_pip)
     {
         return None;
     }
@@ -111,5 +116,5 @@ fn linked_python<'c>(command: &'c Invocation, link: &str) -> Option<&'c str> {
         ("update-alternatives", [_, _install, made, _name, program, ..]) => (program, made),
         _ => return None,
     };
-    (made == link).then(|| path::name(program))
+    (path::clean(&path::join(&command.folder, made)) == link).then(|| path::name(program))
 }

@@ -50,6 +50,10 @@ impl Attempt<'_> {
             else {
                 continue;
             };
+            // That resolver only warns of a conflict.
+            if obstacle.is_conflict && self.has_option("--use-deprecated=legacy-resolver") {
+                continue;
+            }
             // An earlier install could no more have got a package of a wrong name than this one can.
             let unseen = match choice.releases.obstacle {
                 Some(_) => self.environment.unseen(),

@@ -111,8 +111,6 @@ impl Pitfalls {
             }
             let word = found.get(1).map_or(program, |word| word.as_str());
             let obstacle = Obstacle::new(row.why.replace("{}", word), &row.fix);
-            // One finding says it for all the steps that follow.
-            self.refused.clear();
             return Some((word.into(), obstacle.showing(&row.symptom)));
         }
         None
@@ -160,6 +158,8 @@ impl Installation {
             && Occurrence::of(invocation) == Occurrence::Runs
             && !invocation.is_unchecked
         {
+            // One finding says it for all the steps that follow.
+            self.pitfalls.refused.clear();
             self.failures
                 .push_front_mut(failure(&subject, obstacle, step));
         }

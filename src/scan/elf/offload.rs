@@ -151,7 +151,7 @@ struct Bundle {
 }
 
 fn plain(bytes: &[u8]) -> Option<Bundle> {
-    let list = bytes[..bytes.len().min(MAX_LIST)].strip_prefix(PLAIN)?;
+    let list = bytes.strip_prefix(PLAIN)?;
     let mut rest = list.get(8..)?;
     let mut bundle = Bundle {
         targets: Vec::new(),
@@ -179,7 +179,7 @@ fn compressed(bytes: &[u8]) -> Option<Bundle> {
         3 => (32, number::<8>(bytes, 8)?),
         _ => return None,
     };
-    let stream = bytes.get(header..bytes.len().min(MAX_COMPRESSED_START))?;
+    let stream = bytes.get(header..)?;
     let decoder: Box<dyn Read> = match number::<2>(bytes, 6)? {
         0 => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
         1 => {

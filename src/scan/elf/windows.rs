@@ -173,7 +173,8 @@ fn is_blank(bytes: &[u8]) -> bool {
 
 fn looks_like_names(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(1024)];
-    !is_blank(sample)
+    !sample.is_empty()
+        && !is_blank(sample)
         && sample
             .iter()
             .all(|byte| *byte == 0 || byte.is_ascii_graphic())
@@ -205,6 +206,11 @@ mod tests {
             windows.offer(offset, b"table");
         }
         offsets.map(|offset| windows.get(offset, 5).is_some())
+    }
+
+    #[test]
+    fn the_gap_between_two_containers_of_gpu_code_holds_no_names() {
+        assert!(looks_like_names(b"one\0two\0") && !looks_like_names(b""));
     }
 
     #[test]
