@@ -263,6 +263,23 @@ impl<'c> Chooser<'c> {
         }
     }
 
+    /// The releases that uv goes on to, once none of those on the first index with the package goes with the rest.
+    fn on_later_index(&self, name: &str, tried: &Releases) -> Option<Releases> {
+        if self.install.indexes.strategy != Strategy::FirstMatch {
+            return None;
+        }
+        let versions = tried
+            .candidates()
+            .iter()
+            .filter_map(|one| one.version.as_ref());
+        let others = versions
+            .map(|version| format!("!={}", version.public()))
+            .join(",");
+        let others = Request::ranged(name, &others);
+        let later = self.available(name, &[&self.stated(name)[..], &[&others]].concat());
+        later.obstacle.is_none().then_some(later)
+    }
+
     /// What a release asks of a package that is not followed, such as NumPy or cuDNN, and the command itself rules out.
     fn contradicted(
         &self,
@@ -415,8 +432,16 @@ impl<'c> Chooser<'c> {
             Some(pin) if own_pin.is_none() => self.available(name, &[&stated[..], &[pin]].concat()),
             _ => Releases::clone(&self.allowed(name)),
         };
-        let was_open = releases.is_open;
         let unmet = |candidate: &Possibility| self.unmet(name, candidate, &extras, all_demands);
+        let has_fit =
+            |releases: &Releases| releases.candidates().iter().any(|one| unmet(one).is_none());
+        if let Some(later) = self.on_later_index(name, &releases)
+            && !has_fit(&releases)
+            && has_fit(&later)
+        {
+            releases = later;
+        }
+        let was_open = releases.is_open;
         if !releases.narrow(|candidate| unmet(candidate).is_none())
             && let Some(request) = unmet(releases.newest())
             && let is_settled = (!was_open || self.is_left_behind(name, &releases, &request))
