@@ -1,5 +1,7 @@
 //! What a move means for the libraries and the packages around a group.
 
+use itertools::Itertools;
+
 use super::group::{Group, ReleaseSet};
 use super::held::Held;
 use crate::analysis::Analysis;
@@ -143,11 +145,12 @@ impl<'a> Group<'_, 'a> {
             container.distributions.get(name).is_some()
                 || member.wheel.is_some_and(|present| brings(present, name))
         };
-        wheel.requires.iter().find_map(|line| {
-            let name = Requirement::name_in(line);
+        // SGLang names one package again for each of its extras.
+        let names = wheel.requires.iter().map(|line| Requirement::name_in(line));
+        names.unique().find_map(|name| {
             let known = container.data.framework_of(&name)?;
             let compiles = !known.compiles_with.is_empty() && !known.compiles_on_request;
-            if !compiles || !brings(wheel, &name) || is_there(&name) {
+            if !compiles || is_there(&name) || !brings(wheel, &name) {
                 return None;
             }
             Some(format!(
