@@ -134,6 +134,11 @@ impl<'a> Weigher<'_, 'a> {
             return asked.as_built(only);
         }
         if !asked.decides_verdict() {
+            // An extra such as `[cu13]` names the CUDA, whichever release is taken.
+            let mut extras = asked.installed.extras.iter();
+            if extras.any(|extra| Flavour::in_text(extra).is_some()) {
+                return asked.as_built(releases.newest());
+            }
             return asked.blank();
         }
         let outlooks = releases
