@@ -101,7 +101,7 @@ impl CopyTarget {
 /// The paths that a pattern stands for. One with no wildcard stands for itself, whether it exists or not.
 fn matches(side: Side, pattern: &str, sources: &Sources<'_>) -> Vec<String> {
     let mut found = vec!["/".to_owned()];
-    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+    for part in path::names(pattern) {
         if !has_wildcard(part) {
             found = found
                 .iter()

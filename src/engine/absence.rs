@@ -48,8 +48,7 @@ impl Question<'_> {
     }
 
     fn ask(&self, question: &[&str]) -> Option<String> {
-        let answer = git_in(self.context, question).ok()?;
-        Some(String::from_utf8_lossy(&answer).into_owned())
+        git_in(self.context, question).ok()
     }
 
     /// `None` if the build may get the file all the same.

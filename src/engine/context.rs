@@ -68,10 +68,7 @@ pub struct Checkout {
 impl Checkout {
     pub fn around(file: &str) -> Option<Self> {
         let folder = folder_of(file);
-        let ask = |question: &[&str]| {
-            let answer = git_in(&folder, question).ok()?;
-            Some(String::from_utf8_lossy(&answer).trim().to_owned())
-        };
+        let ask = |question: &[&str]| Some(git_in(&folder, question).ok()?.trim().to_owned());
         Some(Self {
             address: GitClone::repository_at(&ask(&["config", "remote.origin.url"])?)?,
             top_folder: joined(&folder, &ask(&["rev-parse", "--show-cdup"])?),

@@ -157,7 +157,7 @@ impl<'a> FileTree<'a> {
     /// The existing paths that match, in order. A `*` stays within one component, and links stay as written.
     pub fn glob(&'a self, pattern: &str) -> Vec<String> {
         let mut paths = vec![String::new()];
-        for part in pattern.split('/').filter(|part| !part.is_empty()).take(64) {
+        for part in path::names(pattern).take(64) {
             let extend = |dir: &String| -> Vec<String> {
                 if !part.contains('*') {
                     return vec![format!("{dir}/{part}")];

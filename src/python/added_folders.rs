@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::excuses::Excuse;
 use super::finder;
-use super::module::{Module, ModuleId, Provenance, top_name};
+use super::module::{Module, ModuleId, Provenance};
 use super::walk::Walk;
 use crate::base::path;
 use crate::container::is_site;
 use crate::image::File;
-use crate::scan::python::Trait;
+use crate::scan::python::{Trait, top_name};
 
 /// How far below a package a module is taken to add a folder.
 const MAX_VENDOR_DEPTH: usize = 4;

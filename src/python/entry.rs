@@ -12,7 +12,7 @@ use super::walk::{Imported, Walk};
 use crate::base::{path, regex};
 use crate::data::Runner;
 use crate::image::File;
-use crate::scan::python::{Whose, summarise};
+use crate::scan::python::{Whose, summarise, top_name};
 use crate::start::{PythonCommand, PythonProgram, Role};
 
 pub fn is_module_name(name: &str) -> bool {
@@ -246,7 +246,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// Imports a module that the command line names. What a volume may replace is not followed.
     fn import_entry(&mut self, name: &str, site: Site) -> Imported<'a, ModuleId> {
-        let top = name.split('.').next().unwrap_or(name);
+        let top = top_name(name);
         let mut holders = self.search_path.iter().map(|folder| folder.path());
         if holders.any(|folder| self.is_in_volume(&path::join(&folder, top)))
             && !self.is_installed(top)
@@ -329,7 +329,7 @@ impl<'a> Walk<'_, 'a> {
             if let Some(found) = self.files.get(&absolute) {
                 self.search_path.insert(0, found);
                 self.by_name.retain(|name, _| {
-                    let top = name.split('.').next().unwrap_or(name);
+                    let top = top_name(name);
                     let hiding = [format!("{top}.py"), format!("{top}/__init__.py")];
                     hiding.iter().all(|file| found.get(file).is_none())
                 });

@@ -1,11 +1,11 @@
 //! Runs the statements of a module's summary.
 
 use super::failure::{ImportCause, ImportError};
-use super::module::{ModuleId, ModuleKind, Provenance, Site, joined, top_name};
+use super::module::{ModuleId, ModuleKind, Provenance, Site, joined};
 use super::record::{NativeCode, NativeLoad};
 use super::value::{Binding, Flow, Names, Place, Value};
 use super::walk::{Imported, Walk};
-use crate::scan::python::{self, Binds, Name, Statement, Term, Usage};
+use crate::scan::python::{self, Binds, Name, Statement, Term, Usage, top_name};
 
 /// A module that takes every name from more than this many is taken to have any name.
 const MAX_STARS: usize = 256;

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::failure::ImportError;
-use crate::base::{path, pieces};
+use crate::base::path;
 use crate::image::{File, Package};
-use crate::scan::python::{Name, Summary, Trait};
+use crate::scan::python::{Name, Summary, Trait, top_name};
 
 /// A module's place in its process.
 pub type ModuleId = usize;
@@ -13,11 +13,6 @@ pub type ModuleId = usize;
 /// `holder.name`. A walk makes some hundred thousand of these, for which `format!` is slow.
 pub(super) fn joined(holder: &str, name: &str) -> String {
     [holder, ".", name].concat()
-}
-
-/// The first part of a dotted name.
-pub(super) fn top_name(dotted: &str) -> &str {
-    pieces(dotted, b'.').next().unwrap_or(dotted)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

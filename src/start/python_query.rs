@@ -10,6 +10,7 @@ use super::python_command::PythonProgram;
 use super::system::{ImageSystem, SEARCH_STEPS, Spawned};
 use crate::base::path;
 use crate::image::File;
+use crate::scan::python::top_name;
 use crate::shell::{Interpreter, Shell, Status, Text};
 
 /// Such a program is one line. The limit also bounds how deep it can nest, and how much it can print.
@@ -95,7 +96,7 @@ impl<'a> Query<'_, 'a> {
             Stmt::Import(import) => {
                 for alias in &import.names {
                     self.import(&alias.name)?;
-                    let top = alias.name.split('.').next().unwrap_or_default();
+                    let top = top_name(&alias.name);
                     let (bound, full) = alias
                         .asname
                         .as_ref()

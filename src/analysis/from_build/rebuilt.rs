@@ -13,6 +13,7 @@ use crate::install::Effect;
 use crate::install::PinnedBy;
 use crate::install::{Contents, GapKind, Invocation, is_installer};
 use crate::scan::Manager;
+use crate::scan::python::top_name;
 use crate::shell::is_standard_tool;
 use crate::start::{Grounds, StartFault};
 
@@ -281,7 +282,7 @@ impl Unseen<'_> {
 
     /// Whether a module may come with Python itself, as `pkg_resources` does with an old setuptools.
     fn may_be_seeded(&self, module: &str, data: &Data) -> bool {
-        let top = module.split('.').next().unwrap_or_default();
+        let top = top_name(module);
         let mut holders = data.seeded_modules.iter();
         let Some((holder, _)) = holders.find(|(_, modules)| modules.matches(top)) else {
             return false;

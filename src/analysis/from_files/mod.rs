@@ -132,7 +132,7 @@ fn doubts(analysis: &Analysis<'_>) -> Vec<Doubt> {
             doubts.push(doubt.clone());
         }
         if workload.is_gpu_work() {
-            doubts.extend(workloads::replaced_at_start(loaded, &analysis.container));
+            doubts.extend(workload.doubt.clone());
         }
         if workload.uses_cuda() && !loaded.unnamed_libraries.is_empty() {
             let libraries = list(loaded.unnamed_libraries.iter().unique());

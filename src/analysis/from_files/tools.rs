@@ -5,7 +5,7 @@ use crate::container::Container;
 use crate::data::{Framework, Tool};
 use crate::image::{File, FileTree};
 use crate::python::Certainty;
-use crate::scan::python::Usage;
+use crate::scan::python::{Usage, top_name};
 
 pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse<'a>> {
     let container = &analysis.container;
@@ -31,8 +31,7 @@ pub fn uses<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<ToolUse
         let Some(tools) = container.data.python.compilers.get(&*call.name) else {
             continue;
         };
-        let Some(workload) = analysis.place_of(call.name.split('.').next().unwrap_or_default())
-        else {
+        let Some(workload) = analysis.place_of(top_name(&call.name)) else {
             continue;
         };
         for tool in tools.iter().filter_map(named) {

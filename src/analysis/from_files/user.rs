@@ -8,7 +8,7 @@ use crate::container::Container;
 use crate::data::UserNeed;
 use crate::image::{File, FileTree, Lookup};
 use crate::python::{Certainty, Provenance, Site};
-use crate::scan::python::Usage;
+use crate::scan::python::{Usage, top_name};
 
 pub fn unprepared<'a>(analysis: &Analysis<'a>, files: &'a FileTree<'a>) -> Vec<Unprepared<'a>> {
     let container = &analysis.container;
@@ -85,8 +85,7 @@ fn uses<'u>(need: &UserNeed, analysis: &'u Analysis<'_>) -> Vec<(&'u str, Site)>
             Usage::Value | Usage::InRoute => false,
         };
         // A package's calls of its own functions are not what its row is about.
-        let is_internal =
-            || one.name.split('.').next() == Some(imported.modules[one.site.module].top_name());
+        let is_internal = || top_name(&one.name) == imported.modules[one.site.module].top_name();
         if fits && need.uses.matches(&one.name) && counts(one.site) && !is_internal() {
             found.push((&*one.name, one.site));
         }

@@ -73,7 +73,7 @@ pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<
 }
 
 /// The doubt that the start installs another release of a package or of its host, itself or through one that pins it.
-pub fn replaced_at_start(loaded: &Loaded<'_>, container: &Container<'_>) -> Option<Doubt> {
+fn replaced_at_start(loaded: &Loaded<'_>, container: &Container<'_>) -> Option<Doubt> {
     let own = loaded.package?.name.as_str();
     for replacement in &container.launch.replacements {
         let asked = replacement.name();

@@ -214,8 +214,10 @@ impl Attempt<'_> {
             && install.overrides.is_empty()
             && install.excluded.is_empty()
             && install.indexes.addresses().next().is_none();
-        let wheel =
-            Catalogue::wheel(self.step.cpu, name, only.version.as_ref()?).filter(|_| is_plain)?;
+        if !is_plain {
+            return None;
+        }
+        let wheel = Catalogue::wheel(self.step.cpu, name, only.version.as_ref()?)?;
         let lines = wheel
             .requires
             .iter()

@@ -25,7 +25,7 @@ pub use code::{
     Attempt, Binds, Call, Choice, Class, Definition, Function, Handler, Imported, Inquiry,
     OpenedLibrary, Order, Raised, Receiver, Statement, Term, Usage,
 };
-pub use summary::{BadSyntax, Name, Serves, Summary, SyntaxFault, Trait, Traits};
+pub use summary::{BadSyntax, Name, Serves, Summary, SyntaxFault, Trait, Traits, top_name};
 pub use worker::{Summarised, Worker};
 
 use self::summary::PackageLocation;

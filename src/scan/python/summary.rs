@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::code::{Definition, Function, Statement};
+use crate::base::pieces;
 
 /// A hash of an identifier. A collision can only make a name seem present.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,6 +15,11 @@ impl Name {
     pub fn of(identifier: &str) -> Self {
         Self((xxh3_64(identifier.as_bytes()) as u32).to_le_bytes())
     }
+}
+
+/// The first part of a dotted name.
+pub fn top_name(dotted: &str) -> &str {
+    pieces(dotted, b'.').next().unwrap_or(dotted)
 }
 
 /// One module.

@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::Effects;
-use super::summary::{Trait, Traits};
+use super::summary::{Trait, Traits, top_name};
 use super::syntax::{identifier, is_attribute};
 
 /// Deeper code is not written by hand.
@@ -130,7 +130,7 @@ impl<'t> Survey<'t> {
 
     fn note_source(&mut self, module: &str) {
         self.body.loads_code = true;
-        if module.split('.').next() == Some("cython") {
+        if top_name(module) == "cython" {
             self.traits = self.traits.with(Trait::IsForCython);
         }
     }
@@ -138,7 +138,7 @@ impl<'t> Survey<'t> {
     fn note_import(&mut self, import: &'t StmtImport) {
         for alias in &import.names {
             let module = alias.name.as_str();
-            let top = module.split('.').next().unwrap_or(module);
+            let top = top_name(module);
             let (bound, source) = alias
                 .asname
                 .as_ref()

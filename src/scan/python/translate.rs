@@ -178,7 +178,7 @@ impl<'t> Translator<'t> {
         out
     }
 
-    pub fn loads_code(&self) -> bool {
+    fn loads_code(&self) -> bool {
         self.scopes
             .last()
             .is_some_and(|scope| scope.facts.loads_code)

@@ -265,9 +265,6 @@ impl<'c> Chooser<'c> {
 
     /// The releases that uv goes on to, once none of those on the first index with the package goes with the rest.
     fn on_later_index(&self, name: &str, tried: &Releases) -> Option<Releases> {
-        if self.install.indexes.strategy != Strategy::FirstMatch {
-            return None;
-        }
         let versions = tried
             .candidates()
             .iter()
@@ -435,8 +432,9 @@ impl<'c> Chooser<'c> {
         let unmet = |candidate: &Possibility| self.unmet(name, candidate, &extras, all_demands);
         let has_fit =
             |releases: &Releases| releases.candidates().iter().any(|one| unmet(one).is_none());
-        if let Some(later) = self.on_later_index(name, &releases)
+        if self.install.indexes.strategy == Strategy::FirstMatch
             && !has_fit(&releases)
+            && let Some(later) = self.on_later_index(name, &releases)
             && has_fit(&later)
         {
             releases = later;

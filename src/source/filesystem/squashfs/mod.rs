@@ -14,6 +14,7 @@ use tar::{Builder, EntryType, Header};
 pub use self::blocks::number;
 use self::blocks::{Blocks, DAMAGED, Place};
 use self::inode::{Extents, Inode, Kind};
+use crate::base::path;
 
 pub const MAGIC: &[u8] = b"hsqs";
 
@@ -28,9 +29,9 @@ impl Squashfs {
     }
 
     /// Links are not followed.
-    fn find(&self, path: &str) -> Result<Option<Kind>> {
+    fn find(&self, wanted: &str) -> Result<Option<Kind>> {
         let mut inode = Inode::read(&self.0, self.0.root)?;
-        for part in path.split('/').filter(|part| !part.is_empty()) {
+        for part in path::names(wanted) {
             let Kind::Folder(listing) = inode.kind else {
                 return Ok(None);
             };
