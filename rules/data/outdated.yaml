@@ -92,7 +92,7 @@ outdated:
     # ---- The system's own pip. Any sign of another Python, or of pip's settings, counts as a mend.
     - base: '^(?:docker\.io/)?(?:(?:library/)?(?:(?:ubuntu|debian)(?::latest)?$|ubuntu:(?:2[4-6]\.04|noble|resolute)|debian:(?:1[23]|bookworm|trixie))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu2[46]\.04)'
       after: &own-pip '^apt(?:-get)? .* python3-pip(?: |$)'
-      command: '^(?:pip3?|python3? -m pip) (?:.* )?install '
+      command: '^(?:pip3?|python[0-9.]* -m pip) (?:.* )?install '
       unless: ' (?:--break|--target|-t |--prefix|--root[ =]|--dry-run|--python|--help|\x{FFFD})|^(?:PIP_(?:BREAK|TARGET|PREFIX|ROOT=|CONFIG|PYTHON)|VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: this system does not let pip install into its own Python
       symptom: "error: externally-managed-environment"
@@ -101,7 +101,7 @@ outdated:
     # pip has had the option since 23.0.1. Ubuntu 22.04 has pip 22.0.2. A list may upgrade pip.
     - base: '^(?:docker\.io/)?(?:(?:library/)?(?:ubuntu:(?:(?:18|20|22)\.04|bionic|focal|jammy)|debian:(?:11|bullseye))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu(?:18|20|22)\.04)'
       after: *own-pip
-      command: '^(?:pip3?|python3? -m pip) (?:.* )?(--break-system-packages)\b'
+      command: '^(?:pip3?|python[0-9.]* -m pip) (?:.* )?(--break-system-packages)\b'
       unless: '^(?:VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: the pip of this system is too old to know {}
       symptom: "no such option: --break-system-packages"
@@ -110,7 +110,7 @@ outdated:
     # For any other user than root, pip installs into the home folder and removes nothing.
     - base: *ubuntu-24
       after: *own-pip
-      command: '^(?:pip3?|python3? -m pip) install (?:.* )?(?:-U|--upgrade) (?:.*? )??(pip|wheel)(?: |$)'
+      command: '^(?:pip3?|python[0-9.]* -m pip) install (?:.* )?(?:-U|--upgrade) (?:.*? )??(pip|wheel)(?: |$)'
       unless: ' (?:--ignore-installed|-I\b|--user|--target|-t |--prefix|--dry-run)|^(?:PIP_(?:IGNORE|USER|TARGET|PREFIX|CONFIG)|HOME=/[^r]|VIRTUAL_ENV=|BASH_ENV=|PATH=.*(?:env|python|shims|/opt/|/app/))'
       why: pip cannot remove the `{}` that Ubuntu 24.04 has installed
       symptom: RECORD file not found

@@ -37,6 +37,14 @@ pub struct Interpreted {
     pub endings: Vec<usize>,
 }
 
+/// The home that `useradd` gives a `USER[:GROUP]` by default.
+pub fn usual_home(user: &str) -> String {
+    match user.split(':').next().unwrap_or_default() {
+        "" | "root" | "0" => "/root".to_owned(),
+        name => format!("/home/{name}"),
+    }
+}
+
 /// The words of a text that could be the names of variables.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::copy::CopyTarget;
 use super::files::{BuildFiles, FileChange, FileLog, Side, Sources, StageFile};
 use super::plan::StagePlan;
-use super::run::{self, RunScript};
+use super::run::{self, RunScript, usual_home};
 use super::syntax::{self, Statement, words};
 use super::words::Scope;
 use super::{AbsentFile, Instruction};
@@ -415,13 +415,6 @@ impl Stage {
         None
     }
 
-    fn home(&self) -> String {
-        match self.user.split(':').next().unwrap_or_default() {
-            "" | "root" | "0" => "/root".to_owned(),
-            user => format!("/home/{user}"),
-        }
-    }
-
     /// Follows the container's command, and applies what it installs first, as `uv run` does.
     pub fn start(
         &mut self,
@@ -439,7 +432,7 @@ impl Stage {
             text: "",
             variables: &variables,
             folder: &self.absolute("."),
-            home: &self.home(),
+            home: &usual_home(&self.user),
             activated: None,
             launchers: &data.launchers,
             is_start: true,
@@ -467,7 +460,7 @@ impl Stage {
         files: FileLog,
         around: &Surroundings<'_>,
     ) -> Vec<Invocation> {
-        let home = self.home();
+        let home = usual_home(&self.user);
         let activated = self.activated(&instruction.text);
         let script = RunScript {
             home: &home,

@@ -1,5 +1,6 @@
 //! The command behind a program that only runs another.
 
+use super::run::usual_home;
 use crate::base::path;
 use crate::data::{Launcher, LauncherOption, LauncherStyle, Launchers};
 use crate::install::{UNKNOWN, conda_run, is_installer, rendered};
@@ -44,6 +45,13 @@ fn launched(
         is_shell(name) || is_installer(name) || interpreter.read_file(word, process).is_some()
     };
     let line = read_line(launcher, arguments, is_program);
+    // pip keeps its settings below HOME, and installs there for any user but root.
+    if let Some(user) = line.user(launcher)
+        && line.sets_home(launcher)
+    {
+        let home = usual_home(&rendered(&user));
+        process.variables.export("HOME", interpreter.literal(&home));
+    }
     line.set_variables(process);
     if let Some(folder) = line.value(LauncherOption::Folder) {
         let folder = interpreter.absolute(folder, process);

@@ -109,6 +109,23 @@ impl LauncherLine {
         self.value(meaning).is_some()
     }
 
+    /// The user that the command runs as, if the launcher changes that.
+    pub fn user(&self, launcher: &Launcher) -> Option<Text> {
+        let operand = self.operands.last().filter(|_| launcher.sets_user);
+        let named = self.value(LauncherOption::User).or(operand).cloned();
+        named.or(launcher.default_user.as_deref().map(Text::from))
+    }
+
+    /// Whether it is told to leave the whole environment as it is.
+    pub fn keeps_environment(&self) -> bool {
+        self.values(LauncherOption::Keep).any(|names| names.is(""))
+    }
+
+    /// Of those that change the user, only `setpriv` leaves HOME alone unless it is told otherwise.
+    pub fn sets_home(&self, launcher: &Launcher) -> bool {
+        (launcher.sets_user || launcher.default_user.is_some()) && !self.keeps_environment()
+    }
+
     /// The command, inside the shell that the launcher starts for it, if it starts one.
     pub fn full_command(&self, style: LauncherStyle, shell: &str) -> Vec<Text> {
         let mut words = vec![Text::from(shell)];

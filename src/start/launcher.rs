@@ -83,14 +83,13 @@ impl ImageSystem<'_, '_> {
         process: &mut Shell,
     ) {
         let is_login = line.has(LauncherOption::Login);
-        let keeps = line.values(LauncherOption::Keep).any(|names| names.is(""));
         if launcher.style == LauncherStyle::Sudo {
             let named: Vec<String> = line
                 .values(LauncherOption::Keep)
                 .flat_map(|names| names.split(','))
                 .map(|name| name.to_string())
                 .collect();
-            Sudoers::read(self.files.tree).reset(keeps, &named, process);
+            Sudoers::read(self.files.tree).reset(line.keeps_environment(), &named, process);
         } else if is_login || line.has(LauncherOption::Clear) {
             process.variables = Default::default();
             process.opaque = None;
@@ -98,20 +97,9 @@ impl ImageSystem<'_, '_> {
                 process.variables.export("PATH", DEFAULT_PATH);
             }
         }
-        let operand = if launcher.sets_user {
-            line.operands.last()
-        } else {
-            None
-        };
-        let default_user = launcher.default_user.as_deref().map(Text::from);
-        if let Some(user) = line
-            .value(LauncherOption::User)
-            .or(operand)
-            .or(default_user.as_ref())
-        {
-            self.become_user(user, process);
-            // Of those that change the user, only `setpriv` leaves HOME alone unless it is told otherwise.
-            if (launcher.sets_user || launcher.default_user.is_some()) && !keeps {
+        if let Some(user) = line.user(launcher) {
+            self.become_user(&user, process);
+            if line.sets_home(launcher) {
                 process
                     .variables
                     .export("HOME", process.account.home.as_str());
