@@ -56,7 +56,8 @@ impl Question<'_> {
         if self.tree.entry(&self.file()).is_some() {
             // Podman reads this one in place of `.dockerignore`.
             let for_podman = self.tree.entry(&joined(self.context, ".containerignore"));
-            return for_podman.is_none().then_some(AbsenceCause::LeftOut);
+            return (for_podman.is_none() && !self.may_swap_ignore_file())
+                .then_some(AbsenceCause::LeftOut);
         }
         // git answers for the working folder, and the hook may be pushing another branch.
         let is_checked_out =
@@ -73,6 +74,13 @@ impl Question<'_> {
         let is_context_sure = !self.is_context_guessed || self.has_other_sources;
         (is_context_sure && !self.is_tracked_elsewhere()? && !self.is_named()?)
             .then_some(AbsenceCause::Nowhere)
+    }
+
+    /// Whether the project moves or writes its `.dockerignore`, as a Makefile does that builds several images from one folder.
+    fn may_swap_ignore_file(&self) -> bool {
+        let change = r"(\b(cp|mv|ln|rm|tee|sed)\b[^#]*|>[^ ]* *[^ ]*)\.dockerignore";
+        self.ask(&["grep", "--untracked", "-lIE", change, "--", ":/", ":/!*.md"])
+            .is_some()
     }
 
     /// Whether the working folder has it, or git ignores it, in any folder that may be the context.

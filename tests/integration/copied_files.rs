@@ -73,6 +73,10 @@ fn a_file_that_may_be_supplied_is_an_assumption() {
             "COPY src/serve.py .",
             "echo src > .dockerignore && touch .containerignore",
         ),
+        (
+            "COPY src/serve.py .",
+            "echo src > .dockerignore && echo 'all: ; cp gpu.ignore .dockerignore' > Makefile",
+        ),
         ("COPY link .", "ln -s nowhere link"),
         // The build may be given `src` as its context.
         ("COPY serve.py .", "true"),
