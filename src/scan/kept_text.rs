@@ -8,7 +8,7 @@ use crate::base::{HIDDEN, Redacted, regex};
 pub fn env_file(text: &str) -> Redacted {
     let mut kept = String::new();
     let mut open_quote = None;
-    for line in text.lines() {
+    for (line, ended) in text.lines().zip(text.split_inclusive('\n')) {
         if let Some(quote) = open_quote {
             open_quote = (!line.contains(quote)).then_some(quote);
         } else if let Some(found) =
@@ -30,7 +30,12 @@ pub fn env_file(text: &str) -> Redacted {
         {
             kept.push_str(line);
         }
-        kept.push('\n');
+        // A shell takes a carriage return for a part of the value.
+        kept.push_str(if ended.ends_with("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        });
     }
     Redacted::script(&kept)
 }

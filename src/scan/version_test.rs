@@ -21,6 +21,7 @@ const DIGESTS: &[&str] = &[
     "25e43bed335d9eaf",
     "c99280d7d1257eb1",
     "f8f00a19444b1804",
+    "f8f00a19444b1804",
 ];
 
 const TEXT_FILES: &[(&str, &str)] = &[

@@ -37,11 +37,6 @@ impl<'a> ImageSystem<'_, 'a> {
         {
             return shells;
         }
-        if process.job == Job::Substituted {
-            return vec![
-                process.unknown_result(interpreter.cause(format!("runs `{}`", shorten(name, 60)))),
-            ];
-        }
         let folders = if name.contains('/') {
             "."
         } else {
@@ -57,7 +52,7 @@ impl<'a> ImageSystem<'_, 'a> {
         let installed =
             brought.map(|install| Cause::new(format!("{install}, which may bring {name}")));
         if let Some(cause) = doubt.or(process.opaque.clone()).or(installed) {
-            return self.not_followed(cause, process);
+            return self.out_of_sight(interpreter, name, cause, process);
         }
         if let Some(fault) = self.unusable_file(interpreter, name, &process) {
             return self.fail(fault, process);
@@ -76,14 +71,25 @@ impl<'a> ImageSystem<'_, 'a> {
                 .unwrap_or_default(),
         );
         if self.files.is_likely_mounted(&file) {
-            return self.not_followed(
-                Cause::new(format!(
-                    "{file} is not in the image, so it must come from a volume"
-                )),
-                process,
-            );
+            let why = format!("{file} is not in the image, so it must come from a volume");
+            return self.out_of_sight(interpreter, name, Cause::new(why), process);
         }
         self.fail(StartFault::no_such_program(name), process)
+    }
+
+    /// A program that may be there after all. In `$(...)` it is asked only for its output.
+    fn out_of_sight(
+        &self,
+        interpreter: &Interpreter<'_>,
+        name: &str,
+        why: Cause,
+        process: Shell,
+    ) -> Vec<Shell> {
+        if process.job == Job::Substituted {
+            let cause = interpreter.cause(format!("runs `{}`", shorten(name, 60)));
+            return vec![process.unknown_result(cause)];
+        }
+        self.not_followed(why, process)
     }
 
     /// What is wrong with the first file that `name` might have meant.
