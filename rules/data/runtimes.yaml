@@ -12,12 +12,13 @@ date: 2026-12-25
 # cdi: it gives ldconfig no folders, and writes files in ld.so.conf.d that sort among the image's own.
 # host: the family of the node's Linux, debian or red-hat, which decides where CDI mounts the driver.
 # runs_as_caller: the image's USER and HOME are those of whoever starts it.
+# may_assign_user: the cluster may be OpenShift, which gives a user to each pod that names none.
 # compat: when it activates the image's compat driver: newer-branch, if-listed (only for a host branch that the
 #   library lists) or never. no_compat_from: the first host branch with which it never does.
 # default_drivers: assumed when none is given; the first whose GPUs match, and that the GPU can use, is taken.
 runtimes:
-  - { name: docker, aliases: [legacy, nvidia-docker], found_by: ldconfig, legacy_hook: true, compat: newer-branch }
-  - { name: cdi, aliases: [podman, gpu-operator], found_by: ldconfig, cdi: true, compat: if-listed }
+  - { name: docker, aliases: [legacy, nvidia-docker], found_by: ldconfig, legacy_hook: true, may_assign_user: true, compat: newer-branch }
+  - { name: cdi, aliases: [podman, gpu-operator], found_by: ldconfig, cdi: true, may_assign_user: true, compat: if-listed }
   - name: gke
     mount: /usr/local/nvidia/lib64
     hides: /usr/local/nvidia

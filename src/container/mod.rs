@@ -111,6 +111,10 @@ impl<'a> Started<'a> {
             fault: start.fault,
             probes: Vec::new(),
         };
+        if let Some(refusal) = refused_user(&config, overrides, target) {
+            let certain = started.fault.filter(|fault| fault.doubt.is_none());
+            started.fault = certain.or(Some(refusal));
+        }
         for command in overrides.probes(&config) {
             started.add_probe(&command, &injected_env);
         }
@@ -163,6 +167,24 @@ impl<'a> Started<'a> {
             }
         }
     }
+}
+
+fn refused_user<'a>(
+    config: &RunConfig,
+    overrides: &Overrides,
+    target: &Target<'_>,
+) -> Option<StartFault<'a>> {
+    overrides.pod.filter(|pod| pod.forbids_root)?;
+    // A template that was left in `runAsUser` is no name.
+    let is_number = |user: &String| user.starts_with(|first: char| first.is_ascii_digit());
+    if !overrides.user.iter().all(is_number) {
+        return None;
+    }
+    let fault = StartFault::may_be_root(&config.user)?;
+    if target.runtime.may_assign_user && overrides.user.is_none() {
+        return Some(fault.doubted("the cluster may give the pod a user, as OpenShift does"));
+    }
+    Some(fault)
 }
 
 impl<'a> Container<'a> {

@@ -80,6 +80,8 @@ pub struct Runtime {
     pub host: Option<LinuxFamily>,
     #[serde(default)]
     pub runs_as_caller: bool,
+    #[serde(default)]
+    pub may_assign_user: bool,
     pub compat: CompatActivation,
     pub no_compat_from: Option<u32>,
     #[serde(default)]

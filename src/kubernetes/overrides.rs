@@ -138,14 +138,15 @@ fn with_unknown(word: &str, doubt: Doubt, pod: &mut Overrides) -> String {
         .into_owned()
 }
 
+/// The container's own setting wins over its pod's.
+fn security_setting<'d>(container: &PodContainer<'d>, key: &str) -> Option<&'d str> {
+    let own = container.field("securityContext")[key].text();
+    own.or(container.pod_field("securityContext")[key].text())
+}
+
 fn user(container: &PodContainer<'_>) -> Option<String> {
-    let setting = |key: &str| {
-        container.field("securityContext")[key]
-            .text()
-            .or(container.pod_field("securityContext")[key].text())
-    };
-    let user = setting("runAsUser")?;
-    Some(match setting("runAsGroup") {
+    let user = security_setting(container, "runAsUser")?;
+    Some(match security_setting(container, "runAsGroup") {
         Some(group) => format!("{user}:{group}"),
         None => user.into(),
     })
@@ -200,6 +201,8 @@ fn pod(container: &PodContainer<'_>, mounts: &[Mount]) -> Pod {
         adds_groups: !container.pod_field("securityContext")["supplementalGroups"]
             .items()
             .is_empty(),
+        forbids_root: security_setting(container, "runAsNonRoot")
+            .is_some_and(|value| value.eq_ignore_ascii_case("true")),
         has_shared_memory: container.pod_field("hostIPC").is("true")
             || is_mounted(SHARED_MEMORY)
             || may_be_given,

@@ -65,7 +65,7 @@ impl<'a> StartFault<'a> {
         }
     }
 
-    pub(super) fn doubted(mut self, why: impl Into<String>) -> Self {
+    pub fn doubted(mut self, why: impl Into<String>) -> Self {
         self.doubt.get_or_insert(Doubt::new(
             "the container's start",
             why,
@@ -82,6 +82,27 @@ impl<'a> StartFault<'a> {
             format!("unable to find user {user}: no matching entries in passwd file"),
             "create the user in the image, or give a numeric ID",
         )
+    }
+
+    /// Why the kubelet refuses a user under `runAsNonRoot`. It goes by the image's settings, and does not read /etc/passwd.
+    pub fn may_be_root(user: &str) -> Option<Self> {
+        let user = user.split(':').next().unwrap_or_default();
+        let (why, symptom) = match user.parse::<u32>() {
+            Ok(1..) => return None,
+            Err(_) if !user.is_empty() => (
+                format!("its user `{user}` is a name and no number"),
+                format!("image has non-numeric user ({user}), cannot verify user is non-root"),
+            ),
+            _ => (
+                "it would run as root".into(),
+                "image will run as root".into(),
+            ),
+        };
+        Some(Self::new(
+            format!("the container is refused, because it has runAsNonRoot and {why}"),
+            format!("container has runAsNonRoot and {symptom}"),
+            "give a user's number, as runAsUser in the pod or as USER in the image",
+        ))
     }
 
     /// `alternative` is a program of nearly that name.

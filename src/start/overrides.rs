@@ -53,6 +53,8 @@ pub struct Pod {
     pub fabric: Option<Fabric>,
     /// It adds the user to groups of the host's.
     pub adds_groups: bool,
+    /// It sets `runAsNonRoot`.
+    pub forbids_root: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -15,6 +15,7 @@ fn doing_nothing(name: &str) -> Runtime {
         cdi: false,
         host: None,
         runs_as_caller: false,
+        may_assign_user: true,
         compat: CompatActivation::Never,
         no_compat_from: None,
         default_drivers: Vec::new(),

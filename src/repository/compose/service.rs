@@ -146,6 +146,7 @@ fn start(written: &Value, mut env: Variables) -> Overrides {
             || mounts.contains("/dev/shm"),
         fabric: None,
         adds_groups: !written["group_add"].is_null(),
+        forbids_root: false,
     });
     start
 }

@@ -4,6 +4,7 @@ use crate::analysis::{Analysis, Workload};
 use crate::base::Doubt;
 use crate::finding::{Draft, Findings};
 use crate::gpu::{OVERRIDE_VARIABLE, Vendor, overriding_processor};
+use crate::start::PodKind;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
     for vendor in [Vendor::Nvidia, Vendor::Amd] {
@@ -55,19 +56,25 @@ fn check_list(name: &str, user: &Workload<'_>, analysis: &Analysis<'_>, findings
     };
     // The list ends at its first entry that is no GPU.
     let hides_all = value.trim().is_empty() || value.split(',').next().map(str::trim) == Some("-1");
-    // Whoever starts a container without its GPUs means to.
     let is_from_outside = container.env.get(name) == Some(value)
         && container.image.config.variables().get(name) != Some(value);
-    if !hides_all || is_from_outside || (user.serves_cpus_too() && !analysis.target.is_given()) {
+    // Whoever starts a container without its GPUs means to, but not in a pod that holds some.
+    let is_in_pod = container
+        .pod
+        .is_some_and(|pod| pod.kind == PodKind::Kubernetes && pod.gpus > 0);
+    let is_meant = is_from_outside && !is_in_pod;
+    if !hides_all || is_meant || (user.serves_cpus_too() && !analysis.target.is_given()) {
         return;
     }
     let message = format!("{user} sees no GPU, because {name} is {}", shown(value));
     let Some(finding) = report(name, message, user, analysis, findings) else {
         return;
     };
-    finding.fix(format!(
-        "remove {name} from the image, or set it again when the container starts"
-    ));
+    finding.fix(if is_from_outside {
+        format!("remove {name} from the pod, or ask for no GPU")
+    } else {
+        format!("remove {name} from the image, or set it again when the container starts")
+    });
     // No value stands for all GPUs, so there is no change to suggest.
     if !analysis.target.is_given() {
         finding.rests_on(Some(&Doubt::new(
