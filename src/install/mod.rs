@@ -26,8 +26,8 @@ pub use invocation::{Invocation, SharedVariables};
 pub use request::{PinnedBy, Request, comes_with_a_build};
 pub use resolve::{
     BuildStep, Compiled, Contents, CopiedFile, Dependencies, Ending, FailedInstall, Installation,
-    Installed, Possibility, Question, Resolution, Resolver, StartOutline, Supply, activation_in,
-    toolkit_of_package,
+    Installed, Possibility, PythonHome, Question, Resolution, Resolver, StartOutline, Supply,
+    activation_in, toolkit_of_package,
 };
 pub use unknown::{UNKNOWN, known_part, rendered};
 pub use view::{BuildMemory, Sight, StageFiles, View};

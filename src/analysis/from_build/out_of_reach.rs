@@ -5,7 +5,7 @@
 use super::surroundings::{commands, says};
 use crate::analysis::Analysis;
 use crate::base::{Doubt, path, regex};
-use crate::install::{Contents, Described, Invocation};
+use crate::install::{Contents, Described, Invocation, PythonHome};
 use crate::package::Pythons;
 use crate::scan::Manager;
 use crate::start::is_python;
@@ -14,8 +14,33 @@ pub fn doubts(analysis: &Analysis<'_>, contents: &Contents) -> Vec<Doubt> {
     let all = [
         in_home_of_root(analysis),
         for_system_python(analysis, contents),
+        in_folder_of_other_python(analysis, contents),
     ];
     all.into_iter().flatten().collect()
+}
+
+/// Docker's Python keeps its packages in `site-packages`, and that of Debian and Ubuntu looks only into `dist-packages`.
+fn in_folder_of_other_python(analysis: &Analysis<'_>, contents: &Contents) -> Option<Doubt> {
+    let container = &analysis.container;
+    let mut copies = container
+        .image
+        .steps()
+        .filter(|(_, step)| step.keyword == "COPY");
+    let folder = copies.find_map(|(_, step)| {
+        regex!(r" (/usr/local/lib/python3\.[0-9]+/site-packages)/?$").captures(&step.text)
+    })?;
+    let folder = &folder[1];
+    // A step may build such a Python, or link the one folder to the other.
+    let is_mended = container.env.contains_key("PYTHONPATH")
+        || commands(container.image)
+            .any(|command| says(command, regex!(r"dist-packages|/configure$")));
+    (PythonHome::of_base(&contents.base.name) == PythonHome::Packaged && !is_mended).then(|| {
+        Doubt::new(
+            folder,
+            format!("the system's own Python does not look into {folder}"),
+            "copy the packages into dist-packages, or lint the built image",
+        )
+    })
 }
 
 /// What `pip install --user` has put in root's home is not on another user's import path.

@@ -14,7 +14,7 @@ pub enum PythonHome {
     UsrLocal,
     /// A bare system, which has none until a package puts one in `/usr/bin`.
     Packaged,
-    /// The same with no such package, so that uv has downloaded one into the user's home.
+    /// uv has downloaded one into the user's home, because the system has none or because it was told to.
     OfUv,
 }
 
@@ -42,12 +42,17 @@ pub struct LinkedEnvironment {
 impl Installation {
     /// Takes in a command that makes a virtual environment.
     pub(super) fn note_download_of_python(&mut self, invocation: &Invocation) {
-        if invocation.program() == "uv"
-            && self.python_home == PythonHome::Packaged
-            && self.seen_python().is_none()
-        {
+        let variables = &invocation.variables;
+        let mut settings = invocation
+            .words
+            .iter()
+            .chain(variables.get("UV_PYTHON_PREFERENCE"));
+        let wants_its_own = variables.contains_key("UV_MANAGED_PYTHON")
+            || settings.any(|word| word == "--managed-python" || word.ends_with("only-managed"));
+        let has_none = self.python_home == PythonHome::Packaged && self.seen_python().is_none();
+        if invocation.program() == "uv" && (wants_its_own || has_none) {
             // A folder of the build's own choosing is there to be copied.
-            let is_placed = invocation.variables.contains_key("UV_PYTHON_INSTALL_DIR");
+            let is_placed = variables.contains_key("UV_PYTHON_INSTALL_DIR");
             self.python_home = if is_placed {
                 PythonHome::Unknown
             } else {

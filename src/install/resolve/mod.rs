@@ -19,6 +19,7 @@ mod supply;
 mod transfer;
 mod wheels;
 
+pub use self::links::PythonHome;
 pub use compiled::{Compiled, toolkit_of_package};
 pub use contents::{
     Contents, CopiedFile, Dependencies, Ending, FailedInstall, Installed, StartOutline,

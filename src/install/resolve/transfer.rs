@@ -11,6 +11,7 @@ use crate::base::{path, regex};
 use crate::install::LibcRelease;
 use crate::install::action::{Gap, GapKind};
 use crate::install::resolve::environment::Moment;
+use crate::package::Pythons;
 
 /// Whether a folder holds the packages of the Python that it belongs to.
 fn holds_packages(folder: &str) -> bool {
@@ -92,8 +93,10 @@ impl Installation {
 
     /// Notes where a virtual environment with GPU packages has left its Python.
     fn note_link(&mut self, other: &Self, copied: &Environment, key: String, step: &BuildStep<'_>) {
-        let is_of_own_python = copied.pythons == other.environment(DEFAULT).pythons
-            && copied.pythons.minors().count() == 1;
+        // uv, if it is asked for no release, takes the one that is there.
+        let own = other.environment(DEFAULT).pythons;
+        let is_of_own_python =
+            own.minors().count() == 1 && (copied.pythons == own || copied.pythons == Pythons::ALL);
         if key.starts_with('/')
             && has_gpu_package(copied, step)
             && let Some(home) = other.seen_python()
