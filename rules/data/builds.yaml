@@ -1,7 +1,7 @@
 source: The packages' requirements and setup scripts; public Dockerfiles
 date: 2027-01-01
 
-# A framework, and well-known packages that install it as a dependency.
+# A package that matters to a verdict, and well-known packages that install it as a dependency.
 brings:
   torch: [sentence-transformers, accelerate, timm, peft, trl, ultralytics, lightning, pytorch-lightning, openai-whisper,
     whisperx, bitsandbytes, deepspeed, kornia, open-clip-torch, pyannote-audio, easyocr, fastai, sglang, optimum,
@@ -13,8 +13,10 @@ brings:
     e3nn, mace-torch, scvi-tools, liger-kernel, auto-gptq, gptqmodel]
   ctranslate2: [faster-whisper, whisperx]
   onnxruntime: [faster-whisper, whisperx, chromadb, fastembed]
+  opencv-python-headless: [albumentations, easyocr]
+  transformers: [sentence-transformers, peft, trl, flagembedding]
 
-# What the newest release of a package requires of a framework. Installed with no upper bound, it moves an older one.
+# What the newest release of a package requires of a framework or of NumPy. Installed with no upper bound, it moves an older one.
 newest_needs:
   audio-separator: "torch>=2.3; python_version >= '3.10'"
   botorch: "torch>=2.4; python_version >= '3.11'"
@@ -27,12 +29,16 @@ newest_needs:
   nemo-toolkit: "torch>=2.6; python_version >= '3.10'"
   neuralforecast: "torch>=2.9.1; python_version >= '3.10'"
   nvidia-modelopt: "torch>=2.8; python_version >= '3.10'"
+  opencv-contrib-python: &numpy-two "numpy>=2; python_version >= '3.9'"
+  opencv-python: *numpy-two
+  opencv-python-headless: *numpy-two
   pyannote-audio: "torch>=2.8; python_version >= '3.10'"
   pytorch-lightning: "torch>=2.1; python_version >= '3.10'"
   sentence-transformers: "torch>=2.2; python_version >= '3.10'"
   speechbrain: "torch>=2.7.1; python_version >= '3.10'"
   stable-baselines3: "torch>=2.8; python_version >= '3.10'"
   surya-ocr: "torch>=2.7; python_version >= '3.10'"
+  trl: "torch>=2.6; python_version >= '3.11'"
   voxcpm: "torch>=2.5; python_version >= '3.10'"
 
 # A companion of a framework, and packages that import it wherever they find it, though they do not require it.
@@ -152,7 +158,7 @@ harmless_programs: [
   docker-php-*, hugo, code-server,
   # Python's own tools, and those that fetch data
   pyenv, pipx, uvx, ensurepip, compileall, py_compile, site, zipfile, json, pydoc, wheel, auditwheel, cython, pytest, unittest, shyaml, ruff, black,
-  mypy, flake8, pre-commit, huggingface-cli, huggingface_hub, hf, modelscope, nltk, spacy, unidic, playwright, jupyter, jupyter-*,
+  mypy, flake8, pre-commit, huggingface-cli, huggingface_hub, hf, modelscope, demucs, whisper, nltk, spacy, unidic, playwright, jupyter, jupyter-*,
   uvicorn, gunicorn, ipython, ipykernel, grpc_tools, wandb, ds_report, django-admin, register-python-argcomplete,
 ]
 

@@ -15,6 +15,8 @@ pub enum Needs {
     LayersOrBase,
     /// To know whether the image holds a compat driver.
     CompatKnown,
+    /// The image's files, or a build that is seen to put an old wheel beside NumPy 2.
+    LayersOrOldWheel,
     /// The image's configuration.
     Image,
     /// The image's configuration, or that of a Dockerfile's base.
@@ -43,7 +45,8 @@ impl Needs {
             {
                 None
             }
-            Self::Layers | Self::LayersOrBase | Self::CompatKnown => {
+            Self::LayersOrOldWheel if !analysis.packages.numpy_one_wheels.is_empty() => None,
+            Self::Layers | Self::LayersOrBase | Self::LayersOrOldWheel | Self::CompatKnown => {
                 analysis.evidence.lacks_layers()
             }
             Self::Image | Self::ImageOrBase => analysis.evidence.lacks_config(),
@@ -64,6 +67,7 @@ impl fmt::Display for Needs {
             Self::Layers => "an image's layers",
             Self::LayersOrBase => "an image's layers (or `--pull-base`)",
             Self::CompatKnown => "an image's layers (or a known base image)",
+            Self::LayersOrOldWheel => "an image's layers (or a wheel that the tables know)",
             Self::Image => "an image",
             Self::ImageOrBase => "an image (or `--pull-base`)",
             Self::Dockerfile => "a Dockerfile",

@@ -33,7 +33,7 @@ pub use libraries::{
 pub use nccl::{Nccl, NetworkLack, NetworkLackKind};
 pub use packages::{
     AbiMismatch, Clash, IdleGpu, Mislabelled, Mismatch, MismatchKind, NumpyOneExtension,
-    PackageFacts, Shadowed, ToolNeed, ToolState, ToolUse, Unimportable,
+    NumpyOneWheel, PackageFacts, Shadowed, ToolNeed, ToolState, ToolUse, Unimportable,
 };
 pub use rocm::{AskedChip, CodeStore, Pack, RocmBuild, RocmCode, RocmLack, RocmMisfit};
 pub use workload::{GpuSupport, HostBinding, Kernels, Workload};

@@ -18,6 +18,8 @@ pub struct PackageFacts<'a> {
     pub unimportable: Vec<Unimportable<'a>>,
     /// Set only under NumPy 2.
     pub numpy_one: Vec<NumpyOneExtension>,
+    /// The same, as far as a build's text shows it.
+    pub numpy_one_wheels: Vec<NumpyOneWheel>,
     pub mislabelled: Vec<Mislabelled>,
     pub tools: Vec<ToolUse<'a>>,
     pub idle_gpu: Option<IdleGpu>,
@@ -101,6 +103,12 @@ pub enum Unimportable<'a> {
 pub struct NumpyOneExtension {
     pub workload: usize,
     pub file: String,
+}
+
+pub struct NumpyOneWheel {
+    pub workload: usize,
+    /// Why the build gets NumPy 2.
+    pub cause: String,
 }
 
 /// A label that names another CUDA than the binaries were built with.

@@ -9,6 +9,7 @@ mod gaps;
 mod host_build;
 mod libraries;
 mod machine;
+mod numpy;
 mod out_of_reach;
 mod program;
 pub mod rebuilt;
@@ -139,6 +140,10 @@ fn analyse_one<'a>(
     );
     analysis.packages.mismatches = mismatches(&analysis);
     analysis.packages.failed_installs = failed_installs(&analysis, gaps.contents);
+    // A list that was not read may hold NumPy back, and an install that fails gets none.
+    if gaps.all().next().is_none() && gaps.contents.failures.is_empty() {
+        analysis.packages.numpy_one_wheels = numpy::old_wheels(&analysis);
+    }
     let rivals = rivals::find(&analysis.container.distributions);
     analysis.packages.clashes = rivals
         .into_iter()

@@ -213,7 +213,13 @@ fn turned_off(workload: &Workload<'_>, analysis: &Analysis<'_>) -> Option<Doubt>
         let suits_python = too_new.is_none_or(|first| {
             Request::ranged(&row.package, &format!("<{first}")).overlaps(&refusing)
         });
-        if asked.name == row.package && asked.overlaps(&refusing) && suits_python {
+        // An old release of a package that brings it may hold it back.
+        let may_be_late = if asked.name == row.package {
+            asked.overlaps(&refusing)
+        } else {
+            asked.is_open()
+        };
+        if may_be_late && suits_python {
             let why = format!(
                 "the build may get {} {} or later, which turns off {workload} since it needs {needs}",
                 row.package, row.from

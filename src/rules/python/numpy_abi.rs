@@ -9,12 +9,29 @@ use crate::rules::cures;
 const MOST_FILES: usize = 4;
 
 pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
+    check_wheels(analysis, findings);
     let Some(numpy) = analysis.container.numpy_two() else {
         return;
     };
     // Where an import fails for it, the others have the same cure.
     if !check_imports(analysis, numpy, findings) {
         check_the_rest(analysis, numpy, findings);
+    }
+}
+
+/// Reports what a build's text shows.
+fn check_wheels(analysis: &Analysis<'_>, findings: &mut Findings) {
+    for old in &analysis.packages.numpy_one_wheels {
+        let workload = &analysis.workloads[old.workload];
+        let message = format!("{workload} was built for NumPy 1, but the build gets NumPy 2");
+        let cure = workload
+            .package
+            .and_then(|package| cures::numpy_one(analysis, package));
+        findings
+            .about(workload, message)
+            .stakes(&Stakes::new(Importance::Feature))
+            .because(&old.cause)
+            .may_change(cure);
     }
 }
 
