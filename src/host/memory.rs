@@ -5,15 +5,23 @@ use mimalloc::{MiMalloc, sys};
 #[global_allocator]
 static ALLOCATOR: MiMalloc = MiMalloc;
 
-/// Call it before anything is allocated. The sizes are in KiB, and the delay is in milliseconds.
+/// The sizes are in KiB, and the delay is in milliseconds.
+///
+/// Rust allocates before `main`, so mimalloc has already reserved its first gigabyte, and asked for huge pages in it.
 pub fn tune_allocator() {
     // A large block would be kept for some seconds after it is freed, in which the next large binary has been read.
     mimalloc::option_set(sys::mi_option_arena_purge_immediate_size, 1 << 10);
     mimalloc::option_set(sys::mi_option_purge_delay, 100);
-    // Huge pages raised the peak of a cold run by a tenth, for little gain in time.
+    // It would give back only whole huge pages.
     mimalloc::option_set(sys::mi_option_allow_thp, 0);
     // At 2 it leaves its memory to the kernel as the process ends, in place of giving it back piece by piece.
     mimalloc::option_set(sys::mi_option_destroy_on_exit, 2);
-    // It would reserve 1 GiB at once, which counts against a `ulimit` though it is never used.
+    // It would reserve another 1 GiB at once, which counts against a `ulimit` though little of it is used.
     mimalloc::option_set(sys::mi_option_arena_reserve, 128 << 10);
+}
+
+/// From now on the process gets small pages. Huge ones make a warm run a sixth faster, but only add to a cold one's peak.
+pub fn stop_huge_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }

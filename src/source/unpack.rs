@@ -16,14 +16,14 @@ use super::isal::MultiGzDecoder;
 use super::pipe::{self, Pipe};
 use super::tar::skip;
 use crate::base::{Digest, Hasher};
-use crate::host::result_of;
+use crate::host::{result_of, stop_huge_pages};
 
 /// Beyond its first 4 GiB a layer may expand as far as gzip can, which only zeros do.
 const FREE_EXPANSION: u64 = 4 << 30;
 const MAX_EXPANSION: u64 = 1100;
 const READ_AHEAD: usize = 4 << 20;
-/// Enough that the decompressor keeps going while the scan sorts a large symbol table.
-const UNPACK_AHEAD: usize = 24 << 20;
+/// Lets the decompressor keep going while the scan sorts a symbol table. More saves no time, and half costs 2%.
+const UNPACK_AHEAD: usize = 8 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -202,6 +202,7 @@ impl<'a> Unpack<'a> {
         blob: impl Read + Send,
         scan: impl FnOnce(&mut (dyn BufRead + Send)) -> Result<T>,
     ) -> Result<(T, Digests)> {
+        stop_huge_pages();
         let is_hashed = self.stored.is_some();
         thread::scope(|scope| {
             let (mut input, reader) = pipe::spawn(
