@@ -17,6 +17,7 @@ mod release;
 mod rocm;
 mod start;
 mod surroundings;
+mod user;
 mod workloads;
 
 use self::gaps::Gaps;

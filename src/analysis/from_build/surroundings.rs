@@ -30,6 +30,9 @@ pub fn doubts(analysis: &Analysis<'_>, contents: &Contents) -> Vec<Doubt> {
         doubts.extend(deletion(analysis.container.image));
         doubts.extend(super::out_of_reach::doubts(analysis, contents));
     }
+    if analysis.has_gpu_work() {
+        doubts.extend(super::user::never_made(analysis, contents));
+    }
     doubts
 }
 
