@@ -88,6 +88,19 @@ outdated:
       symptom: has no installation candidate
       fix: *successor
       mended_by: *any-source
+    # Ubuntu 22.04 has Python 3.10 and 3.11, and 24.04 has only 3.12. apt may take the names left out here for patterns.
+    - base: '^(?:docker\.io/)?(?:(?:library/)?ubuntu:(?:22\.04|jammy)|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu22\.04)'
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.(?:[6-9]-venv|1[2-9]-(?:dev|venv)))(?:[ =]|$)'
+      why: the base image is of Ubuntu 22.04, which has no package `{}`
+      symptom: Unable to locate package
+      fix: &other-python use the system's own Python, or get that one from deadsnakes, uv or conda
+      mended_by: *any-source
+    - base: *ubuntu-24
+      command: '^apt(?:-get)? (?:.* )?install (?:.*? )??(python3\.(?:(?:[6-9]|1[01])-venv|1[3-9]-(?:dev|venv)))(?:[ =]|$)'
+      why: the base image is of Ubuntu 24.04, which has no package `{}`
+      symptom: Unable to locate package
+      fix: *other-python
+      mended_by: *any-source
 
     # ---- The system's own pip. Any sign of another Python, or of pip's settings, counts as a mend.
     - base: '^(?:docker\.io/)?(?:(?:library/)?(?:(?:ubuntu|debian)(?::latest)?$|ubuntu:(?:2[4-6]\.04|noble|resolute)|debian:(?:1[23]|bookworm|trixie))|(?:nvcr\.io/)?nvidia/cuda:.*ubuntu2[46]\.04)'
