@@ -25,6 +25,10 @@ errors:
     means: The system's own pip refuses the install.
     rules: [install-fails]
     unseen: the same on another base than Ubuntu, Debian or nvidia/cuda
+  - pattern: 'requires a different Python'
+    means: A package does not take this Python.
+    rules: [install-fails]
+    unseen: a range that only `setup.py` states, or that of a package which the tables do not list
   - pattern: 'CondaToSNonInteractiveError|This script does not work on Python|changed significantly since poetry\.lock'
     means: An installer refuses to start.
     rules: [install-fails]

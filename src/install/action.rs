@@ -178,6 +178,8 @@ pub struct Install {
     pub channels: Vec<String>,
     /// The folders and repositories that it builds from source.
     pub projects: Vec<String>,
+    /// The names of those that it installs only under some Pythons, and those Pythons.
+    pub project_pythons: Vec<(String, Pythons)>,
     pub gaps: Vec<Gap>,
     /// Why some packages may come in other releases or builds than are worked out.
     pub doubts: Vec<(Reach, Doubt)>,
@@ -221,6 +223,7 @@ impl Install {
             indexes: Indexes::default(),
             channels: Vec::new(),
             projects: Vec::new(),
+            project_pythons: Vec::new(),
             gaps: Vec::new(),
             preferences: Vec::new(),
             excluded: Vec::new(),

@@ -68,6 +68,14 @@ impl Project {
             .map_or(Pythons::ALL, |range| Pythons::admitted_by(&range))
     }
 
+    /// The same, if its wheel says so. Only Poetry's own backend reads `tool.poetry`.
+    pub fn published_pythons(&self) -> Option<Pythons> {
+        let backend = self.document["build-system"]["build-backend"].text();
+        let is_published = self.document["project"]["requires-python"].exists()
+            || backend.is_some_and(|backend| backend.starts_with("poetry"));
+        is_published.then(|| self.pythons())
+    }
+
     pub fn extras(&self) -> Vec<String> {
         [
             self.document["project"]["optional-dependencies"].names(),

@@ -224,12 +224,32 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
                     },
                     pythons,
                 );
+                if role == ListRole::Requirements && pythons == Pythons::ALL {
+                    let limit = self.pythons_of_project(&place);
+                    self.install.project_pythons.extend(limit);
+                }
                 return true;
             }
             _ => return false,
         };
         self.add_request(Request { line, ..request }, role);
         true
+    }
+
+    /// The name of a folder's project, and the Pythons under which this tool installs it.
+    fn pythons_of_project(&self, folder: &str) -> Option<(String, Pythons)> {
+        let project = Project::read(&self.view.absolute(folder), self.view).ok()??;
+        let stated = project.published_pythons()?;
+        let oldest = stated.minors().next()?;
+        let taken = match self.tool {
+            ListReader::Pip => stated,
+            // uv takes no notice of an upper bound.
+            ListReader::Uv | ListReader::UvWithoutSources => {
+                let all = Pythons::ALL.minors();
+                all.filter(|minor| *minor >= oldest).collect()
+            }
+        };
+        Some((project.name()?, taken))
     }
 
     fn add_request(&mut self, request: Request, role: ListRole) {

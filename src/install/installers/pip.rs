@@ -201,6 +201,10 @@ pub fn add_operands(arguments: &Arguments, first: usize, lister: &mut Lister<'_,
                 .not_understood(&shorten(&operand.replace(UNKNOWN, "..."), 80));
         }
     }
+    // The projects are then held to that release, and not to the environment's.
+    if arguments.has("--python-version") {
+        lister.install.project_pythons.clear();
+    }
     let view = lister.view();
     lister.install.cmake = compilers::told_to_cmake(
         arguments.values("-C --config-settings --config-setting"),

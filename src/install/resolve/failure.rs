@@ -6,7 +6,7 @@ use super::BuildStep;
 use super::available::{conflict, unless_private};
 use super::choice::Choice;
 use super::environment::Environment;
-use super::outdated::may_have_wheels;
+use super::outdated::{failure, may_have_wheels};
 use super::releases::Supply;
 use super::supply::Offer;
 use super::wheels::steering_doubt;
@@ -75,6 +75,28 @@ impl Attempt<'_> {
             });
         }
         None
+    }
+
+    /// A project of the build's own that does not take the environment's Python. No index has a say in that.
+    pub fn project_for_other_python(&self) -> Option<FailedInstall> {
+        let mut projects = self.install.project_pythons.iter();
+        let (name, _) = projects.find(|(_, taken)| taken.and(self.pythons).is_empty())?;
+        if self.has_option("--ignore-requires-python") {
+            return None;
+        }
+        let minor = self.pythons.usual();
+        let obstacle = Obstacle::new(
+            format!("the pyproject.toml of {name} does not admit Python 3.{minor}"),
+            "install it under a Python that it admits, or widen its range",
+        );
+        // An option that is not known may name another one.
+        let of_options = self.install.doubts.first().map(|(_, doubt)| doubt);
+        let unseen = of_options.or(self.environment.unseen());
+        let obstacle = Obstacle {
+            unless: unseen.map(|unseen| format!("{} brings another Python", unseen.subject)),
+            ..obstacle.showing("requires a different Python")
+        };
+        Some(failure(name, obstacle, self.step))
     }
 
     /// Why a request cannot be met, if it names a package by mistake, as `pip install pytorch` does.

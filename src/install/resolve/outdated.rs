@@ -240,7 +240,8 @@ impl Installation {
     }
 }
 
-fn failure(subject: &str, obstacle: Obstacle, step: &BuildStep<'_>) -> FailedInstall {
+/// One that is the fault of a word of the command, and of no request.
+pub(super) fn failure(subject: &str, obstacle: Obstacle, step: &BuildStep<'_>) -> FailedInstall {
     FailedInstall {
         subject: subject.into(),
         obstacle,

@@ -38,6 +38,10 @@ impl Installation {
             .as_ref()
             .map_or(install, |resolved| &resolved.install);
         let mut environment = self.prepared(key, install, certainty, step);
+        // A project's tool makes the environment with another Python, if the one that is there does not suit.
+        if install.ignores_installed {
+            environment.pythons = environment.pythons.or(pythons);
+        }
         let choices = Chooser::new(
             install,
             &environment,
@@ -59,7 +63,9 @@ impl Installation {
             Some(resolved) if install.refusal.is_none() => resolved.failure.clone(),
             _ => attempt.failure(),
         };
-        let failure = failure
+        let failure = attempt
+            .project_for_other_python()
+            .or(failure)
             .or_else(|| outdated::refused_by_newest_pip(&environment, install, pythons, step));
         let failure = failure.map(|mut failure| {
             if failure.subject == "poetry.lock" && self.pitfalls.has_old_poetry {
