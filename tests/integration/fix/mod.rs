@@ -78,8 +78,8 @@ fn dockerfiles_are_edited_in_place() {
         (
             "drivers on lines of their own",
             (
-                "FROM python:3.12\nRUN pip install torch==2.5.1\nRUN apt-get install -y \\\n  nvidia-utils-535 \\\n  git \\\n  nvidia-driver-535=535.1-0\nUSER app\n",
-                "FROM python:3.12\nRUN pip install torch==2.5.1\nRUN apt-get install -y \\\n  git\nUSER app\n",
+                "FROM python:3.12\nRUN pip install torch==2.5.1\nRUN apt-get install -y \\\n  nvidia-utils-535 \\\n  git \\\n  nvidia-driver-535=535.1-0\nUSER 1000\n",
+                "FROM python:3.12\nRUN pip install torch==2.5.1\nRUN apt-get install -y \\\n  git\nUSER 1000\n",
                 "--gpu L4 --driver 550",
             ),
         ),
