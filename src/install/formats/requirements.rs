@@ -216,7 +216,7 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
             _ if place.starts_with(['.', '/', '~'])
                 || (place.contains('/') && !place.contains(' ')) =>
             {
-                self.add_project(
+                let project = self.add_project(
                     &place,
                     &ProjectParts {
                         extras,
@@ -225,7 +225,7 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
                     pythons,
                 );
                 if role == ListRole::Requirements && pythons == Pythons::ALL {
-                    let limit = self.pythons_of_project(&place);
+                    let limit = project.and_then(|project| self.pythons_of(&project));
                     self.install.project_pythons.extend(limit);
                 }
                 return true;
@@ -236,9 +236,8 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
         true
     }
 
-    /// The name of a folder's project, and the Pythons under which this tool installs it.
-    fn pythons_of_project(&self, folder: &str) -> Option<(String, Pythons)> {
-        let project = Project::read(&self.view.absolute(folder), self.view).ok()??;
+    /// A project's name, and the Pythons under which this tool installs it.
+    fn pythons_of(&self, project: &Project) -> Option<(String, Pythons)> {
         let stated = project.published_pythons()?;
         let oldest = stated.minors().next()?;
         let taken = match self.tool {
@@ -313,19 +312,29 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
         true
     }
 
-    pub fn add_project(&mut self, folder: &str, selection: &ProjectParts, pythons: Pythons) {
+    /// Takes the project in a folder, and returns it if it could be read.
+    pub fn add_project(
+        &mut self,
+        folder: &str,
+        selection: &ProjectParts,
+        pythons: Pythons,
+    ) -> Option<Project> {
         let folder = self.view.absolute(folder);
         let project = match Project::read(&folder, self.view) {
             Ok(Some(project)) => project,
             Ok(None) => {
                 self.view.files.note_miss();
-                return self.note_source(&folder);
+                self.note_source(&folder);
+                return None;
             }
-            Err(gap) => return self.install.gaps.push(gap),
+            Err(gap) => {
+                self.install.gaps.push(gap);
+                return None;
+            }
         };
         self.install.projects.push(folder.clone());
         if self.install.without_dependencies {
-            return;
+            return Some(project);
         }
         let mut listed = Lister::new(Install::new(Manager::Pip), self.tool, self.view);
         listed.seen = std::mem::take(&mut self.seen);
@@ -343,6 +352,7 @@ impl<'l, 'v, 'i> Lister<'l, 'v, 'i> {
             self.install.requests.push(request);
         }
         self.install.gaps.extend(listed.install.gaps);
+        Some(project)
     }
 
     /// Takes a requirement that a project states.
