@@ -7,20 +7,15 @@ which GPUs each of many seeded bundles serves.
 
 import argparse
 import ctypes
-import hashlib
-import io
-import json
 import random
 import re
 import struct
 import subprocess
-import tarfile
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from one_layer import Json, run_on
 
 # Each processor with the features that it has.
 PROCESSORS = {
@@ -30,27 +25,9 @@ PROCESSORS = {
 }
 
 
-def run_on(binary: str, file: Path, *arguments: str) -> Json:
+def run_alone(binary: str, file: Path, *arguments: str) -> Json:
     """Runs imagelint on an image that holds one file, and starts it."""
-    with tempfile.TemporaryDirectory() as folder:
-        layer = Path(folder, "layer.tar")
-        with tarfile.open(layer, "w") as archive:
-            archive.add(file, "start")
-        with layer.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        rootfs = {"type": "layers", "diff_ids": [f"sha256:{digest}"]}
-        config = {"os": "linux", "architecture": "amd64", "config": {"Cmd": ["/start"]}, "rootfs": rootfs}
-        manifest = [{"Config": "config.json", "Layers": ["layer.tar"]}]
-        with tarfile.open(image := Path(folder, "image.tar"), "w") as archive:
-            for name, value in (("config.json", config), ("manifest.json", manifest)):
-                member, text = tarfile.TarInfo(name), json.dumps(value).encode()
-                member.size = len(text)
-                archive.addfile(member, io.BytesIO(text))
-            archive.add(layer, "layer.tar")
-        layer.unlink()
-        command = [binary, *arguments, str(image), "--format", "json", "--no-cache"]
-        report: Json = json.loads(subprocess.run(command, check=False, capture_output=True).stdout)
-    return report
+    return run_on(binary, {"/start": file}, {"Cmd": ["/start"]}, *arguments)
 
 
 def real_bundles(objdump: str, file: Path) -> Counter[tuple[str, ...]]:
@@ -69,7 +46,7 @@ def compare_entries(binary: str, objdump: str, files: list[Path]) -> int:
     differing = entries = 0
     for file in files:
         real = real_bundles(objdump, file)
-        listed = [bundle for own in run_on(binary, file, "inspect")["binaries"] for bundle in own.get("bundles", [])]
+        listed = [bundle for own in run_alone(binary, file, "inspect")["binaries"] for bundle in own.get("bundles", [])]
         model = Counter({tuple(bundle["targets"]): bundle["count"] for bundle in listed})
         entries += sum(len(targets) * count for targets, count in real.items())
         differing += model != real
@@ -137,7 +114,7 @@ def compare_matching(binary: str, library: str, count: int) -> int:
             Path(folder, "bundle").write_bytes(bundle)
             compiler = ["gcc", "-nostdlib", "-static", "-x", "c", "-o", "start", "-"]
             subprocess.run(compiler, cwd=folder, input=source.encode(), check=True)
-            results = run_on(binary, Path(folder, "start"), "--gpu", ",".join(gpus))["results"]
+            results = run_alone(binary, Path(folder, "start"), "--gpu", ",".join(gpus))["results"]
         for gpu, result in zip(gpus, results, strict=True):
             real = served_by_comgr(comgr, bundle, gpu)
             served += real
