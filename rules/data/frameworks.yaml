@@ -13,6 +13,7 @@ date: 2026-12-25
 # module: its top-level Python package.
 # framework: an image is built around it, so it counts for cpu-only-build and for the import-path rules.
 # cpu_too: the same wheel is widely used without a GPU.
+# cpu_switches: variables that keep it off the GPU if they are `cpu`.
 # imports: frameworks that are taken to be imported before it, if they are installed.
 # built_for: the framework that its extensions are compiled against.
 # exports: the libraries and symbols by which an extension of it is recognised.
@@ -137,6 +138,7 @@ frameworks:
     distributions: [jax]
     parts: [jaxlib, jax-cuda*, jax-rocm*]
     module: jax
+    cpu_switches: [JAX_PLATFORMS, JAX_PLATFORM_NAME]
     opens_nccl: true
     framework: true
     steps:

@@ -9,8 +9,8 @@ use crate::base::{Doubt, Variables, path, regex};
 use crate::data::Data;
 use crate::install::{Action, Ending, Invocation, Sight, StageFiles, StartOutline, UNKNOWN};
 
-/// The variables by which a start decides what loads, and which GPUs are seen.
-pub const WATCHED: [&str; 8] = [
+/// The variables by which a start decides what loads, which GPUs are seen, and which code runs on them.
+pub const WATCHED: [&str; 14] = [
     "PATH",
     "LD_LIBRARY_PATH",
     "LD_PRELOAD",
@@ -19,6 +19,12 @@ pub const WATCHED: [&str; 8] = [
     "HIP_VISIBLE_DEVICES",
     "ROCR_VISIBLE_DEVICES",
     "HSA_OVERRIDE_GFX_VERSION",
+    "JAX_PLATFORMS",
+    "JAX_PLATFORM_NAME",
+    "CUDA_FORCE_PTX_JIT",
+    "CUDA_FORCE_JIT",
+    "CUDA_DISABLE_PTX_JIT",
+    "CUDA_DISABLE_JIT",
 ];
 
 /// What a compose file or the command line changes about the start.

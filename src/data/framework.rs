@@ -20,6 +20,7 @@ pub struct Framework {
     pub module: String,
     pub framework: bool,
     pub cpu_too: bool,
+    pub cpu_switches: Vec<String>,
     pub imports: Vec<String>,
     pub built_for: Option<String>,
     pub built_for_release: BTreeMap<String, Release>,

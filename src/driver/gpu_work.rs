@@ -6,10 +6,10 @@ use crate::gpu::Vendor;
 use crate::image::File;
 use crate::scan::{Elf, Marker};
 
-/// Whether a binary holds GPU code, or links to CUDA's runtime or to the driver.
+/// Whether a binary is made by nvcc, or links to CUDA's runtime or to the driver.
 pub fn calls_driver(elf: &Elf) -> bool {
     let is_gpu_library = |name: &String| Vendor::Nvidia.is_entered_through(name);
-    !elf.gpu_code.is_empty() || elf.needed.iter().any(is_gpu_library)
+    elf.is_made_by_nvcc || elf.needed.iter().any(is_gpu_library)
 }
 
 /// Whether a binary holds code for AMD's GPUs, or links to one of ROCm's libraries.

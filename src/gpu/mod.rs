@@ -9,6 +9,7 @@ pub use amd::{
 };
 pub use nvidia::{
     Code, CodeKind, CodeSet, ComputeCapability, CudaVersion, DriverRange, DriverVersion, Fit,
-    GpuCode, HookRefusal, LIBCUDA, NodeTraits, PtxIsa, Release, Suffix, refusal,
+    GpuCode, HookRefusal, JitSwitches, LIBCUDA, NoDevices, NodeTraits, PtxIsa, Release, Suffix,
+    refusal,
 };
 pub use vendor::{Chip, Vendor};

@@ -111,7 +111,7 @@ fn from_linked_runtime(loaded: &Loaded<'_>, binary: &Binary<'_>) -> Option<CudaB
 fn from_code(elf: &Elf, name: &str, data: &Data) -> Vec<CudaBuild> {
     let mut sources = Vec::new();
     if let Some(version) = elf.compiler()
-        && !elf.gpu_code.is_empty()
+        && elf.is_made_by_nvcc
     {
         sources.push(CudaBuild::new(
             version,

@@ -27,7 +27,7 @@ use crate::base::{Glob, path, stored};
 use crate::source::tar::{Kind, Member, Walker};
 
 /// Raise this with every change to what a scan records: it is part of the cache key.
-pub const VERSION: u32 = 14;
+pub const VERSION: u32 = 15;
 /// The facts of one layer. That is room for about four million files.
 const MAX_FACTS: usize = 768 << 20;
 

@@ -31,3 +31,11 @@ done
 # No current compiler targets these GPUs, so the headers of real containers are rewritten.
 python3 retarget.py 12.2-sm_70+sm_80+compute_80.fatbin 8.0-sm_35+sm_60+compute_60.fatbin 5.0 35 60 60
 python3 retarget.py 12.2-sm_70+sm_80+compute_80.fatbin 10.1-sm_35+sm_70+compute_70.fatbin 6.4 35 70 70
+
+# What nvcc adds as it links, with no kernel in it; and an object's code under `-dlto`.
+"$middle" -c -arch=sm_75 -o kernel.o kernel.cu
+"$middle" -dlink -fatbin -arch=sm_75 -o link-stub-sm_75.fatbin kernel.o
+rm kernel.o
+"$middle" -fatbin -dlto -rdc=true -arch=sm_80 -o lto_80+compute_80.fatbin kernel.cu
+# And under `-rdc`, with PTX alone.
+"$middle" -fatbin -rdc=true -gencode arch=compute_80,code=compute_80 -o relocatable-compute_80.fatbin kernel.cu

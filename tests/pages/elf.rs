@@ -57,6 +57,7 @@ pub fn with_options(mut binary: Binary, mut options: Vec<String>) -> Result<Bina
                 binary.imports(symbol)
             }
             ("kernels", _) => binary.kernels(value),
+            ("relocatable", _) => binary.relocatable_kernels(value),
             ("bundle", _) => binary.bundle(value),
             ("runpath", _) => binary.runpath(value),
             ("rpath", _) => binary.rpath(value),

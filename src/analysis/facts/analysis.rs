@@ -14,8 +14,7 @@ use super::workload::{GpuSupport, Workload};
 use crate::base::{Doubt, Secrets};
 use crate::container::Container;
 use crate::data::Judged;
-use crate::gpu::Vendor;
-use crate::gpu::{CodeSet, DriverRange, DriverVersion};
+use crate::gpu::{CodeSet, DriverRange, DriverVersion, JitSwitches, Vendor};
 use crate::image::{Image, Origin, Package};
 use crate::loader::{Open, Visibility};
 use crate::native::Loaded;
@@ -102,7 +101,8 @@ impl<'a> Analysis<'a> {
 
     pub fn set_target(&mut self, target: &'a Target<'a>) {
         self.target = target;
-        self.misfits = Misfit::all(&self.workloads, target, self.container.data);
+        let switches = JitSwitches::of(&self.container.launch.env);
+        self.misfits = Misfit::all(&self.workloads, target, switches, self.container.data);
     }
 
     /// The workloads that need the driver.

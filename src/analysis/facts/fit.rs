@@ -6,7 +6,7 @@ use super::workload::{Kernels, Workload};
 use crate::base::Doubt;
 use crate::data::{Data, Judged};
 use crate::gpu::ComputeCapability;
-use crate::gpu::{CudaVersion, Fit, PtxIsa};
+use crate::gpu::{CudaVersion, Fit, JitSwitches, PtxIsa};
 use crate::target::{Gpu, Target};
 
 /// From this major on, compiling a framework's PTX for a later GPU is slow but works.
@@ -15,6 +15,8 @@ const FIRST_SOUND_JIT: u32 = 11;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MisfitKind {
     NoKernel,
+    /// Some of its source files have code for the GPU, and one has none.
+    InPart,
     /// Whether there is PTX is not known.
     NoCubin,
     /// This CUDA no longer compiles for the GPU.
@@ -34,6 +36,8 @@ pub struct Misfit {
     pub kind: MisfitKind,
     pub kernels: Option<Kernels>,
     pub stakes: Stakes,
+    /// The variable that keeps the driver from using code that would fit better.
+    pub switch: Option<&'static str>,
 }
 
 impl Misfit {
@@ -51,6 +55,7 @@ impl Misfit {
     pub(in crate::analysis) fn all(
         workloads: &[Workload<'_>],
         target: &Target<'_>,
+        switches: JitSwitches,
         data: &Data,
     ) -> Vec<Self> {
         let Some((gpu, capability)) = target
@@ -72,6 +77,7 @@ impl Misfit {
                 gpu,
                 capability,
                 target,
+                switches,
                 data,
             })
             .misfit(place) else {
@@ -98,6 +104,7 @@ struct Fitting<'f> {
     gpu: &'f Gpu,
     capability: ComputeCapability,
     target: &'f Target<'f>,
+    switches: JitSwitches,
     data: &'f Data,
 }
 
@@ -109,11 +116,17 @@ impl Fitting<'_> {
                 kind: MisfitKind::OldCompiler,
                 kernels: None,
                 stakes,
+                switch: None,
             });
         }
-        let kernels = self.deciding_kernels();
+        let whole = self.deciding_kernels();
+        let fits_somewhere = whole.is_some_and(|whole| self.fit(whole) != Fit::None);
+        let mut sources = self.workload.source_kernels.iter();
+        let part = sources.find(|part| fits_somewhere && self.fit(part) == Fit::None);
+        let kernels = part.or(whole);
         let kind = match kernels.map(|kernels| self.fit(kernels)) {
             Some(Fit::Native) => return None,
+            Some(Fit::None) if part.is_some() => MisfitKind::InPart,
             Some(Fit::None) => MisfitKind::NoKernel,
             Some(Fit::Jit(isa)) => self.with_only_ptx(isa),
             None => self.by_toolkit_alone()?,
@@ -131,12 +144,31 @@ impl Fitting<'_> {
                 .doubts
                 .push(Doubt::new(&self.workload.name, why, "lint the built image"));
         }
+        if kind == MisfitKind::InPart {
+            let why = format!(
+                "{} fails if it launches one of those kernels, which is not known",
+                self.workload
+            );
+            let step = "compile every source file for that GPU, or try it there";
+            stakes
+                .doubts
+                .push(Doubt::new(&self.workload.name, why, step));
+        }
         Some(Misfit {
             workload: place,
             kind,
             kernels: kernels.cloned(),
             stakes,
+            switch: kernels.and_then(|kernels| self.switch_against(kernels)),
         })
+    }
+
+    fn switch_against(&self, kernels: &Kernels) -> Option<&'static str> {
+        match kernels.code.fit(self.capability, self.cuda()) {
+            Fit::Native => self.switches.forces_jit,
+            Fit::Jit(_) => self.switches.disables_jit,
+            Fit::None => None,
+        }
     }
 
     fn old_compiler(&self) -> Option<Stakes> {
@@ -161,18 +193,25 @@ impl Fitting<'_> {
     }
 
     fn fit(&self, kernels: &Kernels) -> Fit {
-        kernels.code.fit(self.capability, self.cuda())
+        let allowed = self.switches.allowed(&kernels.code);
+        allowed.fit(self.capability, self.cuda())
     }
 
-    /// The first code that does not fit at all, its own or a library's; or else its own.
+    /// Its own code, unless that fits and a library has none for the GPU.
     fn deciding_kernels(&self) -> Option<&Kernels> {
         let own = if self.workload.judged() == Judged::AtRunTime {
             None
         } else {
             self.workload.known_kernels()
         };
-        let mut all = own.into_iter().chain(&self.workload.library_kernels);
-        all.find(|kernels| self.fit(kernels) == Fit::None).or(own)
+        if own.is_some_and(|own| self.fit(own) == Fit::None) {
+            return own;
+        }
+        // The switches are not held against a library: under CUDA_FORCE_PTX_JIT, JAX and CuPy still ran on an H100.
+        let mut of_libraries = self.workload.library_kernels.iter();
+        of_libraries
+            .find(|kernels| kernels.code.fit(self.capability, self.cuda()) == Fit::None)
+            .or(own)
     }
 
     /// A framework's CUDA, if that is from before `first` and from before its PTX could be relied on.

@@ -15,7 +15,9 @@ impl Analysis<'_> {
             .modules
             .iter()
             .filter(|module| module.provenance == Provenance::Own);
-        let module = own_code.find(|module| module.mentions(name))?;
+        // JAX has a setting for each of its variables, under the same name in lower case.
+        let setting = name.to_lowercase();
+        let module = own_code.find(|module| module.mentions(name) || module.mentions(&setting))?;
         let why = format!("{} names {name}, and may set it again", module.label());
         Some(Doubt::new(name, why, "take the variable out of the image"))
     }

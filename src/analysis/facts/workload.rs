@@ -72,6 +72,8 @@ pub struct Workload<'a> {
     pub kernels: Result<Option<Kernels>, Doubt>,
     /// The code of the CUDA libraries that it cannot do without.
     pub library_kernels: Vec<Kernels>,
+    /// Each set of targets that a source file of a program was compiled for. Empty for what the data knows.
+    pub source_kernels: Vec<Kernels>,
     /// Set if it is built for ROCm.
     pub rocm: Option<RocmBuild<'a>>,
     pub host_binding: HostBinding,
@@ -111,6 +113,7 @@ impl<'a> Workload<'a> {
             cuda: Ok(None),
             kernels: Ok(None),
             library_kernels: Vec::new(),
+            source_kernels: Vec::new(),
             rocm: None,
             host_binding: HostBinding::Unseen,
             built_for: None,

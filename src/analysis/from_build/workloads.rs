@@ -8,6 +8,7 @@ use super::release::{Asked, Declared};
 use crate::analysis::facts::{GpuSupport, LoadedDriver, MinimumDriver, Misfit};
 use crate::container::Container;
 use crate::data::{Catalogue, Data};
+use crate::gpu::JitSwitches;
 use crate::image::{Basis, Package};
 use crate::install::Possibility;
 use crate::install::comes_with_a_build;
@@ -288,7 +289,8 @@ impl<'a> Weigher<'_, 'a> {
             .zip(LoadedDriver::effective(self.compat, self.target));
         let is_too_new =
             minimum.is_some_and(|(minimum, driver)| minimum.excludes(&driver) == Some(true));
-        let misfits = Misfit::all(std::slice::from_ref(workload), self.target, data);
+        let alone = std::slice::from_ref(workload);
+        let misfits = Misfit::all(alone, self.target, JitSwitches::default(), data);
         let has_no_code = misfits
             .iter()
             .any(|misfit| misfit.stakes.is_fatal() && !misfit.is_only_slow());

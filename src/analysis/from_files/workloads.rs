@@ -45,6 +45,9 @@ pub fn describe<'a>(loaded: &Loaded<'a>, container: &Container<'a>) -> Workload<
         if !loaded.known.is_some_and(|known| known.picks_a_build) {
             workload.library_kernels = library_kernels(loaded, data);
         }
+        if workload.known.is_none() && workload.judged() == Judged::Any {
+            workload.source_kernels = source_kernels(loaded, data);
+        }
         workload.driver = loaded
             .driver()
             .map(|object| loaded_driver(object, container));
@@ -205,6 +208,17 @@ fn kernels(
         code,
         file: Some(main.file.origin()),
     }))
+}
+
+fn source_kernels(loaded: &Loaded<'_>, data: &Data) -> Vec<Kernels> {
+    let mut found = Vec::new();
+    for binary in loaded.binaries(data) {
+        for code in binary.elf.gpu_code.meant_for_any_gpu() {
+            let file = Some(binary.file.origin());
+            found.push(Kernels { code, file });
+        }
+    }
+    found
 }
 
 fn library_kernels(loaded: &Loaded<'_>, data: &Data) -> Vec<Kernels> {

@@ -245,6 +245,22 @@ impl GpuCode {
         CodeSet::new(chosen.flat_map(|(set, _)| set.iter().copied()).collect())
     }
 
+    /// The sets of the containers that are taken to be launched on whatever GPU there is.
+    ///
+    /// Left out is code for one GPU or family, which its program chooses at run time. So is all of a file with as
+    /// many containers as one that has cuBLAS or cuDNN linked in, which choose among plain cubins too.
+    pub fn meant_for_any_gpu(&self) -> Vec<CodeSet> {
+        const MANY_CONTAINERS: u32 = 100;
+        if self.containers() >= MANY_CONTAINERS {
+            return Vec::new();
+        }
+        self.0
+            .iter()
+            .filter(|(set, _)| set.iter().any(|code| code.suffix == Suffix::None))
+            .map(|(set, _)| CodeSet(set.clone()))
+            .collect()
+    }
+
     pub fn union(&self) -> CodeSet {
         CodeSet::new(
             self.0

@@ -2,10 +2,12 @@
 
 mod code;
 mod requirement;
+mod variables;
 mod version;
 
 pub use code::{Code, CodeKind, CodeSet, ComputeCapability, Fit, GpuCode, Suffix};
 pub use requirement::{HookRefusal, NodeTraits, refusal};
+pub use variables::{JitSwitches, NoDevices};
 pub use version::{CudaVersion, DriverRange, DriverVersion, PtxIsa, Release};
 
 use crate::base::deserialize_from_str;

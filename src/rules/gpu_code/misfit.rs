@@ -1,7 +1,7 @@
 //! The wording that the rules about GPU code share.
 
-use crate::analysis::{Analysis, Kernels, Misfit, Workload};
-use crate::base::path;
+use crate::analysis::{Analysis, Kernels, Misfit, MisfitKind, Workload};
+use crate::base::{Doubt, path};
 use crate::finding::{Draft, Findings};
 use crate::target::Gpu;
 
@@ -10,6 +10,8 @@ pub struct Unfit<'u, 'a> {
     pub misfit: &'u Misfit,
     pub user: &'u Workload<'a>,
     pub gpu: &'u Gpu,
+    /// Why the misfit's variable may have another value by the time that the GPU is used.
+    switch_doubt: Option<Doubt>,
 }
 
 pub fn all<'u, 'a>(analysis: &'u Analysis<'a>) -> Vec<Unfit<'u, 'a>> {
@@ -23,6 +25,7 @@ pub fn all<'u, 'a>(analysis: &'u Analysis<'a>) -> Vec<Unfit<'u, 'a>> {
             misfit,
             user: &analysis.workloads[misfit.workload],
             gpu,
+            switch_doubt: misfit.switch.and_then(|name| analysis.may_set_again(name)),
         })
         .collect()
 }
@@ -31,17 +34,28 @@ impl Unfit<'_, '_> {
     pub fn report<'f>(&self, findings: &'f mut Findings, message: String) -> &'f mut Draft {
         let finding = findings
             .about(self.user, message)
-            .stakes(&self.misfit.stakes)
-            .may_move(self.user, &[]);
+            .stakes(&self.misfit.stakes);
+        match self.misfit.switch {
+            Some(name) => finding
+                .because(format!(
+                    "{name} keeps the driver from using the code that fits"
+                ))
+                .rests_on(self.switch_doubt.as_ref()),
+            None => finding.may_move(self.user, &[]),
+        };
         match &self.misfit.kernels {
             Some(Kernels {
                 code,
                 file: Some(file),
             }) => {
                 let name = path::in_package(file.path.as_deref().unwrap_or_default());
+                let holds = match self.misfit.kind {
+                    MisfitKind::InPart => "holds kernels that are compiled only for",
+                    _ => "holds code for",
+                };
                 finding
                     .at(file.clone())
-                    .because(format!("{name} holds code for {code}"))
+                    .because(format!("{name} {holds} {code}"))
             }
             Some(Kernels { code, file: None }) if self.user.package.is_none() => {
                 finding.because(format!("it is compiled for {code}"))
@@ -55,6 +69,9 @@ impl Unfit<'_, '_> {
 
     /// Advice for a GPU that the build does not know.
     pub fn rebuild(&self) -> String {
+        if let Some(switch) = self.misfit.switch {
+            return format!("leave {switch} unset");
+        }
         let name = &self.user.name;
         let build = match self.user.package {
             Some(_) => format!("use a {name} built"),

@@ -17,6 +17,9 @@ pub fn check(analysis: &Analysis<'_>, findings: &mut Findings) {
                     "a cubin (sm_) runs only within its own major, and PTX (compute_) only on its own or a later GPU",
                 )
             }
+            MisfitKind::InPart => {
+                unfit.report(findings, format!("some kernels of {user} have no code that the {gpu} can run"))
+            }
             MisfitKind::Dropped(cuda) => unfit
                 .report(findings, format!("{user} has no GPU code that the {gpu} can run"))
                 .because(format!("it is built with CUDA {cuda}, which no longer compiles for {}", gpu.chip)),

@@ -23,14 +23,13 @@ use self::input::ElfStream;
 pub use self::machine::{Avx512Need, PageFault};
 pub use self::offload::KpackReference;
 use self::offload::Offload;
-use self::strings::Strings;
+use self::strings::{CodeSection, Strings};
 pub use self::strings::{Marker, NumpyAbi};
 pub use self::symbols::{Import, Symbols};
 use self::windows::Windows;
 use super::Content;
 use crate::base::Cpu;
-use crate::gpu::{Bundles, Vendor};
-use crate::gpu::{CudaVersion, GpuCode};
+use crate::gpu::{Bundles, CudaVersion, GpuCode};
 use goblin::elf::header::EM_AMDGPU;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,8 +54,10 @@ pub struct Elf {
     pub bind_now: bool,
     pub executable_stack: bool,
     pub symbols: Symbols,
-    /// From `.nv_fatbin`. Containers elsewhere are loaded by hand, for particular GPUs.
+    /// From `.nv_fatbin`, with the PTX in `__nv_relfatbin`. Containers elsewhere are loaded by hand, for particular GPUs.
     pub gpu_code: GpuCode,
+    /// nvcc compiled or linked a part of it, which may have no kernels.
+    pub is_made_by_nvcc: bool,
     /// From `.hip_fatbin`.
     pub amd_code: Bundles,
     pub kpack: Option<Box<KpackReference>>,
@@ -187,10 +188,10 @@ fn assemble(
     };
 
     let names = sections.get(usize::from(header.e_shstrndx));
-    let sections_of = |vendor: Vendor| -> Vec<Range<u64>> {
+    let sections_of = |kind: CodeSection| -> Vec<Range<u64>> {
         let is_fatbin = |section: &&SectionHeader| {
             names.is_some_and(|names| {
-                strings.is_fatbin_name(vendor, names.sh_offset.wrapping_add(section.sh_name as u64))
+                strings.is_fatbin_name(kind, names.sh_offset.wrapping_add(section.sh_name as u64))
             })
         };
         sections
@@ -203,13 +204,26 @@ fn assemble(
     let is_within = |ranges: &[Range<u64>], offset: u64| {
         names.is_none() || ranges.iter().any(|range| range.contains(&offset))
     };
-    let (of_nvidia, of_amd) = (sections_of(Vendor::Nvidia), sections_of(Vendor::Amd));
+    let [of_nvidia, relocatable, of_amd] = [
+        CodeSection::Nvidia,
+        CodeSection::Relocatable,
+        CodeSection::Amd,
+    ]
+    .map(sections_of);
     let is_registered = |offset: u64| is_within(&of_nvidia, offset);
+    let is_relocatable = |offset: u64| relocatable.iter().any(|range| range.contains(&offset));
     let gpu_code = fatbin::count(
         containers
             .iter()
             .filter(|container| is_registered(container.offset)),
+        containers
+            .iter()
+            .filter(|container| is_relocatable(container.offset)),
     );
+
+    let has_stub = containers
+        .iter()
+        .any(|container| container.is_stub && is_registered(container.offset));
 
     let cpu = Cpu::of_elf(header.e_machine, ctx.is_big());
     let stack = segments
@@ -230,6 +244,7 @@ fn assemble(
         // On x86 a file that says nothing about its stack gets an executable one.
         executable_stack: stack.map_or(cpu == Cpu::Amd64, |stack| stack.p_flags & PF_X != 0),
         compiler: strings.compiler(|offset| gpu_code.is_empty() || is_registered(offset)),
+        is_made_by_nvcc: has_stub || !gpu_code.is_empty(),
         gpu_code,
         amd_code: offload.bundles(|offset| is_within(&of_amd, offset)),
         kpack: offload.reference.map(Box::new),

@@ -1,6 +1,5 @@
 //! Text inside a binary that tells how it was built and what it opens.
 
-use crate::scan::elf::Vendor;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -19,15 +18,25 @@ static COMPILER: LazyLock<Finder<'_>> =
     LazyLock::new(|| Finder::new(b"Cuda compilation tools, release "));
 static LIBRARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b".so"));
 static NUMPY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"numpy."));
-static FATBIN_NAMES: LazyLock<[(Vendor, Finder<'_>); 2]> = LazyLock::new(|| {
+static FATBIN_NAMES: LazyLock<[(CodeSection, Finder<'_>); 3]> = LazyLock::new(|| {
     [
-        (Vendor::Nvidia, Finder::new(b".nv_fatbin\0")),
-        (Vendor::Amd, Finder::new(b".hip_fatbin\0")),
+        (CodeSection::Nvidia, Finder::new(b".nv_fatbin\0")),
+        (CodeSection::Relocatable, Finder::new(b"__nv_relfatbin\0")),
+        (CodeSection::Amd, Finder::new(b".hip_fatbin\0")),
     ]
 });
 
 static NOT_COMPILED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"ot compiled with "));
 static OPENCL_VENDORS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"/etc/OpenCL/vendors"));
+
+/// A section that holds GPU code.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CodeSection {
+    Nvidia,
+    /// NVIDIA's code as it was before nvlink linked it.
+    Relocatable,
+    Amd,
+}
 
 /// What a text in a binary says of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,8 +64,8 @@ pub struct Strings {
     loaded: Vec<Range<u64>>,
     compilers: Vec<(u64, (u32, u32))>,
     payloads_searched: u32,
-    /// Section names may lie anywhere in a large file, so the places of the two names that matter are noted instead.
-    fatbin_names: BTreeSet<(Vendor, u64)>,
+    /// Section names may lie anywhere in a large file, so the places of the few names that matter are noted instead.
+    fatbin_names: BTreeSet<(CodeSection, u64)>,
     mentions: BTreeSet<String>,
     numpy: NumpyAbi,
     markers: BTreeSet<Marker>,
@@ -99,10 +108,10 @@ impl Strings {
             .iter()
             .any(|segment| segment.start <= offset && end <= segment.end)
         {
-            for (vendor, name) in FATBIN_NAMES.iter() {
+            for (section, name) in FATBIN_NAMES.iter() {
                 let places = hits(name, bytes, length).take(MAX_HITS);
                 self.fatbin_names
-                    .extend(places.map(|at| (*vendor, offset + at as u64)));
+                    .extend(places.map(|at| (*section, offset + at as u64)));
             }
         }
         if !self.loaded.is_empty()
@@ -192,9 +201,9 @@ impl Strings {
             .map(|(_, release)| *release)
     }
 
-    /// Whether the name of the section for a maker's GPU code starts at an offset.
-    pub fn is_fatbin_name(&self, vendor: Vendor, offset: u64) -> bool {
-        self.fatbin_names.contains(&(vendor, offset))
+    /// Whether the name of a section starts at an offset.
+    pub fn is_fatbin_name(&self, section: CodeSection, offset: u64) -> bool {
+        self.fatbin_names.contains(&(section, offset))
     }
 
     pub fn numpy(&self) -> NumpyAbi {
