@@ -53,5 +53,8 @@ pub fn run(
         inputs::compare(&engine, names, &specs, proposal.as_ref())
     })?);
     output::warn(&engine.finish(&report.results, &engine.targets(&specs)?));
-    baseline.finish(&report, output.report(&report, &engine.rules)?)
+    let verdict = output.report(&report, &engine.rules)?;
+    // The process is about to end, which frees the layers' facts faster than dropping them one by one.
+    std::mem::forget(engine);
+    baseline.finish(&report, verdict)
 }

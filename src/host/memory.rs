@@ -9,8 +9,6 @@ static ALLOCATOR: MiMalloc = MiMalloc;
 ///
 /// Rust allocates before `main`, so mimalloc has already reserved its first gigabyte, and asked for huge pages in it.
 pub fn tune_allocator() {
-    // A large block would be kept for some seconds after it is freed, in which the next large binary has been read.
-    mimalloc::option_set(sys::mi_option_arena_purge_immediate_size, 1 << 10);
     mimalloc::option_set(sys::mi_option_purge_delay, 100);
     // It would give back only whole huge pages.
     mimalloc::option_set(sys::mi_option_allow_thp, 0);
@@ -20,8 +18,10 @@ pub fn tune_allocator() {
     mimalloc::option_set(sys::mi_option_arena_reserve, 128 << 10);
 }
 
-/// From now on the process gets small pages. Huge ones make a warm run a sixth faster, but only add to a cold one's peak.
-pub fn stop_huge_pages() {
+/// Gives up what makes a warm run faster and only adds to a cold one's peak.
+pub fn favour_low_peak() {
+    // A large block would be kept for a while after it is freed, in which the next large binary has been read.
+    mimalloc::option_set(sys::mi_option_arena_purge_immediate_size, 1 << 10);
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
 }

@@ -11,7 +11,7 @@ mod tree;
 pub use edited::EditedTree;
 pub use files::{MAX_FILE, TEMPORARY, read_dump, read_dump_bytes, read_file, write_whole};
 pub use git::{git, git_in};
-pub use memory::{stop_huge_pages, tune_allocator};
+pub use memory::{favour_low_peak, tune_allocator};
 pub use panics::{isolate, log_panics};
 pub use threads::{give_way, in_background, lock, parallel, result_of};
 pub use tree::{Disk, Entry, Tree, folder_of, joined};

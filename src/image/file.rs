@@ -1,9 +1,8 @@
 //! One file, folder or link of the merged tree.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Bound::{Included, Unbounded};
 
-use super::tree::{Node, NodeId, ROOT};
+use super::tree::{Key, Node, NodeId, ROOT};
 use super::{FileTree, Identity, Origin};
 use crate::scan::python::Summary;
 use crate::scan::{Content, Elf, EntryKind};
@@ -108,13 +107,14 @@ impl<'a> File<'a> {
     }
 
     /// The entries of a folder whose names start so.
-    pub fn children_starting(self, start: &str) -> impl Iterator<Item = Self> {
-        let later = self
-            .node()
-            .children
-            .range::<str, _>((Included(start), Unbounded));
+    pub fn children_starting<'s>(self, start: &'s str) -> impl Iterator<Item = Self>
+    where
+        'a: 's,
+    {
+        let node: &'s Node<'s> = self.node();
+        let later = node.children.range(Key::new(start)..);
         later
-            .take_while(move |(name, _)| name.starts_with(start))
+            .take_while(move |(key, _)| key.name.starts_with(start))
             .map(move |(_, id)| Self { id: *id, ..self })
     }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use super::tree::{Node, NodeId, ROOT};
+use super::tree::{Key, Node, NodeId, ROOT};
 use super::{FileTree, Identity};
 use crate::base::path;
 use crate::scan::{Entry, EntryKind, LayerFacts};
@@ -72,7 +72,7 @@ impl<'a> FileTree<'a> {
             }
             tree.nodes[ROOT]
                 .children
-                .retain(|name, _| *name != AUFS_LINKS && !STARGZ.contains(name));
+                .retain(|key, _| key.name != AUFS_LINKS && !STARGZ.contains(&key.name));
         }
         tree
     }
@@ -84,23 +84,22 @@ impl<'a> FileTree<'a> {
         };
         let Node { parent, name, .. } = self.nodes[id];
         if !self.nodes[id].is_dir() {
-            self.nodes[parent].children.remove(name);
+            self.nodes[parent].children.remove(&Key::new(name));
         } else if id != ROOT && !std::mem::take(&mut self.nodes[id].children).is_empty() {
             self.covered.push(path.into());
         }
     }
 
-    fn white_out(&mut self, marker: &Entry, layer: usize) {
+    fn white_out(&mut self, marker: &'a Entry, layer: usize) {
         let mut names = path::names(path::parent(&marker.path));
-        let Some(folder) = names.try_fold(ROOT, |folder, name| {
-            self.nodes[folder].children.get(name).copied()
-        }) else {
+        let Some(folder) = names.try_fold(ROOT, |folder, name| self.nodes[folder].child(name))
+        else {
             return;
         };
         let children = &mut self.nodes[folder].children;
         let gone: Vec<NodeId> = match path::name(&marker.path) {
             OPAQUE => std::mem::take(children).into_values().collect(),
-            name => Vec::from_iter(children.remove(&name[WHITEOUT.len()..])),
+            name => Vec::from_iter(children.remove(&Key::new(&name[WHITEOUT.len()..]))),
         };
         self.removed.extend(gone.into_iter().map(|id| (id, layer)));
     }
@@ -108,16 +107,14 @@ impl<'a> FileTree<'a> {
     /// Each layer is unpacked alone, so it follows its own links, and a folder of its own hides a lower layer's link.
     fn make_folders(&mut self, from: NodeId, path: &'a str, layer: usize) -> NodeId {
         path::names(path).fold(from, |parent, name| {
-            let existing =
-                self.nodes[parent]
-                    .children
-                    .get(name)
-                    .map(|id| match self.nodes[*id].link() {
-                        Some(to) if self.nodes[*id].layer == layer => self
-                            .walk(parent, to, true, &Identity::default(), &mut 0)
-                            .unwrap_or(*id),
-                        _ => *id,
-                    });
+            let existing = self.nodes[parent]
+                .child(name)
+                .map(|id| match self.nodes[id].link() {
+                    Some(to) if self.nodes[id].layer == layer => self
+                        .walk(parent, to, true, &Identity::default(), &mut 0)
+                        .unwrap_or(id),
+                    _ => id,
+                });
             existing
                 .filter(|id| self.nodes[*id].is_dir())
                 .unwrap_or_else(|| self.insert(parent, name, None, layer))
@@ -128,7 +125,7 @@ impl<'a> FileTree<'a> {
         let name = path::name(&entry.path);
         match &entry.kind {
             EntryKind::Directory
-                if let Some(&folder) = self.nodes[parent].children.get(name)
+                if let Some(folder) = self.nodes[parent].child(name)
                     && self.nodes[folder].is_dir() =>
             {
                 self.nodes[folder].entry = Some(entry)
@@ -162,7 +159,7 @@ impl<'a> FileTree<'a> {
             entry,
             children: BTreeMap::new(),
         });
-        self.nodes[parent].children.insert(name, id);
+        self.nodes[parent].children.insert(Key::new(name), id);
         id
     }
 }

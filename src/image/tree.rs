@@ -23,10 +23,34 @@ pub(super) struct Node<'a> {
     pub layer: usize,
     /// `None` for a folder that no entry describes. A hard link has its target's entry.
     pub entry: Option<&'a Entry>,
-    pub children: BTreeMap<&'a str, NodeId>,
+    pub children: BTreeMap<Key<'a>, NodeId>,
+}
+
+/// A name in a folder. It sorts as its text does, but mostly without the time that it takes to fetch that from memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key<'a> {
+    first_bytes: u64,
+    pub name: &'a str,
+}
+
+impl<'a> Key<'a> {
+    pub fn new(name: &'a str) -> Self {
+        let mut first = [0; 8];
+        for (place, byte) in first.iter_mut().zip(name.bytes()) {
+            *place = byte;
+        }
+        Self {
+            first_bytes: u64::from_be_bytes(first),
+            name,
+        }
+    }
 }
 
 impl<'a> Node<'a> {
+    pub fn child(&self, name: &str) -> Option<NodeId> {
+        self.children.get(&Key::new(name)).copied()
+    }
+
     pub fn is_dir(&self) -> bool {
         self.entry
             .is_none_or(|entry| matches!(entry.kind, EntryKind::Directory))
@@ -138,7 +162,7 @@ impl<'a> FileTree<'a> {
             let next = match name {
                 "." => current,
                 ".." => folder.parent,
-                _ => *folder.children.get(name).ok_or(None)?,
+                _ => folder.child(name).ok_or(None)?,
             };
             let stops_at_link = !follow && names.peek().is_none();
             current = match self.nodes[next].link() {
@@ -200,7 +224,8 @@ impl<'a> FileTree<'a> {
         let mut pending = vec![ROOT];
         while let Some(id) = pending.pop() {
             let children = &self.nodes[id].children;
-            if !children.is_empty() && (id == ROOT || !children.contains_key("__init__.py")) {
+            let is_package = id != ROOT && self.nodes[id].child("__init__.py").is_some();
+            if !children.is_empty() && !is_package {
                 found.push(self.file(id));
                 pending.extend(children.values().rev());
             }

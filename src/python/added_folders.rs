@@ -1,7 +1,6 @@
 //! The folders that code adds to `sys.path`, and which modules they may bring.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::cell::{OnceCell, RefCell};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,8 +22,10 @@ const MAX_VENDOR_DEPTH: usize = 4;
 pub struct Offers<'a> {
     /// The name of each module that some folder of the image would offer, were it on the path.
     anywhere: OnceCell<FxHashSet<&'a str>>,
-    /// The same for the folders near each module that adds one.
-    near: std::cell::RefCell<FxHashMap<ModuleId, Rc<FxHashSet<&'a str>>>>,
+    /// The same for a package's folder and those in it.
+    below: RefCell<FxHashMap<File<'a>, FxHashSet<&'a str>>>,
+    /// The packages near each module that adds a folder.
+    near: RefCell<FxHashMap<ModuleId, Vec<File<'a>>>>,
 }
 
 /// The name that an entry of a folder would be imported by.
@@ -126,7 +127,7 @@ impl<'a> Walk<'_, 'a> {
             if !adds_folder(module) {
                 continue;
             }
-            let is_near = self.offered_near(id).contains(name);
+            let is_near = self.is_offered_near(id, name);
             if is_near && module.provenance == Provenance::Installed {
                 return Some(Excuse::Made);
             }
@@ -143,25 +144,30 @@ impl<'a> Walk<'_, 'a> {
         None
     }
 
-    /// The modules in the folders of a module's own package, and of those beside it that it names. pkg_resources, for
-    /// one, adds `setuptools/_vendor`.
-    fn offered_near(&self, id: ModuleId) -> Rc<FxHashSet<&'a str>> {
-        let mut known = self.excuses.offers.near.borrow_mut();
-        let names = known.entry(id).or_insert_with(|| {
-            let module = self.module(id);
-            let mut names = FxHashSet::default();
-            if let Some(root) = module.root {
-                let beside = root
-                    .parent()
-                    .children()
-                    .filter(|other| other.is_dir() && names_folder(module, *other));
-                for folder in beside.chain([root]) {
-                    collect_offers(folder, 0, &mut names);
-                }
-            }
-            Rc::new(names)
+    /// Whether a name is that of a module in the folders of a module's own package, or of those beside it that it names.
+    /// pkg_resources, for one, adds `setuptools/_vendor`.
+    fn is_offered_near(&self, id: ModuleId, name: &str) -> bool {
+        let module = self.module(id);
+        let Some(root) = module.root else {
+            return false;
+        };
+        let offers = &self.excuses.offers;
+        let (mut near, mut below) = (offers.near.borrow_mut(), offers.below.borrow_mut());
+        let folders = near.entry(id).or_insert_with(|| {
+            let beside = root
+                .parent()
+                .children()
+                .filter(|other| other.is_dir() && names_folder(module, *other));
+            beside.chain([root]).collect()
         });
-        names.clone()
+        folders.iter().any(|folder| {
+            let names = below.entry(*folder).or_insert_with(|| {
+                let mut names = FxHashSet::default();
+                collect_offers(*folder, 0, &mut names);
+                names
+            });
+            names.contains(name)
+        })
     }
 
     pub fn lies_anywhere(&self, name: &str) -> bool {

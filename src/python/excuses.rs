@@ -59,7 +59,7 @@ impl Excuses<'_> {
             self.patches
                 .entry(Name::of(name))
                 .or_default()
-                .extend(patcher.resolve(target));
+                .extend(patcher.resolve(target).map(String::from));
         }
     }
 

@@ -361,10 +361,14 @@ impl<'a> Walk<'_, 'a> {
         bound.unwrap_or(Value::Module(module).into())
     }
 
-    /// The module that a `from` statement names; `None` if that is not known.
-    fn import_source(&mut self, written: &str, site: Site) -> Imported<'a, Option<ModuleId>> {
+    /// The module that a `from` statement names, by its absolute name; `None` if that is not known.
+    fn import_source(
+        &mut self,
+        absolute: Option<&str>,
+        site: Site,
+    ) -> Imported<'a, Option<ModuleId>> {
         let module = self.module(site.module);
-        let Some(name) = module.resolve(written) else {
+        let Some(name) = absolute else {
             // A script may set `__package__` to say where it lies.
             let is_outside = !module.name.contains('.')
                 && module.folders.is_empty()
@@ -375,7 +379,7 @@ impl<'a> Walk<'_, 'a> {
             self.guesses += 1;
             return Ok(None);
         };
-        self.import_checked(&name, site).map(Some)
+        self.import_checked(name, site).map(Some)
     }
 
     fn names_statement(
@@ -385,11 +389,9 @@ impl<'a> Walk<'_, 'a> {
         place: Place,
     ) -> Imported<'a, ()> {
         let site = place.site;
-        let source = self.import_source(written, site)?;
-        let absolute = self
-            .module(site.module)
-            .resolve(written)
-            .unwrap_or_default();
+        let absolute = self.module(site.module).resolve(written);
+        let source = self.import_source(absolute.as_deref(), site)?;
+        let absolute = absolute.unwrap_or_default();
         for imported in names {
             let mut found = match source {
                 Some(source) => self.import_name(source, &imported.name, place)?,
@@ -408,8 +410,9 @@ impl<'a> Walk<'_, 'a> {
 
     fn star_statement(&mut self, written: &str, place: Place) -> Imported<'a, ()> {
         let id = place.site.module;
+        let absolute = self.module(id).resolve(written);
         let source = self
-            .import_source(written, place.site)?
+            .import_source(absolute.as_deref(), place.site)?
             .filter(|_source| self.module(id).stars.len() < MAX_STARS);
         // A name that stood for one thing may now stand for another. Accelerators in C replace functions in this way.
         let mut names = std::mem::take(&mut self.done.modules[id].names);

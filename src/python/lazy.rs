@@ -112,7 +112,7 @@ impl<'a> Walk<'_, 'a> {
             return Ok(None);
         };
         let source = self.module(id).resolve(&declared.module);
-        if source.as_ref() == Some(&self.module(id).name) {
+        if source.as_deref() == Some(&self.module(id).name) {
             return Ok(None);
         }
         let follow = |walk: &mut Self, place: Place| match &source {
@@ -241,7 +241,7 @@ impl<'a> Walk<'_, 'a> {
                 match &summary.exports {
                     Some(exports) => declarations.starred.extend(exports),
                     None if file.name() == "__init__.py" => {
-                        declarations.starred.extend(&summary.words);
+                        declarations.starred.extend(summary.words.iter());
                         each_bound(&summary.body(), &mut |name| {
                             declarations.starred.extend([name])
                         });

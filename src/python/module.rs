@@ -1,5 +1,6 @@
 //! One module of a Python process.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::failure::ImportError;
@@ -166,7 +167,7 @@ impl<'a> Module<'a> {
     }
 
     /// The absolute name of what it imports as `written`; `None` if that leads out of its package.
-    pub(super) fn resolve(&self, written: &str) -> Option<String> {
+    pub(super) fn resolve<'w>(&self, written: &'w str) -> Option<Cow<'w, str>> {
         let rest = written.trim_start_matches('.');
         let level = written.len() - rest.len();
         if level == 0 {
@@ -176,10 +177,10 @@ impl<'a> Module<'a> {
         for _ in usize::from(!self.folders.is_empty())..level {
             base = base.rsplit_once('.')?.0;
         }
-        Some(match rest {
+        Some(Cow::Owned(match rest {
             "" => base.into(),
             _ => joined(base, rest),
-        })
+        }))
     }
 
     /// Its file as a reader knows it, or else its name.

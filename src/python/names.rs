@@ -276,7 +276,7 @@ impl<'a> Walk<'_, 'a> {
             let mut names: FxHashSet<Name> = row.also.iter().map(|name| Name::of(name)).collect();
             if row.stubs.is_empty() {
                 let documented = &module.summary.as_ref()?.documented;
-                names.extend(Some(documented).filter(|words| !words.is_empty())?);
+                names.extend(Some(documented).filter(|words| !words.is_empty())?.iter());
             }
             for stub in &row.stubs {
                 let summary = module.folders.first()?.get(stub)?.summary()?;

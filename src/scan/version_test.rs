@@ -22,7 +22,7 @@ const DIGESTS: &[&str] = &[
     "c99280d7d1257eb1",
     "f8f00a19444b1804",
     "f8f00a19444b1804",
-    "321678f8cc2e3830",
+    "b0f323480cd83939",
 ];
 
 const TEXT_FILES: &[(&str, &str)] = &[

@@ -16,7 +16,7 @@ use super::isal::MultiGzDecoder;
 use super::pipe::{self, Pipe};
 use super::tar::skip;
 use crate::base::{Digest, Hasher};
-use crate::host::{result_of, stop_huge_pages};
+use crate::host::{favour_low_peak, result_of};
 
 /// Beyond its first 4 GiB a layer may expand as far as gzip can, which only zeros do.
 const FREE_EXPANSION: u64 = 4 << 30;
@@ -202,7 +202,7 @@ impl<'a> Unpack<'a> {
         blob: impl Read + Send,
         scan: impl FnOnce(&mut (dyn BufRead + Send)) -> Result<T>,
     ) -> Result<(T, Digests)> {
-        stop_huge_pages();
+        favour_low_peak();
         let is_hashed = self.stored.is_some();
         thread::scope(|scope| {
             let (mut input, reader) = pipe::spawn(

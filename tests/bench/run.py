@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import select
 import shutil
 import statistics
 import subprocess
@@ -53,12 +54,13 @@ class Bench:
             timed: Command = ["time", "-q", "-f", "%M %U %S", "-o", peak, *command]
             start = time.monotonic()
             process = subprocess.Popen(timed, stdout=stdout, stderr=stderr, env=os.environ | {"TMPDIR": str(temp)})
-            checked = start
-            while process.poll() is None:
-                time.sleep(0.005)
-                if time.monotonic() > checked + 2:
-                    usage = subprocess.run(["du", "-sb", temp], capture_output=True, text=True, check=False).stdout
-                    most, checked = max(most, int(usage.split()[0]) - 4096), time.monotonic()
+            # This becomes readable as the process ends. Polling would add some milliseconds, which a warm run shows.
+            ended = os.pidfd_open(process.pid)
+            while not select.select([ended], [], [], 2)[0]:
+                usage = subprocess.run(["du", "-sb", temp], capture_output=True, text=True, check=False).stdout
+                most = max(most, int(usage.split()[0]) - 4096)
+            os.close(ended)
+            process.wait()
             seconds = time.monotonic() - start
         shutil.rmtree(temp)
         if process.returncode > 1:

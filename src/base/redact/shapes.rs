@@ -10,27 +10,36 @@ use crate::base::regex;
 
 pub fn hide(text: &str) -> String {
     let address = regex!(r#"://[^\s'"`<>]+"#);
-    // A proxy's address may have no scheme. A host has a dot or a port, which a digest after a tag has not.
-    let bare_login =
-        regex!(r#"(^|[\s='"])[\w.%+-]+:[^\s@/'"`$(){};]+(@[\w-]+(?:\.[\w-]|:[0-9]{2,5}(?-u:\b)))"#);
     let token = regex!(
         r"(?-u:\b)(?:hf_[A-Za-z0-9]{20,}|(?:gh[pousr]_|github_pat_|glpat-|sk-|nvapi-|ya29\.|pypi-|AKIA|AIza|eyJ)[A-Za-z0-9._-]{16,})"
     );
-    let field = regex!(r#"(\\?"([\w.-]+)\\?" *: *\\?")([^"\\$\n']+)"#);
-    let private_key = regex!(r"(PRIVATE KEY-----)([\w+/=\s\\:,]+)");
-
-    let text = address.replace_all(text, |found: &Captures<'_>| hide_in_address(&found[0]));
-    let text = bare_login.replace_all(&text, format!("${{1}}{HIDDEN}${{2}}"));
-    let text = token.replace_all(&text, hide_unless_words);
-    let text = field.replace_all(&text, hide_secret_field);
-    let hide_lines = |found: &Captures<'_>| {
-        format!(
-            "{}{}",
-            &found[1],
-            regex!(r"[\w+/=]{4,}").replace_all(&found[2], HIDDEN)
-        )
-    };
-    private_key.replace_all(&text, hide_lines).into_owned()
+    let mut text = address
+        .replace_all(text, |found: &Captures<'_>| hide_in_address(&found[0]))
+        .into_owned();
+    // A pattern with `\w` takes a millisecond to compile, so each waits for a text that it could match.
+    if text.contains('@') {
+        // A proxy's address may have no scheme. A host has a dot or a port, which a digest after a tag has not.
+        let bare_login = regex!(
+            r#"(^|[\s='"])[\w.%+-]+:[^\s@/'"`$(){};]+(@[\w-]+(?:\.[\w-]|:[0-9]{2,5}(?-u:\b)))"#
+        );
+        text = bare_login
+            .replace_all(&text, format!("${{1}}{HIDDEN}${{2}}"))
+            .into_owned();
+    }
+    text = token.replace_all(&text, hide_unless_words).into_owned();
+    if text.contains('"') {
+        let field = regex!(r#"(\\?"([\w.-]+)\\?" *: *\\?")([^"\\$\n']+)"#);
+        text = field.replace_all(&text, hide_secret_field).into_owned();
+    }
+    if text.contains("PRIVATE KEY") {
+        let private_key = regex!(r"(PRIVATE KEY-----)([\w+/=\s\\:,]+)");
+        let hide_lines = |found: &Captures<'_>| {
+            let lines = regex!(r"[\w+/=]{4,}").replace_all(&found[2], HIDDEN);
+            format!("{}{lines}", &found[1])
+        };
+        text = private_key.replace_all(&text, hide_lines).into_owned();
+    }
+    text
 }
 
 /// `address` starts at its `://`.

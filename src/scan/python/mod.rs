@@ -29,6 +29,7 @@ pub use summary::{BadSyntax, Name, Serves, Summary, SyntaxFault, Trait, Traits, 
 pub use worker::{Summarised, Worker};
 
 use self::summary::PackageLocation;
+use self::summary::SortedNames;
 use self::survey::Survey;
 use self::translate::Translator;
 use crate::base::path;
@@ -176,7 +177,7 @@ fn summary_of(text: &str, whose: Whose) -> Option<Summary> {
 }
 
 /// The strings inside functions count only where those functions may make names or modules of them.
-fn words(survey: &Survey<'_>, summary: &Summary, whose: Whose) -> Vec<Name> {
+fn words(survey: &Survey<'_>, summary: &Summary, whose: Whose) -> SortedNames {
     let is_dynamic = summary.lazy.is_some()
         || [Trait::MakesModules, Trait::HooksImports]
             .into_iter()
@@ -196,16 +197,12 @@ fn words(survey: &Survey<'_>, summary: &Summary, whose: Whose) -> Vec<Name> {
     identifiers_in(survey.outer_strings.iter().chain(inner).copied())
 }
 
-fn identifiers_in<'t>(strings: impl IntoIterator<Item = &'t str>) -> Vec<Name> {
+fn identifiers_in<'t>(strings: impl IntoIterator<Item = &'t str>) -> SortedNames {
     let pieces = strings
         .into_iter()
         .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let identifiers = pieces.filter(|piece| piece.starts_with(|c: char| !c.is_ascii_digit()));
-    identifiers
-        .map(Name::of)
-        .sorted_unstable()
-        .dedup()
-        .collect()
+    SortedNames::new(identifiers.map(Name::of))
 }
 
 /// The `MAPPING` that setuptools writes into the finder of an editable install.

@@ -1,6 +1,7 @@
 //! What a scan keeps of a Python module: names, and the order in which they are used. Never source text.
 
 use bytes::Bytes;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,6 +15,29 @@ pub struct Name([u8; 4]);
 impl Name {
     pub fn of(identifier: &str) -> Self {
         Self((xxh3_64(identifier.as_bytes()) as u32).to_le_bytes())
+    }
+}
+
+/// Names in order. They stay where they lie in a stored summary, since few are ever looked at.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct SortedNames(#[serde(deserialize_with = "crate::base::stored::in_place")] Bytes);
+
+impl SortedNames {
+    pub fn new(names: impl Iterator<Item = Name>) -> Self {
+        let sorted = names.sorted_unstable().dedup();
+        Self(sorted.flat_map(|name| name.0).collect())
+    }
+
+    pub fn contains(&self, name: Name) -> bool {
+        self.0.as_chunks().0.binary_search(&name.0).is_ok()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Name> {
+        self.0.as_chunks().0.iter().copied().map(Name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -36,10 +60,10 @@ pub struct Summary {
     pub definitions: Vec<Definition>,
     /// `__all__`, if that is spelled out and never changed.
     pub exports: Option<Vec<Name>>,
-    /// The identifiers inside its short strings, sorted. In a module that makes names, any of them may become one.
-    pub words: Vec<Name>,
-    /// Those in its docstring, sorted, if it takes every name from other modules.
-    pub documented: Vec<Name>,
+    /// The identifiers inside its short strings. In a module that makes names, any of them may become one.
+    pub words: SortedNames,
+    /// Those in its docstring, if it takes every name from other modules.
+    pub documented: SortedNames,
     /// Those that hold whichever of its lines run. Others are in its statements.
     pub traits: Traits,
     /// What it sets on other modules: `numpy.float`, or `numpy.*` for a name that is computed.
@@ -51,7 +75,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn mentions(&self, word: Name) -> bool {
-        self.words.binary_search(&word).is_ok()
+        self.words.contains(word)
     }
 
     pub fn body(&self) -> Vec<Statement> {
