@@ -40,7 +40,7 @@ pub fn run(
     let purpose = Purpose {
         wants_matrix: output.wants(Format::Html),
         ignores_baseline: baseline.is_asked(),
-        scratch: None,
+        ..Purpose::default()
     };
     let Setup {
         engine,

@@ -85,7 +85,7 @@ pub struct Options {
     /// Read no layer, and run only the rules that the configuration and history can decide
     #[arg(long, help_heading = "Reading")]
     quick: bool,
-    /// How many layers to read at once
+    /// How many layers to read at once; in a scan, half of them may be over 500 MB
     #[arg(long, short, value_name = "N", default_value_t = 2, value_parser = RangedU64ValueParser::<usize>::new().range(1..=64), help_heading = "Reading")]
     jobs: usize,
     /// Reach registries without TLS; those on loopback need no flag
@@ -132,6 +132,8 @@ fn assignment(text: &str) -> Result<(String, String)> {
 pub struct Purpose {
     pub wants_matrix: bool,
     pub ignores_baseline: bool,
+    /// It reads any number of images, in a job whose memory is limited.
+    pub is_scan: bool,
     /// A folder that stands in for the cache under `--no-cache`.
     pub scratch: Option<PathBuf>,
 }
@@ -199,7 +201,7 @@ impl Options {
             ..self.request(&purpose)?
         };
         let engine = Engine {
-            reader: self.reader(&data, purpose.scratch, self.resolve || resolves)?,
+            reader: self.reader(&data, purpose, self.resolve || resolves)?,
             data,
             rules,
             request,
@@ -214,7 +216,7 @@ impl Options {
         })
     }
 
-    fn reader(&self, data: &Data, scratch: Option<PathBuf>, resolves: bool) -> Result<Reader> {
+    fn reader(&self, data: &Data, purpose: Purpose, resolves: bool) -> Result<Reader> {
         let source = SourceOptions {
             platform: PlatformChoice {
                 platform: Platform::new("linux", "amd64", None),
@@ -233,14 +235,19 @@ impl Options {
             _ => None,
         };
         let folder = if self.no_cache {
-            scratch
+            purpose.scratch
         } else {
             self.cache.folder()
         };
         let cache = folder.map(|folder| self.cache.open(&folder, scanner.identity(), shared));
+        let large_jobs = if purpose.is_scan {
+            self.jobs.div_ceil(2)
+        } else {
+            self.jobs
+        };
         Ok(Reader {
             source,
-            layers: LayerReader::new(scanner, cache, self.jobs),
+            layers: LayerReader::new(scanner, cache, self.jobs, large_jobs),
             resolver: resolves.then(Uv::default),
             wheels: WheelReader::new(if self.quiet {
                 |_| {}

@@ -67,6 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let purpose = Purpose {
         wants_matrix: arguments.matrix || output.wants(Format::Html),
         ignores_baseline: arguments.baseline.is_asked(),
+        is_scan: true,
         scratch: scratch.as_ref().map(|folder| folder.path().to_owned()),
     };
     let Setup {

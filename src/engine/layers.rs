@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Context, Result, anyhow};
 use tracing::{debug, info};
 
 use crate::base::{Digest, PlatformChoice, SecretWords, bytes, redact};
 use crate::cache::Cache;
-use crate::host::{in_background, isolate, lock, parallel};
+use crate::host::{Turns, give_back_free_memory, in_background, isolate, lock, parallel};
 use crate::scan::{LayerFacts, Scanner};
 use crate::source::{Digests, Layer, Manifest, ManifestMemory, Meter, Store, Stream, Unpack};
+
+/// Scanning a layer of this size keeps two cores busy, and takes some 200 MB or more.
+const LARGE_LAYER: u64 = 500_000_000;
 
 pub type Facts = Arc<LayerFacts>;
 
@@ -24,30 +27,24 @@ pub struct LayerReader {
     pub meter: Meter,
     /// How many layers may be scanned at once, in the whole run.
     pub jobs: usize,
-    scanning: (Mutex<usize>, Condvar),
+    scanning: Turns,
+    scanning_large: Turns,
     /// Whoever holds a layer's lock is getting its facts, so that images that share it wait instead of fetching it too.
     in_use: Mutex<HashMap<Digest, Arc<Mutex<Weak<LayerFacts>>>>>,
     /// The layers of the image that was read last, which the next one often shares.
     latest: Mutex<Vec<(Digest, Facts)>>,
 }
 
-struct Turn<'a>(&'a (Mutex<usize>, Condvar));
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        *lock(&self.0.0) -= 1;
-        self.0.1.notify_one();
-    }
-}
-
 impl LayerReader {
-    pub fn new(scanner: Scanner, cache: Option<Cache>, jobs: usize) -> Self {
+    /// Of the `jobs` layers that are scanned at once, `large_jobs` may be large.
+    pub fn new(scanner: Scanner, cache: Option<Cache>, jobs: usize, large_jobs: usize) -> Self {
         Self {
             scanner,
             cache,
             meter: Meter::default(),
             jobs,
-            scanning: Default::default(),
+            scanning: Turns::new(jobs),
+            scanning_large: Turns::new(large_jobs),
             in_use: Mutex::default(),
             latest: Mutex::default(),
         }
@@ -59,14 +56,6 @@ impl LayerReader {
 
     pub fn manifests(&self) -> Option<&dyn ManifestMemory> {
         Some(self.cache.as_ref()?)
-    }
-
-    fn wait_for_turn(&self) -> Turn<'_> {
-        let (count, freed) = &self.scanning;
-        *freed
-            .wait_while(lock(count), |count| *count >= self.jobs)
-            .unwrap_or_else(PoisonError::into_inner) += 1;
-        Turn(&self.scanning)
     }
 
     pub(super) fn scanner(&self) -> &Scanner {
@@ -162,7 +151,10 @@ impl LayerReader {
     }
 
     fn scan(&self, layer: &Layer, store: &dyn Store) -> Result<Facts> {
-        let _turn = self.wait_for_turn();
+        let is_large = layer.size >= LARGE_LAYER;
+        // In this order, one that waits behind another large layer keeps no small one waiting.
+        let _large_turn = is_large.then(|| self.scanning_large.wait());
+        let _turn = self.scanning.wait();
         info!("scanning {}, of {}", layer.digest, bytes(layer.size));
         let unpack = if store.converts() {
             Unpack::unverified(&self.meter)
@@ -172,6 +164,10 @@ impl LayerReader {
         let (facts, digests) = unpack.run(store.open(layer)?, |tar| self.scanner.scan(tar))?;
         if !store.converts() {
             digests.verify(&layer.digest)?;
+        }
+        if is_large {
+            // Storing the facts and judging them would come on top of the scan's buffers.
+            give_back_free_memory();
         }
         self.remember(layer.digest.as_str(), &facts);
         Ok(Arc::new(facts))

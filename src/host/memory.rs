@@ -18,10 +18,18 @@ pub fn tune_allocator() {
     mimalloc::option_set(sys::mi_option_arena_reserve, 128 << 10);
 }
 
+/// Returns to the system what was freed too lately for the allocator to have done so.
+pub fn give_back_free_memory() {
+    mimalloc::collect(true);
+}
+
 /// Gives up what makes a warm run faster and only adds to a cold one's peak.
 pub fn favour_low_peak() {
     // A large block would be kept for a while after it is freed, in which the next large binary has been read.
     mimalloc::option_set(sys::mi_option_arena_purge_immediate_size, 1 << 10);
+    // Smaller ones would wait four times `purge_delay`.
+    mimalloc::option_set(sys::mi_option_arena_purge_mult, 1);
+    // Huge pages make a warm run a sixth faster.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
 }

@@ -1,7 +1,7 @@
 //! Work shared out among threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::ScopedJoinHandle;
 
 /// Locks a mutex even if a thread panicked with it, since that costs only the input that the thread had.
@@ -64,5 +64,54 @@ fn drain<T, R>(items: &[T], next: &AtomicUsize, work: impl Fn(&T) -> R) -> Vec<(
             return done;
         };
         done.push((index, work(item)));
+    }
+}
+
+/// Lets only so many threads do something at once.
+pub struct Turns {
+    free: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// One of them, until it is dropped.
+pub struct Turn<'t>(&'t Turns);
+
+impl Turns {
+    pub fn new(count: usize) -> Self {
+        Self {
+            free: Mutex::new(count),
+            freed: Condvar::new(),
+        }
+    }
+
+    pub fn wait(&self) -> Turn<'_> {
+        let free = self.freed.wait_while(lock(&self.free), |free| *free == 0);
+        *free.unwrap_or_else(PoisonError::into_inner) -= 1;
+        Turn(self)
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.free) += 1;
+        self.0.freed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_more_threads_have_a_turn_than_there_are_turns() {
+        let (turns, inside) = (Turns::new(2), AtomicUsize::new(0));
+        let seen = parallel(&[(); 200], 8, |()| {
+            let _turn = turns.wait();
+            let with_this = inside.fetch_add(1, Relaxed) + 1;
+            std::thread::yield_now();
+            inside.fetch_sub(1, Relaxed);
+            with_this
+        });
+        assert!(seen.iter().all(|count| *count <= 2));
     }
 }

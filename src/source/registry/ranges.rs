@@ -80,7 +80,7 @@ impl Ranges {
         Ok(())
     }
 
-    /// Adds a connection while the reader has to wait, and halves them when the server objects.
+    /// Adds a connection while the reader has to wait, drops one while all are idle, and halves them when the server objects.
     fn adapt(&mut self, had_to_wait: bool) {
         let before = self.connections;
         if self.blob.is_throttled.swap(false, Relaxed) {
@@ -90,6 +90,8 @@ impl Ranges {
             self.calm_needed -= 1;
         } else if had_to_wait {
             self.connections = before + 1;
+        } else if before > 2 && self.pending.iter().all(|part| part.thread.is_finished()) {
+            self.connections = before - 1;
         }
         let share = MOST_CONNECTIONS.div_ceil(BLOBS_OPEN.load(Relaxed));
         self.connections = self.connections.min(share);
