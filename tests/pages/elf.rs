@@ -57,7 +57,7 @@ pub fn with_options(mut binary: Binary, mut options: Vec<String>) -> Result<Bina
                 binary.imports(symbol)
             }
             ("kernels", _) => binary.kernels(value),
-            ("relocatable", _) => binary.relocatable_kernels(value),
+            ("relocatable", _) => binary.container_in("__nv_relfatbin", value),
             ("bundle", _) => binary.bundle(value),
             ("runpath", _) => binary.runpath(value),
             ("rpath", _) => binary.rpath(value),

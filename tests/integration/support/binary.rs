@@ -107,12 +107,8 @@ impl Binary {
         self.container_in(".nv_fatbin", name)
     }
 
-    /// The same, where `nvcc -rdc` leaves the code of an object.
-    pub fn relocatable_kernels(self, name: &str) -> Self {
-        self.container_in("__nv_relfatbin", name)
-    }
-
-    fn container_in(self, section: &str, name: &str) -> Self {
+    /// The same, in another section.
+    pub fn container_in(self, section: &str, name: &str) -> Self {
         let file = project().join(format!("testdata/kernels/{name}.fatbin"));
         self.code(&format!(
             r#"__asm__(".pushsection {section},\"a\"\n.balign 8\n.incbin \"{}\"\n.popsection");"#,
