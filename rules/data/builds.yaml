@@ -77,6 +77,15 @@ tool_installers:
   - '(?i)astral\.sh/(uv|ruff)|uv-installer|rustup|python-poetry|install-poetry|get-pip|pyenv|pixi\.sh|pdm-project|micro\.?mamba|mini(conda|forge)|mambaforge|anaconda'
   - '(?i)nodesource|nvm-sh|/nvm\.sh|bun\.sh|deno\.land|sdk\.cloud\.google|google-cloud-sdk/install|git-lfs|code-server|ohmyzsh|tailscale|cmake-([0-9$]|install)|rclone\.org|hf\.co/cli|bootstrap-vcpkg'
 
+# Bases with no more than a bare system, and with `has_python` a Python in /usr/local. `users` are the accounts in them
+# that a container may run as.
+plain_bases:
+  - pattern: '^(docker\.io/)?(library/)?python:'
+    has_python: true
+    users: [root, daemon, bin, sys, games, mail, proxy, www-data, backup, nobody]
+  - pattern: '^(docker\.io/)?(library/)?(ubuntu|debian):|nvidia/cuda:.*-ubuntu'
+    users: [root, daemon, bin, sys, games, mail, proxy, www-data, backup, nobody, ubuntu]
+
 system_packages:
   - { kind: asks-time-zone, pattern: '^tzdata$' }
   # These, or what they depend on, ask questions while they install.

@@ -26,7 +26,7 @@ pub use platform::{Platform, PlatformChoice};
 pub use printable::printable;
 pub use prose::{bytes, count, list, nearest, shorten};
 pub use redact::{HIDDEN, Redacted, Safe, SecretWords, Secrets, redact};
-pub use run_config::{Healthcheck, RunConfig, Variables, Volume};
+pub use run_config::{Healthcheck, RunConfig, Variables, Volume, without_group};
 pub use source_line::SourceLine;
 
 /// Reads a type from its text form in YAML.

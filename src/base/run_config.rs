@@ -8,6 +8,11 @@ use super::decode::or_default;
 
 pub type Variables = BTreeMap<String, String>;
 
+/// The user of a `USER[:GROUP]`.
+pub fn without_group(user: &str) -> &str {
+    user.split_once(':').map_or(user, |(user, _group)| user)
+}
+
 /// How the container starts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use std::cell::RefCell;
 
 use super::files::BuildFiles;
-use crate::base::regex;
+use crate::base::{regex, without_group};
 use crate::build::system::BuildSystem;
 use crate::data::Launchers;
 use crate::install;
@@ -39,7 +39,7 @@ pub struct Interpreted {
 
 /// The home that `useradd` gives a `USER[:GROUP]` by default.
 pub fn usual_home(user: &str) -> String {
-    match user.split(':').next().unwrap_or_default() {
+    match without_group(user) {
         "" | "root" | "0" => "/root".to_owned(),
         name => format!("/home/{name}"),
     }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::base::Cpu;
-use crate::base::Pattern;
+use crate::base::{Cpu, Glob, Pattern};
 use crate::gpu::CodeSet;
 use crate::package::VersionRange;
 
@@ -68,4 +67,14 @@ pub struct CudaTag {
     pub version: String,
     pub cudnn: String,
     pub systems: Vec<String>,
+}
+
+/// A base image that holds no more than a bare system. `rules/data/builds.yaml` explains each field.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PlainBase {
+    pub pattern: Pattern,
+    #[serde(default)]
+    pub has_python: bool,
+    pub users: Glob,
 }

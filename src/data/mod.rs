@@ -21,7 +21,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub use amd::{AmdGpuRow, AmdModel, AmdgpuRelease, LibraryFiles, RocmLibraries};
-pub use base_image::{BaseImage, BaseTag, CompatSwitch, CudaTag};
+pub use base_image::{BaseImage, BaseTag, CompatSwitch, CudaTag, PlainBase};
 pub use catalogue::Catalogue;
 pub use framework::{Framework, Judged, Label, Need, Step, Tool, VersionCheck};
 pub use hardware::{
@@ -89,6 +89,7 @@ pub struct Data {
     pub source_extensions: Vec<Pattern>,
     plain_repositories: Vec<Pattern>,
     pub tool_installers: Vec<Pattern>,
+    plain_bases: Vec<PlainBase>,
     pub harmless_programs: Glob,
     pub seeded_modules: BTreeMap<String, Glob>,
     pub bases_with_only_pip: Vec<Pattern>,
@@ -173,6 +174,12 @@ impl Data {
         self.validate().with_context(|| name.to_owned())
     }
 
+    pub fn plain_base(&self, name: &str) -> Option<&PlainBase> {
+        self.plain_bases
+            .iter()
+            .rfind(|row| row.pattern.is_match(name))
+    }
+
     fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let labels = self
             .frameworks
@@ -202,6 +209,7 @@ impl Data {
             .chain(&self.plain_repositories)
             .chain(self.outdated.patterns())
             .chain(&self.tool_installers)
+            .chain(self.plain_bases.iter().map(|row| &row.pattern))
     }
 
     /// Adds a file's rows. One with the key of an existing row replaces it.
@@ -273,6 +281,7 @@ impl Data {
         self.source_extensions.extend(file.source_extensions);
         self.plain_repositories.extend(file.plain_repositories);
         self.tool_installers.extend(file.tool_installers);
+        self.plain_bases.extend(file.plain_bases);
         self.base_guesses.extend(file.base_guesses);
         self.harmless_programs.0.extend(file.harmless_programs.0);
         self.seeded_modules.extend(file.seeded_modules);

@@ -3,7 +3,7 @@
 use super::Program;
 use super::image_files::ImageFiles;
 use super::user::User;
-use crate::base::{Doubt, path};
+use crate::base::{Doubt, path, without_group};
 use crate::image::{File, FileTree, Lookup};
 use crate::shell::{Files, ShellError, is_shell};
 
@@ -86,7 +86,7 @@ impl<'a> StartFault<'a> {
 
     /// Why the kubelet refuses a user under `runAsNonRoot`. It goes by the image's settings, and does not read /etc/passwd.
     pub fn may_be_root(user: &str) -> Option<Self> {
-        let user = user.split(':').next().unwrap_or_default();
+        let user = without_group(user);
         let (why, symptom) = match user.parse::<u32>() {
             Ok(1..) => return None,
             Err(_) if !user.is_empty() => (

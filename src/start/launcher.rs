@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::sudo::Sudoers;
 use super::system::{ImageSystem, Spawned};
 use super::user::User;
-use crate::base::path;
+use crate::base::{path, without_group};
 use crate::data::{Launcher, LauncherOption, LauncherStyle};
 use crate::launcher::{LauncherLine, read_line};
 use crate::shell::{Account, Cause, DEFAULT_PATH, Interpreter, Shell, Text, quote};
@@ -118,7 +118,7 @@ impl ImageSystem<'_, '_> {
     /// A user whom the image lacks, or whose name is unknown, is taken to have been made by the script.
     pub(super) fn become_user(&self, user: &Text, process: &mut Shell) {
         let spec = user.known().unwrap_or("user").trim_start_matches('#');
-        let name = spec.split(':').next().unwrap_or(spec);
+        let name = without_group(spec);
         let listed =
             User::find(spec, self.files.tree).or_else(|| User::find(name, self.files.tree));
         process.account = Rc::new(match listed {

@@ -4,7 +4,7 @@
 
 use super::surroundings::{commands, says};
 use crate::analysis::Analysis;
-use crate::base::{Doubt, path, regex};
+use crate::base::{Doubt, path, regex, without_group};
 use crate::install::{Contents, Described, Invocation, PythonHome};
 use crate::package::Pythons;
 use crate::scan::Manager;
@@ -34,19 +34,20 @@ fn in_folder_of_other_python(analysis: &Analysis<'_>, contents: &Contents) -> Op
     let is_mended = container.env.contains_key("PYTHONPATH")
         || commands(container.image)
             .any(|command| says(command, regex!(r"dist-packages|/configure$")));
-    (PythonHome::of_base(&contents.base.name) == PythonHome::Packaged && !is_mended).then(|| {
-        Doubt::new(
-            folder,
-            format!("the system's own Python does not look into {folder}"),
-            "copy the packages into dist-packages, or lint the built image",
-        )
-    })
+    (PythonHome::of_base(&contents.base.name, container.data) == PythonHome::Packaged && !is_mended)
+        .then(|| {
+            Doubt::new(
+                folder,
+                format!("the system's own Python does not look into {folder}"),
+                "copy the packages into dist-packages, or lint the built image",
+            )
+        })
 }
 
 /// What `pip install --user` has put in root's home is not on another user's import path.
 fn in_home_of_root(analysis: &Analysis<'_>) -> Option<Doubt> {
     let container = &analysis.container;
-    let user = container.config.user.split(':').next()?;
+    let user = without_group(&container.config.user);
     let mut steps = container.image.steps();
     let is_copied = steps.any(|(_, step)| {
         step.keyword == "COPY" && regex!(r" /root/\.local/?$").is_match(&step.text)

@@ -2,20 +2,17 @@
 
 use super::surroundings::{commands, says};
 use crate::analysis::Analysis;
-use crate::base::{Doubt, regex};
-use crate::install::{Contents, PythonHome};
+use crate::base::{Doubt, regex, without_group};
+use crate::install::Contents;
 
 /// A system package may make a user too, so this is a doubt.
 pub fn never_made(analysis: &Analysis<'_>, contents: &Contents) -> Option<Doubt> {
     let image = analysis.container.image;
-    let user = analysis.container.config.user.split(':').next()?;
-    // A number needs no account. The others are Debian's own, and that of Ubuntu 24.04.
-    let needs_account = regex!(r"^[a-z_][\w.-]*$").is_match(user)
-        && !regex!("^(root|daemon|bin|sys|games|mail|proxy|www-data|backup|nobody|ubuntu)$")
-            .is_match(user);
-    // Only these bases are known to have no more users than those.
-    let is_plain_base = PythonHome::of_base(&contents.base.name) != PythonHome::Unknown;
-    if !needs_account || !is_plain_base {
+    let user = without_group(&analysis.container.config.user);
+    // Only of such a base are all the users known.
+    let base = analysis.container.data.plain_base(&contents.base.name)?;
+    // A number needs no account.
+    if !regex!(r"^[a-z_][\w.-]*$").is_match(user) || base.users.matches(user) {
         return None;
     }
 

@@ -28,7 +28,7 @@ impl Installation {
             libc: described.base.libc,
             pitfalls: Pitfalls::of_base(&described.base.name, step.data),
             toolkit: described.base.toolkit,
-            python_home: PythonHome::of_base(&described.base.name),
+            python_home: PythonHome::of_base(&described.base.name, step.data),
             is_for_running: regex!("nvidia/cuda(gl)?:.*-(base|runtime)")
                 .is_match(&described.base.name),
             ..Self::default()

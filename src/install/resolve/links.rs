@@ -1,7 +1,7 @@
 //! A virtual environment holds only a link to its Python, which a `COPY --from` leaves behind.
 
 use super::installation::Installation;
-use crate::base::regex;
+use crate::data::Data;
 use crate::install::Invocation;
 use crate::install::action::{Gap, GapKind};
 
@@ -19,15 +19,11 @@ pub enum PythonHome {
 }
 
 impl PythonHome {
-    pub fn of_base(name: &str) -> Self {
-        if regex!(r"^(docker\.io/)?(library/)?python:").is_match(name) {
-            Self::UsrLocal
-        } else if regex!(r"^(docker\.io/)?(library/)?(ubuntu|debian):|nvidia/cuda:.*-ubuntu")
-            .is_match(name)
-        {
-            Self::Packaged
-        } else {
-            Self::Unknown
+    pub fn of_base(name: &str, data: &Data) -> Self {
+        match data.plain_base(name) {
+            Some(base) if base.has_python => Self::UsrLocal,
+            Some(_) => Self::Packaged,
+            None => Self::Unknown,
         }
     }
 }
