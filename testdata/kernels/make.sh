@@ -31,6 +31,7 @@ done
 # No current compiler targets these GPUs, so the headers of real containers are rewritten.
 python3 retarget.py 12.2-sm_70+sm_80+compute_80.fatbin 8.0-sm_35+sm_60+compute_60.fatbin 5.0 35 60 60
 python3 retarget.py 12.2-sm_70+sm_80+compute_80.fatbin 10.1-sm_35+sm_70+compute_70.fatbin 6.4 35 70 70
+python3 retarget.py 12.2-sm_70+sm_80+compute_80.fatbin 11.8-sm_70+sm_90+compute_90.fatbin 7.8 70 90 90
 
 # What nvcc adds as it links, with no kernel in it; and an object's code under `-dlto`.
 "$middle" -c -arch=sm_75 -o kernel.o kernel.cu

@@ -23,9 +23,7 @@ fn each_input_is_in_exactly_one_class() {
     let ready = TestImage::debian()
         .binary(
             "/bin",
-            &Binary::program("serve")
-                .kernels("12.2-sm_70")
-                .kernels("12.2-sm_90"),
+            &Binary::program("serve").kernels("11.8-sm_70+sm_90+compute_90"),
         )
         .set("Cmd", json!(["serve"]));
     let mut owned = with("12.2-sm_70").set("Labels", json!({"team": "=vision"}));
