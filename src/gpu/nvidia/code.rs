@@ -236,9 +236,25 @@ impl GpuCode {
             .unwrap_or_default()
     }
 
-    /// Its code, less the strays that nvcc built for its default GPU because no target was named for that source file.
+    /// The list of several GPUs that nearly all of it is compiled for, if there is one.
+    ///
+    /// Of the 666 containers in Paddle 2.6's `libphi.so`, one comes from another project and has later targets.
+    fn prevailing(&self) -> Option<CodeSet> {
+        let (set, count) = self.0.iter().max_by_key(|(_, count)| *count)?;
+        let plain = set.iter().filter(|code| code.suffix == Suffix::None);
+        // Kernels for one GPU may be most of a library that chooses among them, as in FlashAttention 3.
+        let is_for_several = !plain.map(|code| code.arch).all_equal();
+        let is_nearly_all = u64::from(*count) * 100 >= u64::from(self.containers()) * 95;
+        (is_for_several && is_nearly_all).then(|| CodeSet(set.clone()))
+    }
+
+    /// Its code, less strays: a linked library's few containers, or those that nvcc built for its default GPU because no
+    /// target was named for that source file.
     pub fn intended(&self) -> CodeSet {
         const NVCC_DEFAULT: u32 = 52;
+        if let Some(prevailing) = self.prevailing() {
+            return prevailing;
+        }
         let chosen = self.0.iter().filter(|(set, _)| {
             self.0.len() == 1 || set.iter().any(|code| code.arch != NVCC_DEFAULT)
         });
@@ -288,6 +304,18 @@ mod tests {
         };
         assert_eq!(code(&["sm_52 compute_52", "sm_80"]), "sm_80");
         assert_eq!(code(&["sm_52 compute_52"]), "sm_52 compute_52");
+    }
+
+    #[test]
+    fn a_few_containers_do_not_save_a_library_that_is_built_for_other_gpus() {
+        let code = |main: &str, count: u32| {
+            let sets = [(main, count), ("sm_70 compute_70", 1)];
+            let sets = sets.map(|(set, count)| (set.parse::<CodeSet>().unwrap().0, count));
+            GpuCode(sets.into()).intended().to_string()
+        };
+        assert_eq!(code("sm_80 sm_86", 665), "sm_80 sm_86");
+        assert_eq!(code("sm_80 sm_86", 3), "sm_70 sm_80 sm_86 compute_70");
+        assert_eq!(code("sm_90a", 665), "sm_70 sm_90a compute_70");
     }
 
     #[test]
