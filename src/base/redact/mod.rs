@@ -157,6 +157,14 @@ mod tests {
     }
 
     #[test]
+    fn a_login_that_was_cut_short_is_hidden_whatever_its_letters() {
+        for piece in ["hunter2", "hunter2é"] {
+            let text = format!("pip install -i https://{}", piece.repeat(15));
+            assert_eq!(redact(&text), "pip install -i https://REDACTED");
+        }
+    }
+
+    #[test]
     fn a_long_chain_of_assignments_is_no_trouble() {
         assert!(redact(&("a=".repeat(50_000) + "token=hunter2")).ends_with("a=token=REDACTED"));
     }

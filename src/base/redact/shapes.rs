@@ -47,9 +47,10 @@ fn hide_in_address(address: &str) -> String {
     // A password may hold a slash. Digits and a slash are a port, and the `@` after those is a revision.
     let login = regex!(r"(://)([^/]+|[^/:@]+:[0-9]*[^0-9/@][^@]*)(@)");
     // A long line is cut short, and may have lost the `@`: what stands there is then no port, or too long for a host.
-    // A hundred of Unicode's `\w` would take 5 MB for each thread.
-    let cut_login =
-        regex!(r"^(://)([\w.%+-]+:[0-9]*[A-Za-z][\w%+/=.~-]{7,}|[[:word:]%+=-]{100,})()$");
+    // A hundred of Unicode's `\w` would take 5 MB for each thread, so all that is not ASCII counts as a letter there.
+    let cut_login = regex!(
+        r"^(://)([\w.%+-]+:[0-9]*[A-Za-z][\w%+/=.~-]{7,}|[[:word:][:^ascii:]%+=-]{100,})()$"
+    );
     // These services put the token first in the path, and conda's channels put it after `/t/`.
     let known_place =
         regex!(r"((?:fury\.io|cloudsmith\.io|packagecloud\.io/priv|/t)/)([\w-]{6,})(/)");
