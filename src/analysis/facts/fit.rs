@@ -164,7 +164,7 @@ impl Fitting<'_> {
     }
 
     fn switch_against(&self, kernels: &Kernels) -> Option<&'static str> {
-        match kernels.code.fit(self.capability, self.cuda()) {
+        match self.fit_without_switches(kernels) {
             Fit::Native => self.switches.forces_jit,
             Fit::Jit(_) => self.switches.disables_jit,
             Fit::None => None,
@@ -197,6 +197,10 @@ impl Fitting<'_> {
         allowed.fit(self.capability, self.cuda())
     }
 
+    fn fit_without_switches(&self, kernels: &Kernels) -> Fit {
+        kernels.code.fit(self.capability, self.cuda())
+    }
+
     /// Its own code, unless that fits and a library has none for the GPU.
     fn deciding_kernels(&self) -> Option<&Kernels> {
         let own = if self.workload.judged() == Judged::AtRunTime {
@@ -210,7 +214,7 @@ impl Fitting<'_> {
         // The switches are not held against a library: under CUDA_FORCE_PTX_JIT, JAX and CuPy still ran on an H100.
         let mut of_libraries = self.workload.library_kernels.iter();
         of_libraries
-            .find(|kernels| kernels.code.fit(self.capability, self.cuda()) == Fit::None)
+            .find(|kernels| self.fit_without_switches(kernels) == Fit::None)
             .or(own)
     }
 

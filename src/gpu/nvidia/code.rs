@@ -228,10 +228,14 @@ impl GpuCode {
         self.0.iter().map(|(_, count)| count).sum()
     }
 
+    /// The set that most containers hold, and how many do.
+    fn commonest(&self) -> Option<&(Vec<Code>, u32)> {
+        self.0.iter().max_by_key(|(set, count)| (*count, set.len()))
+    }
+
     /// The most common set: what the project asked its compiler for, apart from kernels made for single GPUs.
     pub fn build_list(&self) -> CodeSet {
-        let commonest = self.0.iter().max_by_key(|(set, count)| (*count, set.len()));
-        commonest
+        self.commonest()
             .map(|(set, _)| CodeSet(set.clone()))
             .unwrap_or_default()
     }
@@ -240,7 +244,7 @@ impl GpuCode {
     ///
     /// Of the 666 containers in Paddle 2.6's `libphi.so`, one comes from another project and has later targets.
     fn prevailing(&self) -> Option<CodeSet> {
-        let (set, count) = self.0.iter().max_by_key(|(_, count)| *count)?;
+        let (set, count) = self.commonest()?;
         let plain = set.iter().filter(|code| code.suffix == Suffix::None);
         // Kernels for one GPU may be most of a library that chooses among them, as in FlashAttention 3.
         let is_for_several = !plain.map(|code| code.arch).all_equal();

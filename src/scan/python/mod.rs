@@ -28,8 +28,7 @@ pub use code::{
 pub use summary::{BadSyntax, Name, Serves, Summary, SyntaxFault, Trait, Traits, top_name};
 pub use worker::{Summarised, Worker};
 
-use self::summary::PackageLocation;
-use self::summary::SortedNames;
+use self::summary::{PackageLocation, SortedNames};
 use self::survey::Survey;
 use self::translate::Translator;
 use crate::base::path;
